@@ -77,10 +77,30 @@ def _at(matrix: Matrix, entry: tuple[int, int]) -> Matrix:
     return matrix[i : i + 1, j : j + 1]
 
 
+def tolerated_scales(matrix: Any, tolerance: Any) -> Any:
+    """A rounded matrix's `scales` (or 0), as sizes that `tolerance` may be relative to.
+
+    A scale counts roundings of the arithmetic itself, so after storage in float32 it is 10^8 times its column. A
+    tolerance of 1e-6 relative to that would let any two columns agree.
+    """
+    if matrix.scales is None:
+        return 0
+    system = matrix.arithmetic
+    share = system.epsilon / getattr(system, "resolution", system.epsilon)
+    # Nor may a looser tolerance than the arithmetic's own multiply them.
+    own = system.tolerance * share**0.75
+    return matrix.scales * (min(share, own / tolerance) if tolerance else share)
+
+
+def column_sizes(matrix: Any, tolerance: Any) -> Any:
+    """For each column of a rounded matrix, the size that `tolerance` is relative to."""
+    return np.maximum(matrix.arithmetic.norms(matrix.array), tolerated_scales(matrix, tolerance))
+
+
 def _beyond(a: Any, b: Any, tolerance: Any, sizes: Sequence[Any], by_column: bool = False) -> tuple[int, int] | None:
     with a.arithmetic.working():
-        own = np.maximum(a.column_scales(), b.column_scales())
-        floor = max((scale for matrix in sizes for scale in matrix.column_scales()), default=0)
+        own = np.maximum(column_sizes(a, tolerance), column_sizes(b, tolerance))
+        floor = max((scale for matrix in sizes for scale in column_sizes(matrix, tolerance)), default=0)
         size = np.maximum(own if by_column else max(own, default=0), floor)
         return excess(a - b, size * (a.arithmetic.tolerance if tolerance is None else tolerance))
 

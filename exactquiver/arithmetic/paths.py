@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from exactquiver.arithmetic.comparison import excess
+from exactquiver.arithmetic.comparison import column_sizes, excess
 from exactquiver.arithmetic.matrix import Matrix
 from exactquiver.arithmetic.rounded import RoundedMatrix
 
@@ -31,7 +31,7 @@ class Paths:
             self.pair = [self.system.matrix(side.array / sizes) for side in self.pair]
 
     def _sizes(self, A: Any, K: Any) -> Any:
-        scales = A.column_scales()
+        scales = column_sizes(A, self.tolerance)
         return self.system.norms(K.array) * max(scales, default=0) if K else scales
 
     def are_equal(self, entrywise: bool) -> bool:

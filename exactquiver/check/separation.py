@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from exactquiver.arithmetic.comparison import shown
+from exactquiver.arithmetic.comparison import shown, tolerated_scales
 from exactquiver.arithmetic.decide import field, points
 from exactquiver.arithmetic.exact import EXACT
 from exactquiver.arithmetic.float64 import Float64
@@ -132,7 +132,7 @@ def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> 
 
     def shaken(matrix: Any) -> Matrix:
         signs = generator.integers(-1, 2, matrix.shape, np.int8)
-        sizes = np.abs(matrix.array) + (0 if matrix.scales is None else matrix.scales / max(1, len(signs)) ** 0.5)
+        sizes = np.abs(matrix.array) + tolerated_scales(matrix, level) / max(1, len(signs)) ** 0.5
         return system.matrix(matrix.array + signs * sizes * level, matrix.scales)
 
     def moved(net: Network, sign: int) -> Matrix:
