@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from itertools import combinations, count
 from typing import Any
@@ -12,11 +12,22 @@ from exactquiver.kernel import Signature
 from exactquiver.kernel.algebra import SCALAR, Polynomial, collect, signed_sum, transposed
 from exactquiver.prover.rewriting import Fact, Rewriter, Rule, Term, factor, without
 
+Watcher = Callable[[Fact], None]
+
 
 class Completion(Rewriter):
-    def __init__(self, signature: Signature, hypotheses: list[Fact], weights: Mapping[str, int], budget: int) -> None:
+    """The consequences of some hypotheses. `watch` is shown each one that becomes a rule."""
+
+    def __init__(
+        self,
+        signature: Signature,
+        hypotheses: list[Fact],
+        weights: Mapping[str, int],
+        budget: int,
+        watch: Watcher | None,
+    ) -> None:
         super().__init__(weights, budget)
-        self.signature = signature
+        self.signature, self.watch = signature, watch
         self.active: dict[Rule, None] = {}
         self.queue: list[tuple[Any, int, list[Term], tuple[Rule, ...]]] = []
         self.numbers = count()
@@ -35,7 +46,18 @@ class Completion(Rewriter):
             _, _, terms, parents = heapq.heappop(self.queue)
             if all(parent in self.active for parent in parents):
                 added |= self._learn(terms, restated=not parents)
+        if self.watch and not self.queue and not added:
+            for rule in self.active:
+                self.watch(self._with_reduced_tail(rule))
         return self._equate_calls() or added
+
+    def _with_reduced_tail(self, rule: Rule) -> Fact:
+        """A rule after the later ones are applied to all but its lead: p = x and x = 0 give p = 0."""
+        whole = Term(Fraction(1), rule.fact, rule.transposed)
+        terms = dict(whole.expanded().terms)
+        lead = {rule.lead: terms.pop(rule.lead)}
+        tail, proof = self.reduce(Polynomial(rule.shape, terms))
+        return Fact(Polynomial(rule.shape, lead | tail.terms), proof=[whole, *(t.scaled(Fraction(-1)) for t in proof)])
 
     def _learn(self, terms: list[Term], restated: bool) -> bool:
         products = [(term.coefficient, term.expanded()) for term in terms]
@@ -49,6 +71,8 @@ class Completion(Rewriter):
             scale = 1 / remainder.terms[max(remainder.terms, key=self.order)]
             monic = collect(remainder.shape, ((key, scale * c) for key, c in remainder.terms.items()))
             rule = self.rule(Fact(monic, proof=[t.scaled(scale) for t in terms] + [t.scaled(-scale) for t in proof]))
+        if self.watch:
+            self.watch(rule.fact)
         for old in self._related(rule):
             if any(self.uses(old.lead, old.shape, {rule.lead[1][:1]: [rule]})) and self._simplifies(rule, old):
                 del self.active[old]

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 from flint import fmpq_mat
@@ -22,13 +22,29 @@ from exactquiver.prover.equations import Equation, unknowns
 from exactquiver.prover.instances import Instance, to_sympy
 from exactquiver.prover.rewriting import Exhausted
 
-_LARGEST_SIZE = 128
+LARGEST_SIZE = 128
+LARGEST_SIZE_SYMBOL = 12
 _MOST_ENTRIES_SOLVED_FOR = 100
 _TRIES_FOR_ONE_UNKNOWN = 8
+_WORK_FOR_A_REGULAR_WITNESS = 300  # about ten small trials, in most of which a false identity fails
+
+
+class Found(NamedTuple):
+    """The `witness` has the `values` of the unknowns, the `goal` that fails there, and its `left` and `right` sides.
+
+    `singular` has the scalars that are zero there, and the square matrices that have no inverse.
+    """
+
+    witness: dict[str, Any]
+    singular: list[sp.Expr]
 
 
 class Counterexamples:
-    """A seeded search, which goes on from where it stopped each time it is given a budget."""
+    """A seeded search, which goes on from where it stopped each time it is given a budget.
+
+    `sized` is whether it has met sizes that it can try, and `satisfiable` whether it has met values that satisfy the
+    hypotheses and at which every inverse exists.
+    """
 
     def __init__(self, goals: Sequence[Equation], given: Sequence[Equation]) -> None:
         self.goals, self.given = goals, {equation: set(unknowns([equation])) for equation in given}
@@ -42,7 +58,10 @@ class Counterexamples:
         self.symbols = unknowns([*goals, *given])
         in_sizes = sp.Basic(*self.sizes).atoms(sp.Symbol)
         self.size_symbols = [symbol for symbol in self.symbols if symbol in in_sizes]
-        self.allowed = [[k for k in range(1, 13) if _allows(n, sp.Integer(k))] for n in self.size_symbols]
+        tried = range(1, LARGEST_SIZE_SYMBOL + 1)
+        self.allowed = [[k for k in tried if _allows(n, sp.Integer(k))] for n in self.size_symbols]
+        self.sized = self.satisfiable = False
+        self.invertible: dict[sp.Expr, bool] = {}
         self.random, self.trials, self.budget = Random(0), count(), 0
 
     def spend(self, work: int) -> None:
@@ -50,24 +69,38 @@ class Counterexamples:
         if self.budget < 0:
             raise Exhausted
 
-    def find(self, budget: int) -> dict[str, Any] | None:
-        """A witness: the `values` of the unknowns, the `goal` that fails there, and its `left` and `right` sides."""
-        self.budget = budget
-        with suppress(Exhausted):
-            while all(self.allowed):
-                with suppress(ZeroDivisionError):
-                    if (instance := self._instance(next(self.trials))) and (witness := self._witness(instance)):
-                        return witness
-        return None
+    def find(self, budget: int, until_satisfiable: bool = False) -> Found | None:
+        """A counterexample, unless the budget runs out first.
 
-    def _witness(self, instance: Instance) -> dict[str, Any] | None:
+        One in which no unknown is singular is preferred, as it stands even if SymPy has cancelled an inverse.
+        """
+        self.budget, found = budget, None
+        with suppress(Exhausted):
+            while all(self.allowed) and not (until_satisfiable and self.satisfiable):
+                with suppress(ZeroDivisionError):
+                    if (instance := self._instance(next(self.trials))) and (failure := self._failure(instance)):
+                        singular = [x for x, value in instance.values.items() if _is_singular(value)]
+                        if not (singular and found):
+                            found = Found(self._witness(instance, failure), singular)
+                        if not singular:
+                            break
+                        self.budget = min(self.budget, _WORK_FOR_A_REGULAR_WITNESS)
+        return found
+
+    def never_invertible(self) -> list[sp.Expr]:
+        """The inverted expressions that were singular whenever they were evaluated, if no example has been met."""
+        return [] if self.satisfiable else [base for base, ever in self.invertible.items() if not ever]
+
+    def _failure(self, instance: Instance) -> Equation | None:
         # Every goal is evaluated, so that all the inverses in the question are known to exist.
         failures = [goal for goal in self.goals if not instance.satisfies(goal)]
-        if not failures or not all(map(instance.satisfies, self.given)):
-            return None
+        self.satisfiable = True
+        return failures[0] if failures and all(map(instance.satisfies, self.given)) else None
+
+    def _witness(self, instance: Instance, goal: Equation) -> dict[str, Any]:
         values = {symbol: to_sympy(instance.values[symbol], symbol) for symbol in self.symbols}
-        left, right = (to_sympy(instance.value(side), side) for side in failures[0])
-        return {"goal": sp.Eq(*failures[0], evaluate=False), "values": values, "left": left, "right": right}
+        left, right = (to_sympy(instance.value(side), side) for side in goal)
+        return {"goal": sp.Eq(*goal, evaluate=False), "values": values, "left": left, "right": right}
 
     def _instance(self, trial: int) -> Instance | None:
         """Values that satisfy every hypothesis, or None if this trial has no luck."""
@@ -76,9 +109,10 @@ class Counterexamples:
         chosen = {n: self.random.choice(ks[:reach]) for n, ks in zip(self.size_symbols, self.allowed, strict=True)}
         numbers = {n: sp.Integer(k) for n, k in chosen.items()}
         sizes = {size: size.xreplace(numbers) for size in self.sizes}
-        if not all(size.is_Integer and 0 < int(size) <= _LARGEST_SIZE for size in sizes.values()):
+        if not all(size.is_Integer and 0 < int(size) <= LARGEST_SIZE for size in sizes.values()):
             return None
-        instance = Instance({size: int(k) for size, k in sizes.items()}, self.spend)
+        self.sized = True
+        instance = Instance({size: int(k) for size, k in sizes.items()}, self.spend, self.invertible)
         instance.values.update({n: fmpq_mat(1, 1, [k]) for n, k in chosen.items()})
         if not all(instance.satisfies(h) for h, needs in self.given.items() if needs <= instance.values.keys()):
             return None
@@ -106,6 +140,10 @@ class Counterexamples:
     def _is_last(self, instance: Instance, unknown: sp.Expr, hypothesis: Equation) -> bool:
         self.spend(len(self.given[hypothesis]) // 64)
         return all(other in instance.values or other == unknown for other in self.given[hypothesis])
+
+
+def _is_singular(value: fmpq_mat) -> bool:
+    return value.nrows() == value.ncols() and value.rank() < value.nrows()
 
 
 def _allows(symbol: sp.Symbol, value: sp.Rational) -> bool:

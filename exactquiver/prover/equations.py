@@ -21,6 +21,17 @@ class Equation(NamedTuple):
     left: sp.Expr
     right: sp.Expr
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether the sides are the same, so that nothing is left of what was written before SymPy rewrote it."""
+        return self.left == self.right or (shape(self.left) == shape(self.right) and all(map(_is_written_zero, self)))
+
+
+def _is_written_zero(side: sp.Expr) -> bool:
+    return isinstance(side, sp.ZeroMatrix) or all(
+        entry == 0 for entry in (side if isinstance(side, sp.MatrixBase) else [side])
+    )
+
 
 def shape(expression: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     rows, columns = expression.shape if expression.is_Matrix else (1, 1)
@@ -41,10 +52,13 @@ def _terms(e: sp.Basic) -> int:
 
 
 class Reader:
-    """Reads the equations of one question, and refuses it before SymPy has to walk one that is too large or deep."""
+    """Reads the equations of one question, and refuses it before SymPy has to walk one that is too large or deep.
+
+    `joined` is whether it has met equations that were joined by `&`.
+    """
 
     def __init__(self) -> None:
-        self._parts = 0
+        self._parts, self.joined = 0, False
 
     def equations(self, value: Any, what: str, depth: int = 0) -> list[Equation]:
         """The equations in an `Eq`, a pair, an expression that is to be zero, or a list of those."""
@@ -53,8 +67,9 @@ class Reader:
             return [Equation(sp.S.Zero, sp.S.Zero)]
         if value is sp.false:
             raise Error(
-                f"SymPy turned {what} into False before it got here, as it does when the sides have different shapes. "
-                "Write it as a pair (left, right), in which 0 stands for a zero matrix."
+                f"SymPy turned {what} into False before it got here, as it does when the sides have different shapes, "
+                "or contradict each other or a symbol's assumptions. Write it as a pair (left, right), in which "
+                "0 stands for a zero matrix."
             )
         if isinstance(value, bool):
             raise Error(f"{what} is Python's {value}, which is what == gives. Write sympy.Eq(left, right).")
@@ -66,6 +81,7 @@ class Reader:
         # An array could be a list of equations or a matrix.
         is_array = hasattr(value, "ndim")
         if isinstance(value, sp.And | Iterable) and not isinstance(value, str | bytes | dict) and not is_array:
+            self.joined |= isinstance(value, sp.And)
             parts = value.args if isinstance(value, sp.And) else value
             return [equation for part in parts for equation in self.equations(part, what, depth + 1)]
         raise Error(

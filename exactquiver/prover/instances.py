@@ -23,10 +23,16 @@ def to_sympy(value: fmpq_mat, like: sp.Expr) -> sp.Expr:
 
 
 class Instance:
-    """The `values` of unknowns, and the number that each of the `sizes` comes to. `spend` is told of all work."""
+    """The `values` of unknowns, and the number that each of the `sizes` comes to. `spend` is told of all work.
 
-    def __init__(self, sizes: dict[sp.Expr, int], spend: Callable[[int], None]) -> None:
+    `invertible` records, for each expression whose inverse is sought, whether it has ever had one.
+    """
+
+    def __init__(
+        self, sizes: dict[sp.Expr, int], spend: Callable[[int], None], invertible: dict[sp.Expr, bool] | None = None
+    ) -> None:
         self.sizes, self.spend = sizes, spend
+        self.invertible = {} if invertible is None else invertible
         self.values: dict[sp.Expr, fmpq_mat] = {}
 
     def shape(self, e: sp.Expr) -> tuple[int, int]:
@@ -61,7 +67,11 @@ class Instance:
             growth = abs(exponent) * (base.nrows() if exponent < 0 else 1)
             bits = growth * max((entry.height_bits() for entry in base.entries()), default=0)
             self.spend(abs(exponent) + bits * base.nrows() ** 2 // 256)
-            return (base.inv() if exponent < 0 else base) ** abs(exponent)
+            if exponent < 0:
+                self.invertible.setdefault(e.base, False)
+                base = base.inv()
+                self.invertible[e.base] = True
+            return base ** abs(exponent)
         if isinstance(e, sp.Rational):
             return fmpq_mat(1, 1, [fmpq(e.p, e.q)])
         if isinstance(e, sp.Identity):

@@ -26,6 +26,19 @@ class Fact:
     arguments: list[list[Term]] | None = None
     equation: str | None = None
 
+    def needed(self) -> list[Fact]:
+        """The facts from which this one follows in one step."""
+        return [term.fact for terms in self.arguments or [self.proof] for term in terms]
+
+    def hypotheses(self) -> set[str]:
+        """The names of the hypotheses from which it follows."""
+        seen, pending = {self}, [self]
+        while pending:
+            new = set(pending.pop().needed()) - seen
+            seen |= new
+            pending += new
+        return {fact.name for fact in seen if fact.name is not None}
+
 
 @dataclass(frozen=True)
 class Term:

@@ -8,7 +8,7 @@ from typing import Any
 
 from exactquiver import kernel, limits
 from exactquiver.kernel.algebra import Polynomial
-from exactquiver.prover.completion import Completion
+from exactquiver.prover.completion import Completion, Watcher
 from exactquiver.prover.rewriting import Exhausted, Fact, Term
 
 
@@ -19,18 +19,40 @@ def find_certificate(statement: dict[str, Any]) -> dict[str, Any] | None:
     >>> find_certificate(statement | {"conclusions": {"goal": "A*A'*A = A"}})["proofs"]
     {'goal': 'A*{h}'}
     """
+    with suppress(Exhausted):
+        return search(statement)
+    return None
+
+
+def search(statement: dict[str, Any], watch: Watcher | None = None) -> dict[str, Any] | None:
+    """A checked certificate, or None if there is nothing left to try. Raises `Exhausted` at `limits.SEARCH`.
+
+    `watch` is shown the consequences of the hypotheses, and for a short while those that the proof doesn't need.
+    """
     signature = kernel.Signature(statement)
     hypotheses = [Fact(signature.equation(text), name) for name, text in statement["hypotheses"].items()]
     goals = {name: signature.equation(text) for name, text in statement["conclusions"].items()}
     # One order of monomials can take far longer than another, so each gets a short turn before a long one.
     orders = [weights for weights in (_definitions(statement, signature), _inverses(hypotheses)) if weights] + [{}]
-    for budget in limits.SEARCH // 20, limits.SEARCH // len(orders):
+    short, finished = limits.SEARCH // 20, False
+    for budget in short, limits.SEARCH // len(orders):
         for weights in orders:
-            with suppress(Exhausted):
-                if proofs := _prove(Completion(signature, hypotheses, weights, budget), goals):
-                    certificate = _Writer(statement).certificate(proofs)
-                    kernel.check(certificate)
-                    return certificate
+            completion = Completion(signature, hypotheses, weights, budget, watch)
+            try:
+                proofs = _prove(completion, goals)
+            except Exhausted:
+                continue
+            if proofs:
+                certificate = _Writer(statement).certificate(proofs)
+                kernel.check(certificate)
+                completion.budget = short
+                with suppress(Exhausted):
+                    while watch and completion.advance():
+                        pass
+                return certificate
+            finished = True
+    if not finished:
+        raise Exhausted
     return None
 
 
@@ -92,7 +114,7 @@ class _Writer:
         pending = [term.fact for terms in proofs.values() for term in terms][::-1]
         while pending:
             fact = pending[-1]
-            needed = [t.fact for terms in fact.arguments or [fact.proof] for t in terms if t.fact not in self.names]
+            needed = [other for other in fact.needed() if other not in self.names]
             if needed and fact not in self.names:
                 pending += needed[::-1]
             elif pending.pop() not in self.names:

@@ -36,13 +36,17 @@ class Block(NamedTuple):
 
 
 class Translation:
-    """The `statement`, the `meanings` of its matrices, its `sizes`, and the expressions that were `inverted`."""
+    """The `statement`, the `meanings` of its matrices, its `sizes`, and the expressions that were `inverted`.
+
+    `inversions` has the hypotheses that say that an inverse exists, each with what is inverted.
+    """
 
     def __init__(self, goals: Sequence[Equation], given: Sequence[Equation]) -> None:
         self.statement: dict[str, Any] = {"matrices": {}, "hypotheses": {}, "conclusions": {}}
         self.meanings: dict[str, Block] = {}
         self.sizes: dict[sp.Expr, str] = {sp.S.One: "1"}
         self.inverted: dict[sp.Expr, None] = {}
+        self.inversions: dict[str, sp.Expr] = {}
         self._grids: dict[tuple[sp.Expr, Cut, Cut], Grid] = {}
         self._inverses: dict[tuple[sp.Expr, Cut, Cut], Grid] = {}
         self._written = 0
@@ -53,10 +57,12 @@ class Translation:
                 left, right = (self._grid(side, rows, columns) for side in sides)
                 self._equate(part, f"{stem}{number}" if len(equations) > 1 else stem, left, right)
 
-    def _equate(self, part: str, name: str, left: Grid, right: Grid) -> None:
+    def _equate(self, part: str, name: str, left: Grid, right: Grid) -> list[str]:
+        names = []
         for i, j in left:
-            equation = f"{blocks.text(left[i, j])} = {blocks.text(right[i, j])}"
-            self.statement[part][_fresh(_indexed(name, i, j, len(left)), self.statement[part])] = equation
+            names.append(_fresh(_indexed(name, i, j, len(left)), self.statement[part]))
+            self.statement[part][names[-1]] = f"{blocks.text(left[i, j])} = {blocks.text(right[i, j])}"
+        return names
 
     def _size(self, size: sp.Expr) -> str:
         if size not in self.sizes:
@@ -86,11 +92,17 @@ class Translation:
             return {(0, 0): ((1 if e > 0 else -1, str(abs(e))),)}
         if isinstance(e, sp.Identity):
             return self._identity(rows, columns)
+        if isinstance(e, sp.Adjoint | sp.adjoint | sp.conjugate):
+            _require_real(e)
         if isinstance(e, sp.Transpose | sp.Adjoint | sp.transpose | sp.adjoint):
             return blocks.transpose(self._grid(e.args[0], columns, rows))
-        if isinstance(e, sp.conjugate) and not any(s.is_complex and not s.is_real for s in e.atoms(sp.Symbol)):
+        if isinstance(e, sp.conjugate):
             return self._grid(e.args[0], rows, columns)
-        if isinstance(e, sp.Trace | sp.Determinant | MatrixElement) and shape(e.args[0]) == (1, 1):
+        if (
+            isinstance(e, sp.Trace | sp.Determinant | MatrixElement)
+            and shape(e.args[0]) == (1, 1)
+            and not any(e.args[1:])
+        ):
             return self._grid(e.args[0], _ONE, _ONE)
         if isinstance(e, sp.Add):
             return reduce(blocks.add, (self._grid(term, rows, columns) for term in e.args))
@@ -107,6 +119,8 @@ class Translation:
                 for part, (left, widths) in zip(line, files, strict=True)
                 for (i, j), entry in self._grid(part, heights, widths).items()
             }
+        if e in (sp.zoo, sp.nan):
+            raise Error(f"the question divides by zero, which SymPy turned into {e}. Check what is inverted.")
         remedy = {
             sp.Float: "Write it as a sympy.Rational.",
             sp.Sum: "For the number in a 1×1 product, write sympy.Trace(product), not product[0, 0].",
@@ -161,10 +175,24 @@ class Translation:
             stem = f"{_identifier(base.name)}_inv" if named else f"inv{len(self.inverted)}"
             inverse = self._inverses[key] = self._declared(stem, _raised(base, -1), rows, columns)
             right, left = blocks.multiply(matrix, inverse), blocks.multiply(inverse, matrix)
-            self._equate("hypotheses", f"{stem}_right", right, self._identity(columns, columns))
+            names = self._equate("hypotheses", f"{stem}_right", right, self._identity(columns, columns))
             if (rows, columns) != (_ONE, _ONE):
-                self._equate("hypotheses", f"{stem}_left", left, self._identity(rows, rows))
+                names += self._equate("hypotheses", f"{stem}_left", left, self._identity(rows, rows))
+            self.inversions |= dict.fromkeys(names, base)
         return self._inverses[key]
+
+
+def _require_real(conjugated: sp.Expr) -> None:
+    """The statement has no conjugation, which leaves only real numbers as they are."""
+    parts = sp.preorder_traversal(conjugated)
+    for part in parts:
+        if isinstance(part, sp.MatrixSymbol | sp.Identity | sp.ZeroMatrix):
+            parts.skip()  # its arguments are sizes
+        elif isinstance(part, sp.Symbol) and not part.is_real:
+            raise Error(
+                f"{brief(conjugated)} conjugates {part.name!r}, which may not be real. Declare it with real=True, or "
+                "use .T for a transpose."
+            )
 
 
 def _raised(base: sp.Expr, exponent: int) -> sp.Expr:

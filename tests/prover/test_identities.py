@@ -71,8 +71,7 @@ def test_a_size_called_1_is_not_the_number():
     assert not eq.prove(Eq(X * Y, Y * X))
 
 
-def test_an_equation_that_sympy_has_settled():
-    assert "SymPy had already" in eq.prove(Eq((A * B).T, B.T * A.T)).reason
+def test_a_hypothesis_that_sympy_has_settled():
     invertible = Eq(A * A.I, I)
     assert eq.prove(Eq(Q * Q.T * Q, Q), [invertible, ISOMETRY])
     assert eq.prove(Eq(B, P), [invertible, Eq(A * B, A * P)]).status == "undecided"

@@ -1,0 +1,90 @@
+"""Hypotheses that no values satisfy. Everything follows from them, so a proof would say nothing.
+
+Nothing here is trusted: it can withhold a verdict, but can't give one.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import sympy as sp
+
+from exactquiver.arithmetic.printing import brief
+from exactquiver.errors import Error, Undecided
+from exactquiver.kernel.algebra import Polynomial, Word, transposed
+from exactquiver.prover.rewriting import Fact
+from exactquiver.prover.translation import Translation
+
+_MOST_TERMS = 12  # SymPy is slow to find the sign of a longer sum, and seldom does
+_HIGHEST_DEGREE = 12  # of a polynomial whose real roots are counted, which is as slow
+
+
+class Vacuity:
+    """Watches the consequences of a question's hypotheses, and of its inverses' existence, for an impossible one."""
+
+    def __init__(self, translation: Translation) -> None:
+        self.translation = translation
+        self._numbers: dict[Word, sp.Expr] = {}
+
+    def inspect(self, fact: Fact) -> None:
+        """Raises an `Error` if a fact can't hold, which is `Undecided` if one of the user's hypotheses is to blame."""
+        if not self._is_impossible(fact.polynomial):
+            return
+        used = fact.hypotheses()
+        bases = dict.fromkeys(base for name, base in self.translation.inversions.items() if name in used)
+        if not bases:
+            raise Undecided("the hypotheses contradict each other or the symbols' assumptions: no values satisfy them")
+        trouble = " or ".join(map(singular, bases))
+        if used <= self.translation.inversions.keys():
+            raise Error(f"the question divides by zero: at all values, {trouble}. Check what is inverted.")
+        raise Undecided(f"the hypotheses contradict a division in the question: wherever they hold, {trouble}")
+
+    def _is_impossible(self, polynomial: Polynomial) -> bool:
+        """Whether the trace of a polynomial is never zero."""
+        if polynomial.shape[0] != polynomial.shape[1] or len(polynomial.terms) > _MOST_TERMS:
+            return False
+        by_word = defaultdict(list)
+        for (numbers, word), coefficient in polynomial.terms.items():
+            by_word[_cyclic(word)].append((coefficient, numbers))
+        if () not in by_word:
+            return False
+        trace = sp.Add(
+            *(
+                sp.Mul(sp.Rational(coefficient), *map(self._number, (word, *numbers)))
+                for word, terms in by_word.items()
+                for coefficient, numbers in terms
+            )
+        )
+        symbols = trace.free_symbols
+        if len(symbols) == 1 and (x := min(symbols)).is_real and sp.degree(trace, x) <= _HIGHEST_DEGREE:
+            ends = 0 if x.is_nonnegative else None, 0 if x.is_nonpositive else None
+            if not sp.Poly(trace, x).count_roots(*ends):
+                return True
+        return trace.is_zero is False
+
+    def _number(self, word: Word) -> sp.Expr:
+        """The trace of a word, divided by the size, as a symbol with what is known of its sign."""
+        if word not in self._numbers:
+            meanings = [self.translation.meanings[letter.name].expression for letter in word]
+            declared = meanings[0].assumptions0 if len(word) == 1 and isinstance(meanings[0], sp.Symbol) else {}
+            if any(s.is_complex and not s.is_real for e in meanings for s in e.atoms(sp.Symbol)):
+                known = declared
+            elif len(word) % 2 == 0 and any(turn == transposed(turn) for turn in _turns(word)):
+                known = {"nonnegative": True}
+            else:
+                known = declared | {"real": True}
+            self._numbers[word] = sp.Dummy(**known) if word else sp.S.One
+        return self._numbers[word]
+
+
+def singular(base: sp.Expr) -> str:
+    return f"{brief(base)} is {'singular' if base.is_Matrix else 'zero'}"
+
+
+def _turns(word: Word) -> list[Word]:
+    return [word[k:] + word[:k] for k in range(len(word))]
+
+
+def _cyclic(word: Word) -> Word:
+    """One of the words that have the same trace."""
+    return min(_turns(word) + _turns(transposed(word)), default=())

@@ -1,0 +1,185 @@
+"""Questions that SymPy has emptied, that nothing satisfies, or that leave the real numbers."""
+
+from collections import Counter
+from fractions import Fraction
+from itertools import product
+from random import Random
+
+import pytest
+import sympy as sp
+from sympy import Adjoint, Eq, Inverse, MatMul, MatrixSymbol, ZeroMatrix
+
+import exactquiver as eq
+from tests.support.identities import A, B, I, P, n
+
+x, y, r = sp.Symbol("x"), sp.Symbol("y"), sp.Symbol("r", real=True)
+p, k, z = sp.Symbol("p", positive=True), sp.Symbol("k", integer=True), sp.Symbol("z", complex=True)
+Z = ZeroMatrix(n, n)
+ROOT = (A**2) ** sp.S.Half
+EXPANDED = (A * (B + I), A * B + A)
+
+
+@pytest.fixture(autouse=True)
+def short_searches(monkeypatch):
+    monkeypatch.setattr(eq.limits, "COUNTEREXAMPLE_SEARCH", 40_000)
+
+
+def reason(goal, given=()):
+    verdict = eq.prove(goal, given)
+    assert (verdict.status, verdict.certificate, verdict.witness) == ("undecided", None, None)
+    return verdict.reason
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        Eq(ROOT, A),
+        (ROOT, A),
+        ROOT - A,
+        [EXPANDED, Eq(ROOT, A)],
+        Eq(A + 1e-30 * A, A),
+        Eq(x / x, 1),
+        sp.Matrix([[x / x - 1, 0]]),
+        (A * A.I, I),
+    ],
+    ids=str,
+)
+def test_a_goal_that_sympy_has_settled_is_not_proved(goal, tmp_path):
+    assert "SymPy had already" in reason(goal)
+    with pytest.raises(eq.Error, match="no certificate"):
+        eq.save(eq.prove(goal), tmp_path / "proof.json")
+
+
+def test_the_remedy_for_a_settled_goal_works():
+    assert eq.prove((sp.Transpose(A * B), B.T * A.T))
+    assert eq.prove((MatMul(A, Inverse(A)), I)).conditions == (sp.Determinant(A),)
+
+
+@pytest.mark.parametrize("c", [z, x])
+def test_a_number_that_may_be_complex_is_not_its_own_conjugate(c):
+    for left in Adjoint(c * A), (c * A).adjoint(), sp.conjugate(c) * A.T, Adjoint(Inverse(c * I + A)):
+        with pytest.raises(eq.Error, match="real=True"):
+            eq.prove((left, c * A.T))
+    assert eq.prove((sp.Transpose(c * A), c * A.T))
+
+
+def test_real_numbers_and_plain_sizes_may_be_conjugated():
+    X = MatrixSymbol("X", x, x)
+    assert eq.prove((Adjoint(r * X), r * X.T))
+
+
+def test_a_hypothesis_that_a_conjunction_may_have_lost_stops_a_refutation():
+    lost = Eq(A * A.I, I) & Eq(A * B, Z)
+    for given in lost, lost & Eq(P, A), [lost & Eq(P, A)]:
+        assert "as a list" in reason((B, 0), given)
+    assert eq.prove((B, 0), [Eq(A * B, Z)]).witness["given"] == [Eq(A * B, Z)]
+
+
+def test_a_witness_is_invertible_where_it_can_be():
+    for goal in (A, B), (A * B, B * A), (x * A + B, A), (A**2, A.T):
+        values = eq.prove(goal).witness["values"].values()
+        assert all((value.det() if value.is_Matrix else value) != 0 for value in values)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        [(x, 1), (x, 2)],
+        [(1, 2)],
+        [(x * y, 1), x**2],
+        [(P, I), (P, 2 * I)],
+        [(P * B, I), B * P * B],
+        [(A * P - P * A, I)],
+        [(P.T * P, -I)],
+        [(x**2 + y**2, -1)],
+        [x**2 - x + 1],
+        [(p, -1)],
+        [(p, x), x],
+        [(2 * k, 1)],
+        [(n, 0)],
+    ],
+    ids=str,
+)
+def test_contradictory_hypotheses_prove_nothing(given):
+    for goal in (A * B, B * A), EXPANDED:
+        assert "the hypotheses contradict each other" in reason(goal, given)
+
+
+def test_hypotheses_without_a_rational_example_still_prove():
+    assert "neither an example" in eq.prove((x**4, 4), [(x**2, 2)]).reason
+    assert eq.prove((z**4, 1), [(z**2, -1)])
+    assert eq.prove((x, 2 / x), [(x**2, 2), (y / x, 1)])
+
+
+def test_a_division_by_zero_is_an_error():
+    q = (x + 1) ** 2 - x**2 - 2 * x - 1
+    for goal in (
+        (1 + 1 / q, 2 + 1 / q),
+        (A / q, B),
+        (Inverse(Z), A),
+        (Inverse(EXPANDED[0] - EXPANDED[1]), A),
+        (Inverse(sp.BlockMatrix([[A, A], [A, A]])), 0),
+        (1 / (x - x), x),
+    ):
+        with pytest.raises(eq.Error, match="divides by zero"):
+            eq.prove(goal)
+
+
+def test_a_division_that_the_hypotheses_or_sizes_rule_out_is_reported():
+    assert "wherever they hold, x - 1 is zero" in reason((A / (x - 1), B), [(x, 1)])
+    assert "wherever they hold, A is singular" in reason((A.I, B), [A**2])
+    assert "x is zero at all" in reason(((x + 1) / x, 1 + 1 / x), [x**2 + y**2])
+    v = MatrixSymbol("v", 3, 1)
+    assert "singular at all" in reason((MatMul(Inverse(v * v.T), v, v.T), sp.Identity(3)))
+
+
+def test_an_undecided_verdict_names_its_cause(monkeypatch):
+    assert "ended without a proof" in reason(A, [A.T * A])
+    assert "no rational example" in reason(x - 1, [x**2 - 2])
+    for size in 0, 200, n - 50:
+        X, Y = (MatrixSymbol(name, size, size) for name in "XY")
+        assert "sizes from 1 to 128" in reason((X * Y, Y * X))
+    monkeypatch.setattr(eq.limits, "SEARCH", 1)
+    assert "limits.SEARCH" in reason((A**3, A), [(A**2, A)])
+
+
+def test_an_entry_that_may_not_exist_is_refused():
+    s = MatrixSymbol("s", 1, 1)
+    assert eq.prove((s[0, 0], sp.Trace(s)))
+    with pytest.raises(eq.Error, match="can't use"):
+        eq.prove((s[k, 0], s[0, 0]))
+
+
+def test_symbols_of_one_name_are_not_confused():
+    for other in sp.Symbol("x", positive=True), sp.Dummy("x"):
+        with pytest.raises(eq.Error, match="two different symbols"):
+            eq.prove((x * A, other * A))
+
+
+def test_verdicts_agree_with_a_list_of_all_solutions():
+    """The hypotheses confine x and y to a few whole numbers, so Python's fractions can try them all."""
+    random, seen = Random(0), Counter()
+
+    def line():
+        return random.choice([1, -1, 2]), random.randint(-1, 1), random.randint(-2, 2)
+
+    def at(line, s, t):
+        return line[0] * s + line[1] * t + line[2]
+
+    for _ in range(60):
+        xs, ys = (random.sample(range(-2, 3), random.randint(1, 2)) for _ in "xy")
+        extra, top, bottom, value = [line()] * (random.random() < 0.3), line(), line(), random.randint(-1, 1)
+        points = [point for point in product(xs, ys) if not any(at(e, *point) for e in extra) and at(bottom, *point)]
+        holds = {point: Fraction(at(top, *point), at(bottom, *point)) == value for point in points}
+        given = [sp.prod(x - s for s in xs), sp.prod(y - t for t in ys), *(at(e, x, y) for e in extra)]
+        quotient = sp.Mul(at(top, x, y), 1 / at(bottom, x, y), evaluate=False)
+        verdict = eq.prove((quotient, value), given)
+        seen[verdict.status] += 1
+        if not points:
+            assert verdict.status == "undecided"
+            assert "contradict" in verdict.reason
+        elif all(holds.values()):
+            assert verdict.status == "proved"
+        else:
+            assert not holds[verdict.witness["values"][x], verdict.witness["values"][y]]
+    assert min(seen[status] for status in ("proved", "refuted", "undecided")) >= 2
