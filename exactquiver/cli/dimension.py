@@ -34,7 +34,8 @@ def dimension(widths: tuple[str, ...], degree: str, certificate: Path | None, as
         names = "value", "lower", "upper", "expected", "ambient", "defect", "derivation"
         report = {"widths": arch.widths, "degrees": arch.degrees} | {name: getattr(found, name) for name in names}
         report |= {"status": found.verdict.status, "reason": found.verdict.reason}
-        say_json(report | {"filling": filling.status, "identifiable": identifiable.status})
+        report |= {"filling": filling.status, "identifiable": identifiable.status}
+        say_json(report | {"identifiable_reason": identifiable.reason})
     else:
         answers = {"proved": "yes, proved", "refuted": "no, proved", "undecided": "undecided"}
         say(*str(found).split("\n"))

@@ -94,7 +94,7 @@ def test_a_product_of_independent_lines_has_the_bounds_of_a_monomial():
 
 def test_unnamed_inputs_get_new_names():
     variables = Architecture((4, 2, 1), 2).in_manifold("x3^2 + x2^2").witness["variables"]
-    assert [variable.name for variable in variables] == ["x2", "x3", "x4", "x5"]
+    assert [variable.name for variable in variables] == ["x1", "x2", "x3", "x4"]
 
 
 def test_indexed_variables_are_refused_with_the_remedy():

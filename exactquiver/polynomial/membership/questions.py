@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from itertools import count, islice, pairwise
+from itertools import pairwise
 from typing import Any
+
+import sympy as sp
 
 from exactquiver import limits
 from exactquiver.arithmetic.printing import brief
@@ -22,8 +24,7 @@ def in_manifold(arch: Architecture, forms: Any, variables: Any = None) -> Verdic
     """Whether some real weights give these forms, one for each output, with rational coefficients.
 
     A yes has exact `witness["weights"]`, confirmed by expanding them, and the order of the inputs in
-    `witness["variables"]`. A no has an obstruction. Without `variables`, the forms' symbols are the first inputs, in
-    order of name.
+    `witness["variables"]`. A no has an obstruction.
 
     >>> in_manifold(Architecture((2, 2, 1), degree=2), "x*y").witness["weights"].widths
     (2, 2, 1)
@@ -47,6 +48,7 @@ def _read(arch: Architecture, forms: Any, variables: Any) -> Problem:
     inputs, outputs = arch.widths[0], arch.widths[-1]
     if len(given) != outputs:
         raise Error(f"{arch} needs a list with one form for each output, so {outputs}, not {len(given)}.")
+    variables = _generators(given, inputs) if variables is None else variables
     read = read_forms(given, variables)
     names = read[0].variables
     if len(names) > inputs or (variables is not None and len(names) < inputs):
@@ -60,12 +62,35 @@ def _read(arch: Architecture, forms: Any, variables: Any) -> Problem:
                 f"{brief(form.expression)} has degree {form.degree}, but the outputs of {arch} have degree "
                 f"{arch.total_degree}, the product of its layers' degrees."
             )
-    if len(names) < inputs:
-        limits.require("GENERATORS", inputs, "Variables of a form")
-        taken = {variable.name for variable in names}
-        fresh = (name for k in count(len(names) + 1) if (name := f"x{k}") not in taken)
-        read = read_forms(given, [*names, *islice(fresh, inputs - len(names))])
+    if variables is None:
+        order = _inputs([variable.name for variable in names], inputs)
+        if order != [variable.name for variable in names]:
+            read = read_forms(given, order)
     return Problem(arch, [form.polynomial for form in read], read[0].variables)
+
+
+def _generators(forms: list[Any], inputs: int) -> tuple[sp.Expr, ...] | None:
+    """The variables that the forms themselves list, if they are `sympy.Poly`s in the same ones, one for each input."""
+    [listed, *others] = {form.gens if isinstance(form, sp.Poly) else () for form in forms}
+    return listed if len(listed) == inputs and not others else None
+
+
+def _inputs(names: list[str], count: int) -> list[str]:
+    """The name of each input, from those that occur in the forms, in order of name."""
+    limits.require("GENERATORS", count, "Variables of a form")
+    numbered = [f"x{k}" for k in range(1, count + 1)]
+    for usual in numbered, ["x", "y", "z", *numbered[3:]][:count], ["x0", *numbered[:-1]]:
+        if set(names) <= set(usual):
+            return usual
+    # `Architecture.forms` calls the inputs x1, x2, …, so no other input may take one of those names.
+    if len(names) == count and all(
+        name == own or name not in numbered for name, own in zip(names, numbered, strict=True)
+    ):
+        return names
+    raise Error(
+        f"the names {brief(names)} don't say which of the {count} inputs each is. Give variables=, with a name for "
+        "each input in order."
+    )
 
 
 def _verdict(problem: Problem, closure: bool) -> Verdict:
