@@ -13,16 +13,17 @@ import numpy as np
 from exactquiver.arithmetic.matrix import Matrix
 from exactquiver.arithmetic.reading import FLOAT64, coarsest
 from exactquiver.check.evidence import Equation, decide, or_undecided
-from exactquiver.errors import Error
+from exactquiver.errors import Error, Undecided
 from exactquiver.examples.answers import read_answer
 from exactquiver.quivers.decomposition import restriction
-from exactquiver.quivers.quiver import Vertex
+from exactquiver.quivers.quiver import Dims, Vertex
 from exactquiver.quivers.representation import Representation
 from exactquiver.verdict import Verdict
 
 Answer = Mapping[Vertex, Matrix]
 
 _ROUNDING = 1e-9
+_MOST_READINGS = 256  # a chain has one for each zero row, but several edges into one vertex multiply them
 _PADDING = "That column is padding, for a neuron that isn't kept, so it must be zero. Its weights belong in U"
 
 
@@ -46,9 +47,34 @@ def mark(W: Representation, Q: Any, R: Any, U: Any) -> Verdict:
     reads.append({} if U is None else read_answer("U", U, W.quiver.targets))
     system = coarsest(read.wanted for part in reads for read in part.values())
     parts = [{i: system.convert(read.matrix) for i, read in part.items()} for part in reads]
-    right = "Q is orthogonal, R is triangular, and W = Q·R + U" + " for a U that no input reaches" * (U is None)
+    W = W.converted(system)
+    # Zero rows at the foot of R may stand for neurons that are kept or dropped, and an answer is right if either is.
+    readings, mistakes = [W.reduced_dims], []
+    for kept in readings:
+        verdict = _marked(W, parts, kept)
+        if verdict.status != "refuted" or verdict.witness is None:
+            return verdict
+        vertex = verdict.witness["vertex"]
+        mistakes.append((W.quiver.targets.index(vertex), verdict))
+        for j in W.quiver.incoming(vertex):
+            if j in parts[0] and _may_drop(parts[1][j], kept[j]) and (fewer := kept | {j: kept[j] - 1}) not in readings:
+                readings.append(fewer)
+        if len(readings) > _MOST_READINGS:
+            raise Undecided("R has too many zero rows to tell which neurons it keeps. Leave out the others' rows")
+    return max(mistakes, key=lambda mistake: mistake[0])[1]
+
+
+def _may_drop(R: Matrix, kept: int) -> bool:
+    """Whether the last of the neurons that are kept has a row of R that is zero, or none."""
+    rest = R[kept - 1 :, :]
+    return kept > 0 and rest.equals(R.arithmetic.zeros(*rest.shape))
+
+
+def _marked(W: Representation, parts: Sequence[Answer], kept: Dims) -> Verdict:
+    system = W.system
+    right = "Q is orthogonal, R is triangular, and W = Q·R + U" + " for a U that no input reaches" * (not parts[2])
     verdicts = []
-    for step in _steps(W.converted(system), *parts):
+    for step in _steps(W, kept, *parts):
         if isinstance(step, Step):
             equation = Equation("the answer", step.left, step.right, step.sizes or [system.ones(1, 1)])
             verdicts.append(decide([equation], system, None, right))
@@ -61,8 +87,8 @@ def mark(W: Representation, Q: Any, R: Any, U: Any) -> Verdict:
     return Verdict("supported", "instance", f"{right}, up to rounding") if verdict.status == "supported" else verdict
 
 
-def _steps(W: Representation, Q: Answer, R: Answer, U: Answer) -> Iterator[Step | Mistake]:
-    """Each may assume that those before it hold."""
+def _steps(W: Representation, most: Dims, Q: Answer, R: Answer, U: Answer) -> Iterator[Step | Mistake]:
+    """Each may assume that those before it hold. A vertex keeps `most` neurons, or fewer if R has fewer rows."""
     n, m = W.dims, W.reduced_dims
     alpha: dict[Vertex, Matrix] = {}
     for i in W.quiver.targets:
@@ -97,7 +123,9 @@ def _steps(W: Representation, Q: Answer, R: Answer, U: Answer) -> Iterator[Step 
             rule = "U is the part of W that no input reaches: W - Q·R, where Q acts on both sides of the padded R"
             yield from _entries("U", i, U[i], W.joined(i) - reached, [rule] * U[i].shape[1], sizes)
         if i in Q:
-            alpha[i] = Q[i][:, : min(rows, m[i])]
+            if most[i] < min(rows, m[i]):
+                yield Step(T[most[i] :, :], W.system.zeros(n[i] - most[i], columns), misshapen, sizes)
+            alpha[i] = Q[i][:, : min(rows, most[i])]
 
 
 def _meaning_of_V(W: Representation, vertex: Vertex) -> str:
