@@ -3,8 +3,17 @@
 from typing import Any
 
 
+def printable(value: Any) -> str:
+    """One line of text with control characters as escapes, so that a name can't move the cursor or start a line."""
+    line = str(value)
+    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+
+
 class Error(Exception):
     """Bad input. The message names the vertex, entry or file, and the remedy."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class Undecided(Error):

@@ -47,7 +47,9 @@ class Verdict(Boxed):
     @classmethod
     def all(cls, verdicts: Iterable[Verdict]) -> Verdict:
         """The verdict on several statements together: the weakest status, the narrowest scope, every condition."""
-        parts = list(verdicts)
+        parts = list(verdicts) if isinstance(verdicts, Iterable) else []
+        if not parts or not all(isinstance(part, Verdict) for part in parts):
+            raise Error("Verdict.all needs a list of verdicts, with at least one: with none, nothing was checked.")
         weakest = max(parts, key=lambda part: STATUSES.index(part.status))
         if weakest.status in ("refuted", "undecided"):
             return weakest

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from exactquiver.errors import printable
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -25,11 +27,6 @@ def console() -> Console:
             raise BrokenPipeError  # rich would exit with 1
 
     return Piped(markup=False, emoji=False, highlight=False, soft_wrap=True)
-
-
-def printable(line: str) -> str:
-    """Control characters are shown as escapes, so that a file can't move the cursor or start a line of its own."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 def say(*lines: str) -> None:

@@ -17,6 +17,7 @@ from sympy.printing.latex import LatexPrinter
 from exactquiver.arithmetic.printing import reads_as_formula
 from exactquiver.display.entries import Approximation, Summary, digits, entries, is_rounded, joint_shape, shortened
 from exactquiver.display.notation import GREEK, split
+from exactquiver.errors import printable
 
 # Each is set in mathematics mode, because MathJax and KaTeX disagree on escapes inside \text.
 _SPECIAL = {
@@ -38,7 +39,7 @@ def words(text: Any) -> str:
     >>> print(words("50% of x"))
     \text{50}{\%}\text{ of x}
     """
-    pieces = re.split(f"([{re.escape(''.join(_SPECIAL))}]|(?<=-)-)", re.sub(r"[\s\x00-\x1f]", " ", str(text)))
+    pieces = re.split(f"([{re.escape(''.join(_SPECIAL))}]|(?<=-)-)", printable(re.sub(r"\s", " ", str(text))))
     return "".join(_SPECIAL.get(piece) or rf"\text{{{piece}}}" for piece in pieces if piece)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from exactquiver.display import text
 from exactquiver.display.text import MOST_WITNESSES, assumed, some, value_text
+from exactquiver.errors import printable
 from exactquiver.polynomial import Dimension, MinimalFilling
 from exactquiver.verdict import STATUSES, Verdict
 
@@ -48,9 +49,9 @@ def _verdict(verdict: Verdict) -> str:
     witness, badge = verdict.witness or {}, _badge(verdict.status, " if" * bool(verdict.conditions))
     conditions = escape(assumed(verdict.conditions))
     parts = [f'<div>{badge} <span style="{_CODE}">{conditions}</span> <i>({verdict.scope})</i></div>']
-    parts += [_line(escape(verdict.reason))] * bool(verdict.reason)
+    parts += [_line(escape(printable(verdict.reason)))] * bool(verdict.reason)
     parts += [_line("<b>Witness</b>")] * bool(witness)
-    parts += some(witness, lambda name: _row(f"{name}:", value_text(witness[name])), most=MOST_WITNESSES)
+    parts += some(witness, lambda name: _row(f"{printable(name)}:", value_text(witness[name])), most=MOST_WITNESSES)
     return _box(verdict.status, parts)
 
 

@@ -10,6 +10,7 @@ from unicodedata import east_asian_width
 from exactquiver.arithmetic.printing import counted
 from exactquiver.display.layout import HEIGHT, MARGIN, Box, Curve, Layout, columns_of
 from exactquiver.display.text import some
+from exactquiver.errors import printable
 from exactquiver.quivers.quiver import Dims, Quiver, Vertex
 
 MOST_COLUMNS, MOST_VERTICES, MOST_EDGES, MOST_CHARACTERS = 16, 60, 150, 40
@@ -60,13 +61,13 @@ class Diagram:
 
     def __repr__(self) -> str:
         def vertex(v: Vertex) -> str:
-            return f"{v} (width {self.dims[v]})" if self.dims else str(v)
+            return printable(f"{v} (width {self.dims[v]})" if self.dims else v)
 
         return "Diagram: " + ", ".join(some(self.quiver.edges, lambda edge: " → ".join(map(vertex, edge))))
 
 
 def _label(vertex: Vertex) -> str:
-    label = "".join(character if character.isprintable() else " " for character in str(vertex))
+    label = printable(vertex)
     return label if len(label) <= MOST_CHARACTERS else label[: MOST_CHARACTERS - 1] + "…"
 
 

@@ -26,6 +26,7 @@ from exactquiver.display.entries import (
     joint_shape,
     shortened,
 )
+from exactquiver.errors import printable
 from exactquiver.networks.network import Network
 from exactquiver.polynomial import Architecture, Dimension, MinimalFilling, Rank
 from exactquiver.quivers.basis_change import BasisChange
@@ -63,19 +64,19 @@ def value_text(value: Any) -> str:
             return "a {}×{} matrix".format(*joint_shape(value))
         return "[" + ", ".join("[" + ", ".join(map(value_text, row)) + "]" for row in found) + "]"
     if isinstance(value, Mapping):
-        return "{" + ", ".join(some(value, lambda key: f"{key} = {value_text(value[key])}")) + "}"
+        return "{" + ", ".join(some(value, lambda key: f"{printable(key)} = {value_text(value[key])}")) + "}"
     if is_sequence(value):
         return "(" + ", ".join(some(value, value_text)) + ")"
     # Here a rounded number keeps its digits: two in a witness may differ only in the last.
     if isinstance(value, sp.Basic | int | Fraction) or (isinstance(value, np.ndarray) and value.ndim):
         short = shortened(value, _SIZE)
-        return value_text(short) if isinstance(short, Approximation | Summary) else text(short)
-    return str(value)
+        return value_text(short) if isinstance(short, Approximation | Summary) else printable(text(short))
+    return printable(value)
 
 
 @value_text.register
 def _summary(value: Summary) -> str:
-    return value.words
+    return printable(value.words)
 
 
 @value_text.register
@@ -91,7 +92,7 @@ def _entry(entry: Any) -> str:
 
 
 def _matrix(label: str, matrices: Iterable[Any]) -> str:
-    found = entries(*matrices)
+    found, label = entries(*matrices), printable(label)
     if found is None:
         return "  {}: {}×{}".format(label, *joint_shape(*matrices))
     cells = [list(map(_entry, row)) for row in found]
@@ -120,7 +121,7 @@ def _by_vertex(title: str, matrices: Mapping[Vertex, Any]) -> str:
 @value_text.register
 def _quiver(quiver: Quiver) -> str:
     bias = f", bias=[{', '.join(some(quiver.bias, repr))}]" if quiver.bias else ""
-    return f"Quiver([{', '.join(some(quiver.edges, repr))}]{bias})"
+    return printable(f"Quiver([{', '.join(some(quiver.edges, repr))}]{bias})")
 
 
 @value_text.register
@@ -165,8 +166,8 @@ def step_title(step: Step) -> str:
     d, i = step.decomposition, step.vertex
     n, m = d.W.dims[i], d.R.dims[i]
     if i not in d.alpha:
-        return f"Vertex {i}, the output"
-    return f"Vertex {i}: width {n} " + ("stays" if m == n else f"becomes {m}")
+        return f"Vertex {printable(i)}, the output"
+    return f"Vertex {printable(i)}: width {n} " + ("stays" if m == n else f"becomes {m}")
 
 
 @value_text.register
@@ -212,8 +213,10 @@ def _verdict(verdict: Verdict) -> str:
     conditions = assumed(verdict.conditions)
     head = f"{verdict.status}{f' if {conditions}' if conditions else ''} ({verdict.scope})"
     witness = verdict.witness or {}
-    lines = some(witness, lambda name: f"{name}: {value_text(witness[name])}", most=MOST_WITNESSES)
-    return "\n".join([head + (f": {verdict.reason}" if verdict.reason else ""), *(indent(x, "  ") for x in lines)])
+    lines = some(witness, lambda name: f"{printable(name)}: {value_text(witness[name])}", most=MOST_WITNESSES)
+    return "\n".join(
+        [head + (f": {printable(verdict.reason)}" if verdict.reason else ""), *(indent(x, "  ") for x in lines)]
+    )
 
 
 def degrees(given: tuple[int, ...]) -> str:
@@ -256,4 +259,4 @@ def sentence(reason: str) -> str:
 
 @value_text.register
 def _rank(rank: Rank) -> str:
-    return "\n  ".join([sentence(rank.verdict.reason), *rank.lines])
+    return "\n  ".join(map(printable, [sentence(rank.verdict.reason), *rank.lines]))

@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 
 from exactquiver.errors import Error
+from exactquiver.guard import guarded
 from exactquiver.networks.activations import Pointwise, Profiled, Radial
 from exactquiver.networks.network import Network
 from exactquiver.plot import canvas
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@guarded
 def activation(activation: Profiled, ax: Axes | None = None, shift: Any = None, interval: Any = None) -> Axes:
     """The curve r ↦ h(r - t) of a radial activation with the shift t, or x ↦ h(x) of a pointwise one.
 
@@ -35,6 +37,7 @@ def activation(activation: Profiled, ax: Axes | None = None, shift: Any = None, 
     return canvas.finish(ax, "radius r", "h(r − t)" if t else "h(r)") if radial else canvas.finish(ax, "x", "h(x)")
 
 
+@guarded
 def activation_map(activation: Profiled, ax: Axes | None = None, shift: Any = None, interval: Any = (-2, 2)) -> Axes:
     """A square grid in grey, and in colour its image under the activation of a vertex of width 2.
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactquiver.arithmetic.reading import is_list
-from exactquiver.errors import Error, require_type
+from exactquiver.errors import Error, printable, require_type
 from exactquiver.extras import require_extra
 from exactquiver.networks.network import Network
 
@@ -72,7 +72,7 @@ def next_style(ax: Axes) -> dict[str, Any]:
 
 def as_text(label: Any) -> str:
     """A label that matplotlib shows as typed. It would take $…$ as mathematics, and hide a label that starts with _."""
-    text = str(label).replace("$", r"\$")
+    text = printable(label).replace("$", r"\$")
     return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactquiver.errors import Error
+from exactquiver.guard import guarded
 from exactquiver.networks.network import Network, compress
 from exactquiver.plot import canvas
 from exactquiver.plot.neurons import network
@@ -22,6 +23,7 @@ _OUTPUTS = 4
 """Outputs of one network that are drawn."""
 
 
+@guarded
 def function(*nets: Network, ax: Axes | None = None, interval: Any = (-3, 3), labels: Any = None) -> Axes:
     """The graphs of networks with one input, overlaid: a line for each of the first four outputs.
 
@@ -58,6 +60,7 @@ def _graphs(nets: Sequence[Network], labels: Any, interval: tuple[float, float],
     return canvas.finish(ax, x, "f(x)")
 
 
+@guarded
 def compression(net: Network, axes: Any = None, minimal: bool = False, interval: Any = (-3, 3)) -> tuple[Axes, ...]:
     """On three axes: a radial network, its compression, and both functions, along x = (s, …, s) if x is a vector.
 
@@ -77,6 +80,7 @@ def compression(net: Network, axes: Any = None, minimal: bool = False, interval:
     return before, after, both
 
 
+@guarded
 def descents(net: Network, loss: Loss, rate: Any, steps: int, ax: Axes | None = None) -> Axes:
     """The losses of plain and projected descent on a radial network, and of plain descent on its compression.
 

@@ -11,6 +11,7 @@ from exactquiver.arithmetic.matrix import Array, Matrix
 from exactquiver.arithmetic.printing import counted
 from exactquiver.arithmetic.reading import FLOAT64
 from exactquiver.errors import require_type
+from exactquiver.guard import guarded
 from exactquiver.networks.network import Network
 from exactquiver.plot import canvas
 from exactquiver.quivers.quiver import Vertex
@@ -25,6 +26,7 @@ _VERTICES = 40
 """Vertices that are drawn, other than bias vertices."""
 
 
+@guarded
 def network(net: Network | Representation, ax: Axes | None = None) -> Axes:
     """A disc for each neuron, a square for each bias, and a line for each weight that isn't zero.
 

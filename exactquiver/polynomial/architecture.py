@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from math import log2, prod
 from typing import Any
 
@@ -16,6 +17,7 @@ from exactquiver.arithmetic.profile import X
 from exactquiver.arithmetic.reading import is_list, is_whole, read_expression
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error
+from exactquiver.guard import guarded
 from exactquiver.networks.network import Network
 from exactquiver.polynomial import counts
 from exactquiver.polynomial.dimension import Dimension, dimension, is_filling, reaches
@@ -24,6 +26,12 @@ from exactquiver.quivers.basis_change import BasisChange
 from exactquiver.quivers.quiver import Immutable, Quiver
 from exactquiver.quivers.representation import Representation
 from exactquiver.verdict import Verdict
+
+_FIBRES = {
+    "proved": "the forms of generic weights come from finitely many weights up to scaling, perhaps more than one",
+    "refuted": "the forms of generic weights come from infinitely many weights, even up to scaling",
+    "undecided": "whether the forms of generic weights come from finitely many weights up to scaling is open",
+}
 
 
 def read_counts(value: Any, what: str) -> tuple[int, ...]:
@@ -121,6 +129,7 @@ class Architecture(Immutable, Typeset):
         """The network at some weights, given as layers or a `Representation`. By default they are symbols."""
         return Network(self._read(weights), {k: counts.power(r) for k, r in enumerate(self.degrees, 1)})
 
+    @guarded
     def weight_map(self, weights: Any = None) -> Any:
         """The coefficients of the forms: a row for each output, and a column for each of the `monomials`."""
         order = self.monomials
@@ -132,7 +141,10 @@ class Architecture(Immutable, Typeset):
         if not is_list(names) or len(names) != self.widths[0]:
             raise Error(f"give a list of {self.widths[0]} variables, one for each input.")
         xs, order = [read_expression(name)[0] for name in names], self.monomials
-        rows = self.weight_map(self._read(weights).converted(EXACT)).tolist()
+        W = self._read(weights)
+        if variables is None and (shared := {symbol.name for symbol in W.symbols}.intersection(names)):
+            raise Error(f"{min(shared)} is both a weight and an input. Give variables= with other names.")
+        rows = self.weight_map(W.converted(EXACT)).tolist()
         powers = [sp.Mul(*(x**e for x, e in zip(xs, exponents, strict=True) if e)) for exponents in order]
         return [sp.Add(*map(sp.Mul, row, powers)) for row in rows]
 
@@ -143,6 +155,7 @@ class Architecture(Immutable, Typeset):
             raise Error(f"give a list with an entry for each of the {self.widths[layer]} neurons of layer {layer}.")
         return int(layer)
 
+    @guarded
     def scaled(self, weights: Any, layer: int, factors: Sequence[Any]) -> Representation:
         """The same forms: each neuron's incoming weights times its factor c, and its outgoing ones divided by cʳ."""
         k, W = self._hidden(layer, factors), self._read(weights)
@@ -153,6 +166,7 @@ class Architecture(Immutable, Typeset):
         [rest] = row.mapped(trees([X ** (self.degrees[k - 1] - 1)]), {X: row})
         return W.mapped(lambda j, i, block: block * rest if j == k else block)
 
+    @guarded
     def permuted(self, weights: Any, layer: int, order: Sequence[int]) -> Representation:
         """The same forms, with a layer's neurons, counted from 0, in another order."""
         k = self._hidden(layer, order)
@@ -169,9 +183,13 @@ class Architecture(Immutable, Typeset):
         return is_filling(self.widths, self.degrees)
 
     def is_identifiable(self) -> Verdict:
-        """Whether generic forms come from only finitely many weights, up to the scaling of neurons."""
+        """Whether the forms of generic weights come from only finitely many weights, up to the scaling of neurons.
+
+        This doesn't say that they are unique, even up to the order of the neurons.
+        """
         free = counts.free_parameters(self.widths)
-        return reaches(self.widths, self.degrees, free, "number of weights up to scaling")
+        verdict = reaches(self.widths, self.degrees, free, "number of weights up to scaling")
+        return replace(verdict, reason=f"{_FIBRES[verdict.status]}: {verdict.reason}")
 
     def equations(self, degree: int) -> list[sp.Expr]:
         """A basis over the rationals of the forms of this degree in `coordinates` that vanish on the neurovariety."""
@@ -180,7 +198,11 @@ class Architecture(Immutable, Typeset):
         return equations(self, degree)
 
     def in_manifold(self, forms: Any, variables: Any = None) -> Verdict:
-        """Whether some real weights give these forms. The witness of a yes has such weights."""
+        """Whether some real weights give these forms. The witness of a yes has such weights.
+
+        Without `variables`, x1, x2, … and x, y, z are the inputs in that order. Other symbols must be as many as the
+        inputs, and are taken in order of name.
+        """
         from exactquiver.polynomial.membership import in_manifold
 
         return in_manifold(self, forms, variables)

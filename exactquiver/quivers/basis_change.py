@@ -11,6 +11,7 @@ from exactquiver.arithmetic.matrix import Arithmetic, Matrix
 from exactquiver.arithmetic.reading import coarsest, located, read_matrix
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error
+from exactquiver.guard import guarded
 from exactquiver.quivers.quiver import Immutable, Vertex
 from exactquiver.quivers.representation import Representation
 
@@ -45,6 +46,7 @@ class BasisChange(Immutable, Typeset):
     Matrix([[4, 3]])
     """
 
+    @guarded
     def __init__(self, matrices: Mapping[Vertex, Any]) -> None:
         given, self.system = read_by_vertex(matrices, "a change of basis")
         self.pairs = {vertex: _with_inverse(vertex, matrix) for vertex, matrix in given.items()}
@@ -75,6 +77,7 @@ class BasisChange(Immutable, Typeset):
         """The inverse at each vertex."""
         return self.of({vertex: (b, a) for vertex, (a, b) in self.pairs.items()}, self.system)
 
+    @guarded
     def converted(self, system: Arithmetic) -> BasisChange:
         return self.of({i: (system.convert(a), system.convert(b)) for i, (a, b) in self.pairs.items()}, system)
 
@@ -98,6 +101,7 @@ class BasisChange(Immutable, Typeset):
                     f"there is {dims[vertex]}. padded() widens a representation."
                 )
 
+    @guarded
     def __matmul__(self, other: Any) -> Any:
         if not isinstance(other, Representation | BasisChange):
             return NotImplemented
@@ -118,6 +122,7 @@ class BasisChange(Immutable, Typeset):
 
         return other.converted(system).mapped(moved)
 
+    @guarded
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, BasisChange):
             return NotImplemented

@@ -15,6 +15,7 @@ from exactquiver.arithmetic.matrix import Arithmetic, Matrix
 from exactquiver.arithmetic.reading import Read, located, read_matrix
 from exactquiver.arithmetic.ring import distinct
 from exactquiver.errors import Error, require_type
+from exactquiver.guard import guarded
 from exactquiver.quivers.quiver import Dims, Edge, Quiver, Vertex, edge_name
 
 Parts = tuple[Quiver, dict[Edge, Matrix], Dims, Arithmetic]
@@ -89,6 +90,7 @@ def _assembled(quiver: Quiver, reads: Mapping[Edge, Read], dims: Any, name: str 
     return quiver, blocks, widths, system
 
 
+@guarded
 def filled(widths: Any, bias: bool, quiver: Any, limit: str, entry: Callable[..., Any]) -> Parts:
     """`entry` takes a layer's number, a row, and a column of that layer."""
     quiver, dims = architecture(widths, bias, quiver, limit)

@@ -14,6 +14,7 @@ from exactquiver.arithmetic.reading import located
 from exactquiver.arithmetic.scalar import Factor, vanishing
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
+from exactquiver.guard import guarded
 from exactquiver.quivers.basis_change import BasisChange
 from exactquiver.quivers.building import split
 from exactquiver.quivers.quiver import Edge, Vertex
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from exactquiver.quivers.morphism import Morphism
 
 
+@guarded
 def decompose(W: Representation, minimal: bool = False) -> Factorisation:
     """Algorithms 1 and 2: orthogonal Q, narrow R and U with W = Q·R + U, where R is the same radial network as W.
 
@@ -141,6 +143,7 @@ class Factorisation(Decomposition):
         self.alpha, self.assumed = alpha, assumed
         self._complements: dict[Vertex, tuple[Matrix, Sequence[Factor]]] = {}
 
+    @guarded
     def _complement(self, vertex: Vertex) -> tuple[Matrix, Sequence[Factor]]:
         if vertex not in self._complements:
             self._complements[vertex] = self._frame[vertex].complement()
@@ -151,16 +154,19 @@ class Factorisation(Decomposition):
             return block.arithmetic.zeros(*block.shape)
         return block.off(self.alpha[j], lambda: self._complement(j)[0])
 
+    @guarded
     def factored(self, vertex: Vertex) -> Matrix:
         """The V_i that the sweep factored. It comes from the sweep's own α, since keeping it would copy the weights."""
         return restriction(self._W, vertex, self.alpha)
 
+    @guarded
     def square(self, vertex: Vertex) -> Matrix:
         """Q_i, which is the identity at the output."""
         if vertex not in self.alpha:
             return self._W.system.identity(self._W.dims[vertex])
         return self._W.system.join([self.alpha[vertex], self._complement(vertex)[0]], 1)
 
+    @guarded
     def correction(self, vertex: Vertex) -> Matrix:
         """U_i, without the rest of U."""
         sources = self._W.quiver.incoming(vertex)

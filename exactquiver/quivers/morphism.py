@@ -12,6 +12,7 @@ from exactquiver.arithmetic.matrix import Matrix
 from exactquiver.arithmetic.reading import coarsest
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
+from exactquiver.guard import guarded
 from exactquiver.quivers.basis_change import read_by_vertex
 from exactquiver.quivers.decomposition import Factorisation
 from exactquiver.quivers.quiver import Immutable, Vertex, edge_name
@@ -41,6 +42,7 @@ class Morphism(Immutable, Typeset):
     target: Representation
     maps: Mapping[Vertex, Matrix]
 
+    @guarded
     def __init__(self, source: Representation, target: Representation, maps: Mapping[Vertex, Any]) -> None:
         _require_one_quiver(source, target)
         given, system = read_by_vertex(maps, "a morphism")
@@ -62,6 +64,7 @@ class Morphism(Immutable, Typeset):
         result._set(source, target, maps)
         return result
 
+    @guarded
     def validated(self) -> Morphism:
         m, n = self.source.dims, self.target.dims
         for i, alpha in self.maps.items():
@@ -77,6 +80,7 @@ class Morphism(Immutable, Typeset):
         self.source.quiver.require(vertex)
         return self.maps[vertex].view()
 
+    @guarded
     def __matmul__(self, first: Morphism) -> Morphism:
         if not isinstance(first, Morphism):
             return NotImplemented
@@ -86,6 +90,7 @@ class Morphism(Immutable, Typeset):
         maps = {i: system.convert(alpha) @ system.convert(first.maps[i]) for i, alpha in self.maps.items()}
         return self.of(first.source.converted(system), self.target.converted(system), maps)
 
+    @guarded
     def _not_isometric_at(self) -> list[Vertex]:
         hidden, identity = self.source.quiver.hidden, self.source.system.identity
         found = {i: alpha.T @ alpha if i in hidden else alpha for i, alpha in self.maps.items()}
@@ -113,6 +118,7 @@ class Morphism(Immutable, Typeset):
         return hash((self.source, self.target))
 
 
+@guarded
 def hom_basis(source: Representation, target: Representation) -> list[Morphism]:
     """A basis of the space of all morphisms. With symbols, it is that for their generic values.
 

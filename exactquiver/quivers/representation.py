@@ -17,6 +17,7 @@ from exactquiver.arithmetic.matrix import Arithmetic, Matrix
 from exactquiver.arithmetic.reading import coarsest, located, read_matrix, read_scalar
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
+from exactquiver.guard import guarded
 from exactquiver.quivers import building
 from exactquiver.quivers.quiver import Dims, Edge, Immutable, Quiver, Vertex, edge_name
 
@@ -40,6 +41,7 @@ class Representation(Immutable, Typeset):
     system: Arithmetic
     _dims: Dims
 
+    @guarded
     def __init__(
         self,
         quiver: Quiver,
@@ -58,6 +60,7 @@ class Representation(Immutable, Typeset):
         return result
 
     @classmethod
+    @guarded
     def from_layers(
         cls,
         layers: Sequence[Any],
@@ -102,6 +105,7 @@ class Representation(Immutable, Typeset):
         return cls.of(*building.filled(widths, bias, quiver, "EXACT_ENTRIES", lambda *place: draw(values)))
 
     @classmethod
+    @guarded
     def initial(cls, widths: Any, seed: int = 0, bias: bool = True, quiver: Quiver | None = None) -> Representation:
         """float64 weights to start training from, uniform in ±1/√(the vertex's number of inputs) as in PyTorch.
 
@@ -162,6 +166,7 @@ class Representation(Immutable, Typeset):
 
     __iter__ = None
 
+    @guarded
     def joined(self, vertex: Vertex) -> Matrix:
         sources = self.quiver.incoming(vertex)
         if not sources:
@@ -186,6 +191,7 @@ class Representation(Immutable, Typeset):
         rows = {edge: row for edge, block in self.blocks.items() if (row := block.carried()) is not None}
         return {edge: [row[:, k : k + 1].scalar() for k in range(row.shape[1])] for edge, row in rows.items()} or None
 
+    @guarded
     def with_scales(self, scales: Mapping[Edge, Sequence[Any]]) -> Representation:
         """These weights, carrying `scales`."""
         require_type(scales, Mapping, "the scales")
@@ -197,11 +203,13 @@ class Representation(Immutable, Typeset):
             blocks[edge] = blocks[edge].carrying(self.system.convert(row))
         return self.of(self.quiver, blocks, self._dims, self.system)
 
+    @guarded
     def mapped(self, change: Callable[[Vertex, Vertex, Matrix], Matrix], dims: Dims | None = None) -> Representation:
         """The representation with `change(source, target, matrix)` on each edge."""
         blocks = {(j, i): change(j, i, block) for (j, i), block in self.blocks.items()}
         return self.of(self.quiver, blocks, dims or self._dims, self.system)
 
+    @guarded
     def converted(self, system: Arithmetic) -> Representation:
         if system is self.system:
             return self
@@ -251,11 +259,18 @@ class Representation(Immutable, Typeset):
         system = coarsest([self.system, other.system])
         return self.converted(system), other.converted(system)
 
+    def _within_range(self, change: Callable[[Vertex, Vertex, Matrix], Matrix]) -> Representation:
+        """As `mapped`, but an overflow is an error at once. NumPy's flag tells it without a second pass."""
+        try:
+            return self.mapped(np.errstate(over="raise")(change))
+        except FloatingPointError:
+            raise Error('a weight is too large to be a finite float64. Use to("mp", digits=30).') from None
+
     def __add__(self, other: Representation) -> Representation:
         if not isinstance(other, Representation):
             return NotImplemented
         a, b = self.beside(other)
-        return a.mapped(lambda j, i, block: block + b.blocks[j, i])
+        return a._within_range(lambda j, i, block: block + b.blocks[j, i])
 
     def __neg__(self) -> Representation:
         return self.mapped(lambda j, i, block: -block)
@@ -263,20 +278,23 @@ class Representation(Immutable, Typeset):
     def __sub__(self, other: Representation) -> Representation:
         return self + -other if isinstance(other, Representation) else NotImplemented
 
+    @guarded
     def __mul__(self, scalar: Any) -> Representation:
         factor = self.system.convert(read_scalar(scalar, "the factor").matrix)
-        return self.mapped(lambda j, i, block: block * factor)
+        return self._within_range(lambda j, i, block: block * factor)
 
     __rmul__ = __mul__
     __array_ufunc__ = None  # so that a NumPy scalar on the left defers to __rmul__
 
+    @guarded
     def __truediv__(self, scalar: Any) -> Representation:
         inverse = read_scalar(scalar, "the divisor").matrix.inverse()
         if inverse is None:
             raise Error("the divisor is zero.")
         factor = self.system.convert(inverse)
-        return self.mapped(lambda j, i, block: block * factor)
+        return self._within_range(lambda j, i, block: block * factor)
 
+    @guarded
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Representation):
             return NotImplemented

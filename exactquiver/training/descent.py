@@ -16,6 +16,7 @@ from exactquiver.arithmetic.printing import counted
 from exactquiver.arithmetic.reading import is_whole, located, named, read_scalar
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Diverged, Error, require_type
+from exactquiver.guard import guarded
 from exactquiver.networks.network import Network, require_radial
 from exactquiver.networks.sweeps import Parameters
 from exactquiver.progress import progress_bar
@@ -140,6 +141,7 @@ def diverged(last: Network, losses: Sequence[Matrix]) -> Diverged:
     return error
 
 
+@guarded
 def train(
     net: Network,
     loss: Loss,

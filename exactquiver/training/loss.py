@@ -12,6 +12,7 @@ from exactquiver.arithmetic.printing import counted
 from exactquiver.arithmetic.reading import located, read_matrix, read_scalar
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
+from exactquiver.guard import guarded
 from exactquiver.networks.activations import Radial
 from exactquiver.networks.network import Network, require_radial
 from exactquiver.quivers.quiver import Immutable, Vertex
@@ -45,6 +46,7 @@ class Loss(Immutable):
     (4*a**2 + 4*a*b + b**2, Matrix([[4*a + 2*b, 8*a + 4*b]]))
     """
 
+    @guarded
     def __init__(self, X: Any, Y: Any, cost: Any = "squared", mean: bool = False, l2: Any = 0) -> None:
         self._X, self._Y = read_matrix(X, "the samples X").matrix, read_matrix(Y, "the targets Y").matrix
         count, width = self._Y.shape
@@ -74,12 +76,14 @@ class Loss(Immutable):
         with located("the penalty l2"):
             return inputs, targets, convert(self._weight), self._l2 and convert(self._l2)
 
+    @guarded
     def __call__(self, net: Network) -> Any:
         """The loss of a network."""
         objective = self.on(net)
         with located("the loss"):
             return objective.value(net.parameters).scalar()
 
+    @guarded
     def gradient(self, net: Network, method: str | None = None) -> Gradient:
         """The gradient at a network, by backpropagation.
 
