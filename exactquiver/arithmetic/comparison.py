@@ -11,6 +11,7 @@ from flint import fmpq
 
 from exactquiver.arithmetic import scalar
 from exactquiver.arithmetic.decide import Point, field, is_zero, points
+from exactquiver.arithmetic.domains import marks
 from exactquiver.arithmetic.evaluation import to_sympy, value_in
 from exactquiver.arithmetic.field import enclosed_sign
 from exactquiver.arithmetic.formula import Undefined
@@ -134,11 +135,11 @@ def shown(point: Point) -> dict[str, sp.Basic]:
 
 
 def divisors(*matrices: Any) -> list[scalar.Factor]:
-    """The factors of the denominators of exact matrices with symbols, those inside functions included."""
-    numbers = [x for m in matrices if m.symbols() for x in (*m.left, *m.right, *m.array.flat)]
-    inside = sorted(set().union(*map(descendants, numbers)), key=lambda g: g.key)
-    numbers += [x for generator in inside for x in generator.arguments]
-    return [factor for x in numbers if isinstance(x, scalar.Scalar) for factor in x.denominator]
+    """The factors of the denominators of exact matrices with symbols, those inside functions included, and marks."""
+    entries = [x for m in matrices if m.symbols() for x in (*m.left, *m.right, *m.array.flat)]
+    inside = sorted(set().union(*map(descendants, entries)), key=lambda g: g.key)
+    numbers = entries + [x for generator in inside for x in generator.arguments]
+    return [factor for x in numbers if isinstance(x, scalar.Scalar) for factor in x.denominator] + marks(entries)
 
 
 def avoiding(assumed: Sequence[scalar.Factor]) -> Domain:

@@ -16,13 +16,15 @@ from sympy.core.assumptions import check_assumptions
 from exactquiver.arithmetic import scalar
 from exactquiver.arithmetic.balls import Balls, precision
 from exactquiver.arithmetic.conjugates import vanishes_at_roots
+from exactquiver.arithmetic.domains import Keeping, Unmarking, condition, is_marked, requirements
 from exactquiver.arithmetic.effort import metered
-from exactquiver.arithmetic.evaluation import to_sympy, value_in
-from exactquiver.arithmetic.field import PRECISIONS, Field, enclosed_sign, is_free
+from exactquiver.arithmetic.evaluation import factor_to_sympy, to_sympy, value_in
+from exactquiver.arithmetic.field import PRECISIONS, enclosed_sign, is_free
 from exactquiver.arithmetic.formula import Undefined, Unknown
 from exactquiver.arithmetic.identities import rewritten
+from exactquiver.arithmetic.partial import Defined
 from exactquiver.arithmetic.printing import brief
-from exactquiver.arithmetic.scalar import Number, Scalar
+from exactquiver.arithmetic.scalar import Factor, Number, Scalar
 from exactquiver.errors import LimitError, Undecided
 
 Point = dict[Any, Any]
@@ -32,8 +34,8 @@ Point = dict[Any, Any]
 _REAL = sp.Symbol("x", real=True).assumptions0
 
 
-def field(values: Mapping[Any, Any] | None = None, symbols: Iterable[Any] = ()) -> Field:
-    return Field(is_zero, values, symbols)
+def field(values: Mapping[Any, Any] | None = None, symbols: Iterable[Any] = ()) -> Keeping:
+    return Keeping(is_zero, values, symbols)
 
 
 @metered
@@ -47,6 +49,8 @@ def _is_zero(x: Number, rewrite: bool) -> bool:
         return not x
     if is_free(x) or "positive" in (scalar.evident_sign(x), scalar.evident_sign(-x)):
         return False
+    if is_marked(x):
+        return _is_zero(unmarked(x), rewrite)
     if vanishes_at_roots(x):
         return True
     constant = not scalar.symbols(x)
@@ -64,6 +68,24 @@ def _is_zero(x: Number, rewrite: bool) -> bool:
         f"it can't be decided whether {brief(to_sympy(x))} is zero: no identity known here makes it so, and no "
         "point was found where it isn't."
     )
+
+
+def unmarked(x: Number) -> Number:
+    """x without its factors `Defined`."""
+    return value_in(Unmarking(is_zero), x) if is_marked(x) else x
+
+
+def conditions_of(assumed: Iterable[Factor]) -> tuple[sp.Expr, ...]:
+    """What a verdict shows of some factors that it assumed to be defined and not zero."""
+    found: list[sp.Expr] = []
+    for factor in dict.fromkeys(assumed):
+        divisors, needed = [factor], []
+        if is_marked(factor.value):
+            plain = unmarked(factor.value)
+            divisors = list(scalar.factored(plain)[1]) if isinstance(plain, Scalar) else []
+            needed = [g.arguments[0] for g in scalar.generators(factor.value) if g.head is Defined]
+        found += [*map(factor_to_sympy, scalar.vanishing(divisors)), *map(condition, sorted(needed, key=scalar.key))]
+    return tuple(dict.fromkeys(found))
 
 
 def _is_enclosed(x: Number, precisions: tuple[int, ...]) -> bool:
@@ -132,6 +154,30 @@ def points(*xs: Number, symbols: Iterable[Any] = ()) -> Iterator[Point]:
         point = {name: value(name, trial) for name in names}
         if all(given is not None for given in point.values()):
             yield point
+
+
+def is_defined(needed: Iterable[Number], point: Point) -> bool:
+    """Whether some numbers all have values at a point."""
+    backend = field(point)
+    try:
+        for x in needed:
+            value_in(backend, x)
+    except Undefined:
+        return False
+    return True
+
+
+def require_somewhere_defined(*xs: Number) -> None:
+    """Raise `Undecided` unless the numbers have values at one point. Otherwise anything would hold of them."""
+    needed = sorted(requirements(*xs), key=scalar.key)
+    if all(map(is_free, needed)):  # polynomials that aren't zero have a point where none of them is
+        return
+    for point in points(*needed):
+        with suppress(Undecided):
+            if is_defined(needed, point):
+                return
+    named = brief([to_sympy(x) for x in needed])
+    raise Undecided(f"no point was found where all of {named} are defined, so the statement may be about nothing.")
 
 
 def _is_allowed(symbol: sp.Symbol, value: fmpq) -> bool:

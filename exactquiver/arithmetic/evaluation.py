@@ -223,6 +223,8 @@ def _applied(head: Any, arguments: Sequence[sp.Expr]) -> sp.Expr:
         return arguments[0]
     if head == 2 and arguments[0].is_Rational:
         return roots.sqrt(arguments[0])
+    if isinstance(head, int) and roots.is_large(c := arguments[0].as_coeff_Mul()[0]):
+        return roots.power(abs(c), sp.Rational(1, head)) * _applied(head, [arguments[0] / abs(c)])
     if isinstance(head, int):
         return sp.Pow(arguments[0], sp.Rational(1, head), evaluate=not arguments[0].is_Add)
     if head is sp.Piecewise:

@@ -19,7 +19,7 @@ from sympy.polys.matrices.sdm import SDM
 from exactquiver.arithmetic import gram_schmidt, grid, scalar
 from exactquiver.arithmetic.decide import field, is_zero
 from exactquiver.arithmetic.effort import metered
-from exactquiver.arithmetic.evaluation import to_sympy, value_in
+from exactquiver.arithmetic.evaluation import to_sympy
 from exactquiver.arithmetic.field import (
     abbreviated,
     are_formal,
@@ -202,14 +202,14 @@ class ExactMatrix(Matrix):
     @metered
     def substituted(self, backend: Any) -> Self:
         try:
-            parts = [[value_in(backend, x) for x in part] for part in (self.left, self.right, self.array.flat)]
+            parts = [list(map(backend.substituted, part)) for part in (self.left, self.right, self.array.flat)]
             if all(isinstance(scale, fmpq) for scale in parts[0] + parts[1]):
                 return type(self)(grid.grid(parts[2], *self.shape), tuple(parts[0]), tuple(parts[1]))
         except Undefined:
             # A scale's pole may cancel in every entry. That gives the right limit only for rational functions.
             if not all(map(is_free, (*self.left, *self.right, *self.array.flat))):
                 raise
-        return type(self)(grid.grid((value_in(backend, x) for x in self.numbers().flat), *self.shape))
+        return type(self)(grid.grid(map(backend.substituted, self.numbers().flat), *self.shape))
 
     @metered
     def mapped(self, nodes: Sequence[Node], operands: Mapping[Any, ExactMatrix]) -> list[Self]:

@@ -17,7 +17,7 @@ from exactquiver.arithmetic.effort import TOO_LARGE
 from exactquiver.arithmetic.evaluation import enclosure, to_sympy
 from exactquiver.arithmetic.formula import Backend, Undefined, Unknown, tree
 from exactquiver.arithmetic.printing import brief, text
-from exactquiver.arithmetic.ring import Generator, digest, ring_of
+from exactquiver.arithmetic.ring import Generator, class_name, digest, identity, ring_of
 from exactquiver.arithmetic.roots import split_square
 from exactquiver.arithmetic.scalar import ONE, ZERO, Factor, Number, Scalar, evident_sign, raised, reciprocal, variable
 from exactquiver.errors import Undecided
@@ -31,6 +31,8 @@ _SIGNS = {sp.exp: "positive", sp.cosh: "positive", sp.pi: "positive", sp.Abs: "n
 @lru_cache(maxsize=2**16)
 def symbol_generator(symbol: sp.Symbol) -> Generator:
     key = f"{symbol.name}\0{digest(sorted(symbol.assumptions0.items()), getattr(symbol, 'dummy_index', ''))}"
+    if type(symbol) not in (sp.Symbol, sp.Dummy):
+        key += class_name(type(symbol))
     sign = "positive" if symbol.is_positive else "nonnegative" if symbol.is_nonnegative else None
     return Generator(symbol, (), key, 0, frozenset([symbol]), sign=sign)
 
@@ -43,17 +45,16 @@ def applied(
     level = 1 + max((g.level for g in below), default=0)
     limits.require("RADICALS", level, "Levels of nested roots and functions", TOO_LARGE)
     symbols = frozenset().union(*(g.symbols for g in below))
-    name: Any
     if isinstance(head, Unknown):
-        name, symbols = (
-            (head.function.name, sorted(head.function._kwargs.items()), head.orders),
-            symbols | {head.function},
-        )
+        label = repr((head.function.name, sorted(head.function._kwargs.items()), head.orders))
+        name, symbols = identity(label, head), symbols | {head.function}
+    elif isinstance(head, type):
+        name = class_name(head)
     else:
-        name = (list(map(text, head.poly.all_coeffs())), head.index) if isinstance(head, sp.CRootOf) else head
+        name = repr((list(map(text, head.poly.all_coeffs())), head.index) if isinstance(head, sp.CRootOf) else head)
     if relation and isinstance(relation[1], Scalar):
         relation = relation[0], Factor(relation[1].ring, relation[1].numerator, False).value
-    key = digest(repr(name), *map(scalar.key, arguments))
+    key = digest(name, *map(scalar.key, arguments))
     return variable(Generator(head, tuple(arguments), key, level, symbols, relation, sign or _SIGNS.get(head)))
 
 

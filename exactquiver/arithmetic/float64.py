@@ -129,6 +129,8 @@ class Float64(Rounded):
             return matrix if matrix.arithmetic is self else FloatMatrix(self, *parts)
         near: Any = matrix if isinstance(matrix, RoundedMatrix) else Enclosures(128).convert(matrix)
         result = self.matrix(_TO_FLOATS(near.array), None if near.scales is None else _TO_FLOATS(near.scales))
+        if near is not matrix:
+            result.array[grid.negative_zeros(matrix.array)] = -0.0
         if not result.finite():
             raise Error('an entry is too large for float64. Use to("mp", digits=30).')
         return result

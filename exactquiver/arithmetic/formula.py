@@ -15,6 +15,7 @@ from flint import fmpq
 from sympy.core.function import AppliedUndef
 
 from exactquiver.arithmetic.nested import Nested, Recipe
+from exactquiver.arithmetic.partial import Defined
 from exactquiver.arithmetic.printing import brief
 from exactquiver.arithmetic.roots import Root
 from exactquiver.errors import Error
@@ -94,7 +95,15 @@ class Backend(ABC):
             given = self.values[head.function]
             with self._given(given.variables, arguments):
                 return self.evaluate(tree(head.derivative(given.expr, given.variables)))
-        return self.function(head, arguments)
+        return self.defined(arguments[0]) if head is Defined else self.function(head, arguments)
+
+    def defined(self, x: Any) -> Any:
+        """1, unless x is the value that stands for "not a number" in this system."""
+        return self.number(fmpq(0)) * x + self.number(fmpq(1))
+
+    def branch(self, node: Node) -> Any:
+        """The value of one case of a "where" node."""
+        return self.evaluate(node)
 
     def kept(self, generator: Any) -> Any:
         """A generator's value if this backend leaves it as it is, and otherwise None."""
@@ -123,7 +132,7 @@ class Backend(ABC):
             return self.symbol(node.value)
         if kind == "where":
             test, then, otherwise = node.children
-            value = self.where(self.evaluate(test), lambda: self.evaluate(then), lambda: self.evaluate(otherwise))
+            value = self.where(self.evaluate(test), lambda: self.branch(then), lambda: self.branch(otherwise))
         else:
             arguments = [self.evaluate(child) for child in node.children]
             if kind == "add":
@@ -187,6 +196,8 @@ class _Translator:
             return self.over("call", e.recipe, e.args)
         if isinstance(e, Root):
             return self.over("power", fmpq(1, 2), [sp.Integer(e.radicand)])
+        if e.is_Pow and isinstance(e.base, Root) and e.exp.is_Rational:
+            return self.over("power", rational(e.exp) / 2, [sp.Integer(e.base.radicand)])
         if e.is_Pow and (e.exp.is_Rational or e.exp.is_Float):
             return self.over("power", rational(e.exp), [e.base])
         if e is sp.E:
@@ -197,13 +208,13 @@ class _Translator:
             return Node("call", e)
         if isinstance(e, sp.Piecewise):
             return self.branches(e.args)
-        if isinstance(e, sp.Heaviside | sp.sign):
+        if e.func in (sp.Heaviside, sp.sign):
             below, at = (0, e.args[1]) if isinstance(e, sp.Heaviside) else (-1, 0)
             x = e.args[0]
             return self.branches([(1, sp.Gt(x, 0, evaluate=False)), (below, sp.Lt(x, 0, evaluate=False)), (at, True)])
         if e.func in _RECIPROCALS:
             return self.over("power", fmpq(-1), [_RECIPROCALS[e.func](*e.args)])
-        if isinstance(e, sp.cot):
+        if e.func is sp.cot:
             return self.node(sp.cos(*e.args) / sp.sin(*e.args))
         if isinstance(e, sp.re | sp.conjugate | sp.im) and isinstance(e.args[0], sp.Symbol | AppliedUndef):
             return self.node(sp.S.Zero if isinstance(e, sp.im) else e.args[0])

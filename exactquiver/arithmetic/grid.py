@@ -16,6 +16,14 @@ from exactquiver.arithmetic.matrix import Array
 from exactquiver.arithmetic.ring import union
 from exactquiver.arithmetic.scalar import ONE, ZERO, Number, Scalar
 
+NEGATIVE_ZERO = fmpq(0)
+"""The zero that was given as -0.0. Only a conversion to floats tells it from the others, by its identity."""
+
+
+def negative_zeros(array: Array) -> Array:
+    """The mask of the entries that are `NEGATIVE_ZERO`."""
+    return np.fromiter((x is NEGATIVE_ZERO for x in array.flat), bool, array.size).reshape(array.shape)
+
 
 def grid(entries: Iterable[Number], rows: int, columns: int) -> Array:
     require_entries(rows * columns)

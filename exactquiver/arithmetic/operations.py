@@ -83,6 +83,8 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         return multiply([power(roots.sqrt(abs(c)), 2 * exponent), power(rest if c > 0 else -rest, exponent)])
     for factor in sp.Mul.make_args(base):
         _require_power(factor, exponent)
+    if not exponent.is_Integer and roots.is_large(c):
+        return multiply([roots.power(abs(c), exponent), power(rest if c > 0 else -rest, exponent)])
     result = sp.Pow(base, exponent)
     return result if exponent.is_Integer else _real(result)
 
@@ -101,7 +103,9 @@ def call(name: str, arguments: Sequence[sp.Expr]) -> sp.Expr:
     if name == "exp":
         for term in sp.Add.make_args(x):  # SymPy turns exp(c·log(b)) into b^c
             for logarithm in (factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.log)):
-                power(logarithm.args[0], term / logarithm)
+                raised = power(logarithm.args[0], term / logarithm)
+                if raised.has(roots.Root):
+                    return raised * call(name, [x - term])
     if name in _PERIODIC and x.is_number:
         limits.require("OPERAND_BITS", int(abs(x.evalf(3))).bit_length(), f"Bits in the argument of {name}")
     return _real(FUNCTIONS[name](*arguments))

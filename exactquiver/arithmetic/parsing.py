@@ -11,16 +11,17 @@ from flint import fmpq, fmpz
 from sympy.logic.boolalg import Boolean
 
 from exactquiver import limits
-from exactquiver.arithmetic import operations
+from exactquiver.arithmetic import grid, operations
+from exactquiver.arithmetic.numerals import DECIMAL, refuse_other_notations
+from exactquiver.arithmetic.partial import parts, restricted
 from exactquiver.errors import Error, LimitError
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _FRACTIONS = "¼½¾⅐-⅞"
-_DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _NAME = rf"π(?![_0-9₀-₉])|[^\W\d{_SUPERSCRIPTS}{_FRACTIONS}](?:[^\W{_SUPERSCRIPTS}{_FRACTIONS}π]|[\u0300-\u036f])*"
-_RATIONAL = re.compile(rf"([-+]?)({_DECIMAL})(?:\s*/\s*({_DECIMAL}))?")
+_RATIONAL = re.compile(rf"([-+]?)({DECIMAL})(?:\s*/\s*({DECIMAL}))?")
 _TOKEN = re.compile(
-    rf"(?P<number>{_DECIMAL})|(?P<name>{_NAME})|(?P<superscript>[⁺⁻]?[{_SUPERSCRIPTS}]+)|(?P<fraction>[{_FRACTIONS}])"
+    rf"(?P<number>{DECIMAL})|(?P<name>{_NAME})|(?P<superscript>[⁺⁻]?[{_SUPERSCRIPTS}]+)|(?P<fraction>[{_FRACTIONS}])"
     r"|(?P<operator>\*\*|[<>=!]=|[-+*/^(),<>&|~√≤≥≠])|(?P<unknown>\S)"
 )
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\u00d7\u00b7\u22c5\u00f7\u2044", "--***//")
@@ -37,7 +38,7 @@ def parse_rational(text: str) -> fmpq | None:
     (-3/4, 1/1000, None)
     """
     limits.require("TEXT_LENGTH", len(text), "Characters in an expression")
-    match = _RATIONAL.fullmatch(text.strip())
+    match = _RATIONAL.fullmatch(text.strip().replace("\u2212", "-"))
     if not match:
         return None
     sign, numerator, denominator = match.groups()
@@ -47,7 +48,7 @@ def parse_rational(text: str) -> fmpq | None:
         if not divisor:
             raise Error(f"Can't read {_quoted(text)}: it divides by zero.")
         value = operations.bounded(value / divisor)
-    return -value if sign == "-" else value
+    return (-value or grid.NEGATIVE_ZERO) if sign == "-" else value
 
 
 def parse(
@@ -56,9 +57,12 @@ def parse(
     """The real expression that `text` spells. A name is looked up in `symbols`, or else is a new real symbol.
 
     `symbols` may also hold undefined functions, such as `sympy.Function("h")`. The texts of one file share a `growth`.
+    The result is undefined wherever the text is: what SymPy cancels stays as a factor `Defined`.
 
     >>> parse("0.1 + 2x² - √8")
     2*x**2 - 2*sqrt(2) + 1/10
+    >>> parse("x^2/x")
+    x*Defined(1/x)
     """
     rational = parse_rational(text)
     if rational is not None:
@@ -94,7 +98,7 @@ def _quoted(text: str) -> str:
 
 
 def _decimal(text: str) -> fmpq:
-    mantissa, _, exponent = text.lower().partition("e")
+    mantissa, _, exponent = text.lower().replace("_", "").partition("e")
     whole, _, fraction = mantissa.partition(".")
     limits.require("BITS", 3 * len(mantissa), "Bits in a number")
     value = fmpq(fmpz(whole + fraction))
@@ -116,6 +120,7 @@ class _Parser:
     def __init__(self, text: str, symbols: Mapping[str, sp.Symbol], growth: operations.Growth) -> None:
         if len(text) > limits.TOKENS:
             limits.require("TOKENS", _TOKEN.subn("", text, limits.TOKENS + 1)[1], "Tokens read in an expression")
+        refuse_other_notations(text, symbols)
         self.text = text
         self.growth = growth
         self.symbols = symbols
@@ -127,6 +132,7 @@ class _Parser:
         self.at = 0
         self.depth = 0
         self.last_product: tuple[int, int, list[sp.Expr]] = (0, 0, [])
+        self.steps: list[sp.Expr] = []  # the results that can be undefined, before a later operation cancels them
 
     def whole(self) -> sp.Expr:
         value = self.condition()
@@ -134,7 +140,13 @@ class _Parser:
             a, b = comma.groups()
             raise Error(f"the comma is ambiguous. Write {a}.{b} for a decimal, or {a}{b} for a whole number")
         self.expect("end")
-        return _number(value)
+        return restricted(_number(value), self.steps)
+
+    def raised(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+        value = operations.power(base, exponent)
+        if not value.is_Rational and not (exponent.is_Integer and exponent.p >= 0):
+            self.steps.append(value)
+        return value
 
     @property
     def kind(self) -> str:
@@ -237,7 +249,7 @@ class _Parser:
         # SymPy would turn the divisor of x/(2*(a + b)) into 2*a + 2*b, which isn't the expression that it printed.
         if self.tokens[start].kind == "(" and self.last_product[:2] == (start + 1, self.at - 1):
             divisors = self.last_product[2]
-        return [operations.power(divisor, sp.S.NegativeOne) for divisor in divisors]
+        return [self.raised(divisor, sp.S.NegativeOne) for divisor in divisors]
 
     def juxtaposed(self) -> bool:
         """Whether a factor follows with no sign of multiplication. A number may not: "1 2" is a mistake."""
@@ -255,7 +267,7 @@ class _Parser:
         if self.kind == "superscript":
             digits = unicodedata.normalize("NFKC", self.tokens[self.at].text).translate(_TYPOGRAPHY)
             self.at += 1
-            return self.tallied(operations.power(_number(base), parse(digits)), first)
+            return self.tallied(self.raised(_number(base), parse(digits)), first)
         if not self.accept("^"):
             return base
         start = self.at
@@ -268,7 +280,7 @@ class _Parser:
         if self.juxtaposed() and last.end == self.tokens[self.at].start and last.kind != ")" and not monomial:
             head, raised, tail = self.source(first, start), self.source(start, self.at), self.following()
             raise Error(f"it is ambiguous. Write ({head}{raised})*{tail} or {head}({raised}*{tail})")
-        return self.tallied(operations.power(_number(base), exponent), first)
+        return self.tallied(self.raised(_number(base), exponent), first)
 
     def atom(self) -> sp.Basic:
         token = self.tokens[self.at]
@@ -323,31 +335,47 @@ class _Parser:
             under = self.source(start, self.at)
             tail = f"*{self.following()}" if self.juxtaposed() else "^..."
             raise Error(f"it is ambiguous. Write sqrt({under}){tail} or sqrt({under}{tail})")
-        return operations.power(radicand, sp.S.Half)
+        return self.raised(radicand, sp.S.Half)
 
     def call(self, name: str) -> sp.Expr:
         self.expect("(")
-        arguments: list[sp.Basic] = []
+        if name.lower() == "piecewise" and not self.is_undefined(name):
+            return self.cases()
+        arguments: list[sp.Expr] = []
         while not arguments or self.accept(","):
-            arguments.append(self.piece() if name.lower() == "piecewise" else _number(self.condition()))
+            arguments.append(_number(self.condition()))
             limits.require("ARGUMENTS", len(arguments), f"Arguments of {name}")
         self.expect(")")
         if self.is_undefined(name):
             return self.symbols[name](*arguments)
-        if name.lower() != "piecewise":
-            return operations.call(name.lower(), arguments)
-        value = sp.Piecewise(*arguments)
+        self.steps.append(operations.call(name.lower(), arguments))
+        return self.steps[-1]
+
+    def cases(self) -> sp.Expr:
+        """A Piecewise. A value must be defined only where it is chosen, and a condition only where it is reached."""
+        outer, pieces, tests = self.steps, list[sp.Tuple](), []
+        while not pieces or self.accept(","):
+            self.expect("(")
+            self.steps = []
+            chosen = restricted(_number(self.condition()), self.steps)
+            self.expect(",")
+            self.steps = []
+            condition = _truth(self.condition())
+            self.expect(")")
+            tests.append(self.steps)
+            pieces.append(sp.Tuple(chosen, condition))
+            limits.require("ARGUMENTS", len(pieces), "Arguments of Piecewise")
+        self.expect(")")
+        value = sp.Piecewise(*pieces)
         if value is sp.nan:
             raise Error("no case of its Piecewise applies. End it with (value, True)")
+        shown = parts(sp.Tuple(*(e.cond for e in value.args))) if isinstance(value, sp.Piecewise) else set()
+        self.steps = [*outer, value]
+        for k, steps in enumerate(tests):
+            if lost := set().union(*map(parts, steps)) - shown:
+                earlier = [(1, condition) for _, condition in pieces[:k]]
+                self.steps.append(sp.Piecewise(*earlier, (restricted(sp.S.One, lost), True)))
         return value
-
-    def piece(self) -> sp.Tuple:
-        self.expect("(")
-        value = _number(self.condition())
-        self.expect(",")
-        condition = _truth(self.condition())
-        self.expect(")")
-        return sp.Tuple(value, condition)
 
 
 def _number(value: sp.Basic) -> sp.Expr:

@@ -45,6 +45,20 @@ class _Printer(StrPrinter):
     def _print_AppliedUndef(self, value: sp.Expr) -> str:
         return f"{self.names.get(value.func, value.name)}({self.stringify(value.args, ', ')})"
 
+    def _print_Defined(self, value: sp.Expr) -> str:
+        """Text that is 1 where the argument is defined, which `parse` reads as this factor."""
+        written = self.parenthesize(value.args[0], PRECEDENCE["Mul"], strict=True)
+        return f"(1 + 0{written[1:] if written.startswith('1/') else '*' + written})"
+
+    def _print_Mul(self, value: sp.Mul) -> str:
+        # As a divisor, x^(-y) would need x^y to be defined too.
+        powers = [f for f in value.args if f.is_Pow and not f.exp.is_number and not f.base.is_number]
+        if not any(power.exp.could_extract_minus_sign() for power in powers):
+            return super()._print_Mul(value)
+        rest = sp.Mul(*(factor for factor in value.args if factor not in powers))
+        first = [] if rest is sp.S.One else [self.parenthesize(rest, PRECEDENCE["Add"])]
+        return "*".join([*first, *map(self._print, powers)])
+
     def _print_Exp1(self, value: sp.Expr) -> str:
         return "exp(1)"
 

@@ -17,16 +17,17 @@ from sympy.core.function import UndefinedFunction
 
 from exactquiver import limits
 from exactquiver.arithmetic import grid
-from exactquiver.arithmetic.decide import field
+from exactquiver.arithmetic.decide import field, is_unrestricted, is_zero, unmarked
+from exactquiver.arithmetic.domains import Keeping
 from exactquiver.arithmetic.effort import metered
 from exactquiver.arithmetic.evaluation import to_sympy
 from exactquiver.arithmetic.exact import EXACT, ExactMatrix
-from exactquiver.arithmetic.field import Field
 from exactquiver.arithmetic.float64 import Float64
 from exactquiver.arithmetic.formula import rational, tree
 from exactquiver.arithmetic.matrix import Arithmetic, Array, Matrix
 from exactquiver.arithmetic.multiprecision import Multiprecision
 from exactquiver.arithmetic.parsing import parse, parse_rational
+from exactquiver.arithmetic.printing import brief
 from exactquiver.arithmetic.ring import distinct
 from exactquiver.errors import Error
 
@@ -82,7 +83,7 @@ def read_scalar(value: Any, where: str) -> Read:
         value = value[()]
     with located(where):
         entry, wanted = _entry(value)
-        number = entry if isinstance(entry, fmpq) else field().evaluate(tree(entry))
+        number = entry if isinstance(entry, fmpq) else field().formula(tree(entry))
         return Read(ExactMatrix(grid.filled(number, 1, 1)), wanted)
 
 
@@ -143,7 +144,7 @@ def read_matrix(data: Any, where: str) -> Read:
         symbols = distinct(s for entry in entries if not isinstance(entry, fmpq) for s in entry.free_symbols)
         backend, stage = field(symbols=symbols), numbers
         for entry in entries:
-            numbers.append(entry if isinstance(entry, fmpq) else backend.evaluate(tree(entry)))  # noqa: PERF401
+            numbers.append(entry if isinstance(entry, fmpq) else backend.formula(tree(entry)))  # noqa: PERF401
     except Error as error:
         entry = f", entry {divmod(len(stage), array.shape[1])}" if len(stage) < array.size else ""
         raise type(error)(f"{where}{entry}: {error}") from None
@@ -184,7 +185,8 @@ def _entry(value: Any) -> tuple[Any, Arithmetic]:
     if isinstance(value, float | np.floating):
         if not math.isfinite(value):
             raise Error(f"{value} is not a finite number.")
-        return fmpq(*value.as_integer_ratio()), Float64(max(float(np.finfo(type(value)).eps), FLOAT64.epsilon))
+        number = grid.NEGATIVE_ZERO if not value and np.signbit(value) else fmpq(*value.as_integer_ratio())
+        return number, Float64(max(float(np.finfo(type(value)).eps), FLOAT64.epsilon))
     if hasattr(value, "_mpf_"):
         sign, mantissa, exponent, bits = value._mpf_
         if not mantissa and exponent:
@@ -196,22 +198,47 @@ def _entry(value: Any) -> tuple[Any, Arithmetic]:
     raise Error(f"expected a real number, a string or a SymPy expression, but this is {kind}.")
 
 
-def substitution(values: Any, symbols: Iterable[Any]) -> tuple[Field, Arithmetic]:
+def substitution(values: Any, symbols: Iterable[Any]) -> tuple[Keeping, Arithmetic]:
     """A backend that replaces some of these symbols, given as themselves or by name, and the arithmetic asked for."""
     if not isinstance(values, Mapping):
         raise Error('subs takes a dictionary, such as {"a": 1}.')
-    by_name = {symbol.name: symbol for symbol in symbols}
+    by_name: dict[str, list[Any]] = {}
+    for symbol in symbols:
+        by_name.setdefault(symbol.name, []).append(symbol)
     given, wanted = {}, []
     for key, value in values.items():
         name = key if isinstance(key, str) else getattr(key, "name", None)
         if name is None:
             raise Error(f"subs replaces symbols, given as themselves or by name, and {key!r} is neither.")
-        if isinstance(by_name.get(name), UndefinedFunction):
-            if not isinstance(value, sp.Lambda):
-                raise Error(f"{name} is a function, so its value must be a sympy.Lambda.")
-            given[by_name[name]] = value
-        elif name in by_name:
+        namesakes = by_name.get(name, [])
+        meant = [key] if key in namesakes else [] if isinstance(key, sp.Dummy) else namesakes
+        if len(meant) > 1:
+            raise Error(f"several symbols or functions are named {name}. Give the one that you mean as itself.")
+        for symbol in meant:
+            if isinstance(symbol, UndefinedFunction):
+                if not isinstance(value, sp.Lambda):
+                    raise Error(f"{name} is a function, so its value must be a sympy.Lambda.")
+                given[symbol] = value
+                anywhere = value.expr.xreplace({v: sp.Dummy(v.name, real=True) for v in value.variables})
+                _require_assumptions(name, dict(symbol.default_assumptions), anywhere)
+                continue
             read = read_scalar(value, f"the value of {name}")
-            given[key if isinstance(key, sp.Dummy) else by_name[name]] = read.matrix.array[0, 0]
+            number = given[symbol] = read.matrix.array[0, 0]
             wanted.append(read.wanted)
+            if not is_unrestricted(symbol):
+                plain = sp.S.Zero if is_zero(number) else to_sympy(unmarked(number))
+                _require_assumptions(name, symbol._assumptions_orig, plain)
     return field(given), asked_for(wanted)
+
+
+def _require_assumptions(name: str, facts: Mapping[str, bool | None], value: sp.Expr) -> None:
+    """Formulas were simplified with what a symbol was declared to be, so they are wrong for any other value."""
+    real = sp.Dummy(real=True).assumptions0
+    for fact in sorted(facts, key=lambda fact: (not facts[fact], len(fact), fact)):
+        if facts[fact] in (None, real.get(fact)) or (found := getattr(value, f"is_{fact}")) == facts[fact]:
+            continue
+        raise Error(
+            f"{name} was declared {'' if facts[fact] else 'not '}{fact}, and {brief(value)} "
+            f"{'is not known to agree' if found is None else 'does not agree'} with that. Give a value that does, or "
+            f"declare {name} without the assumption."
+        )

@@ -19,6 +19,24 @@ def digest(*parts: object) -> str:
     return blake2b("\0".join(map(str, parts)).encode(), digest_size=16).hexdigest()
 
 
+_NAMESAKES: dict[str, list[Any]] = {}
+
+
+def identity(label: str, thing: Any) -> str:
+    """`label`, with a number after it for each further thing that has the same one, such as a redefined function."""
+    known = _NAMESAKES.setdefault(label, [thing])
+    if thing not in known:
+        known.append(thing)
+    return f"{label}#{k}" if (k := known.index(thing)) else label
+
+
+def class_name(kind: type) -> str:
+    """What stands for a function or a kind of symbol in a key. A user's class never shares it with one of SymPy's."""
+    if getattr(sp, kind.__name__, None) is kind:
+        return repr(kind)
+    return identity(f"{kind.__module__}:{kind.__qualname__}", kind)
+
+
 class Generator:
     """A variable of a ring: `head` applied to `arguments`. Equal keys mean equal values.
 
@@ -127,7 +145,7 @@ def union(rings: Iterable[Ring]) -> Ring:
 
 
 def distinct(symbols: Iterable[Any]) -> frozenset[Any]:
-    """The set of some symbols, no two of which may share a name."""
+    """The set of some symbols and undefined functions, no two of which may share a name."""
     found = frozenset(symbols)
     names = [s.name for s in found if isinstance(s, sp.Symbol) and not isinstance(s, sp.Dummy)]
     if len(set(names)) < len(names):
@@ -136,6 +154,9 @@ def distinct(symbols: Iterable[Any]) -> frozenset[Any]:
             f"two different symbols are named {name}: their assumptions differ. Use one of them throughout. "
             f"In a string, {name} means sympy.Symbol({name!r}, real=True)."
         )
+    functions = [f.__name__ for f in found if isinstance(f, sp.FunctionClass)]
+    for name in sorted({name for name in functions if functions.count(name) > 1}):
+        raise Error(f"two different functions are named {name}. Use one of them throughout, or rename one.")
     return found
 
 

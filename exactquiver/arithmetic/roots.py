@@ -128,6 +128,32 @@ def sqrt(q: sp.Rational) -> sp.Expr:
     return times_roots(fmpq(1), fmpq(q.p, q.q), fmpq(1)) if q.p else sp.S.Zero
 
 
+def power(q: sp.Rational, exponent: sp.Expr) -> sp.Expr:
+    """A rational q > 0, of any size, to a power.
+
+    >>> power(sp.Rational(8 * (2**61 - 1) ** 3, 27), sp.Rational(1, 3))
+    4611686018427387902/3
+    """
+    result = sp.S.One
+    for n, e in (q.p, exponent), (q.q, -exponent):
+        big = fmpz(n)
+        while (primes := big.gcd(_PRIMORIAL)) != 1:
+            big //= big.gcd(primes**64)
+        if big < _TRIAL_BOUND**2:
+            big = fmpz(1)
+        elif e.is_Rational and e.q <= big.bit_length() and (root := big.root(e.q)) ** e.q == big:
+            result *= sp.Integer(int(root)) ** e.p
+        else:
+            result *= Root(int(big)) ** (2 * e)
+        result *= sp.Integer(n // int(big)) ** e
+    return result
+
+
+def is_large(q: sp.Rational) -> bool:
+    """Whether SymPy might fail to factor q."""
+    return bool(max(abs(q.p), q.q) >= _TRIAL_BOUND**2)
+
+
 def times_roots(c: fmpq, a: fmpq, b: fmpq) -> sp.Expr:
     """c·√a·√b for a, b > 0, in the form that SymPy would give it, but without SymPy's evaluation.
 

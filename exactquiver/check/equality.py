@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import sympy as sp
 
 from exactquiver.arithmetic import reading
 from exactquiver.arithmetic.comparison import Domain, divisors
-from exactquiver.arithmetic.decide import field
+from exactquiver.arithmetic.decide import is_defined, require_somewhere_defined
+from exactquiver.arithmetic.domains import requirements
 from exactquiver.arithmetic.exact import EXACT
-from exactquiver.arithmetic.formula import Undefined, tree
-from exactquiver.arithmetic.reading import coarsest, read_entries, read_expression, read_matrix
+from exactquiver.arithmetic.matrix import Matrix
+from exactquiver.arithmetic.reading import coarsest, read_entries, read_matrix
 from exactquiver.arithmetic.ring import distinct
-from exactquiver.check.evidence import Equation, by_edge, decide, divisors_of, or_undecided
+from exactquiver.check.evidence import Equation, by_edge, decide, or_undecided
 from exactquiver.errors import Error
 from exactquiver.quivers.representation import Representation
 from exactquiver.verdict import Verdict
@@ -39,10 +40,11 @@ def equal(a: Any, b: Any, tolerance: Any = None) -> Verdict:
         if a.quiver.same_graph(b.quiver) and a.dims != b.dims:
             return different_shapes("widths", a.widths, b.widths)
         a, b = a.beside(b)
-        distinct(a.symbols | b.symbols)
         unit = a.system.ones(1, 1)
         equations = (Equation(name, x, y, [unit]) for name, x, y, *_ in by_edge("equality", a, b))
-        return decide(equations, a.system, tolerance, "every entry agrees", assumed=divisors_of(a, b))
+        if a.system is EXACT:
+            return _exactly(equations, [*a.blocks.values(), *b.blocks.values()], tolerance, "every entry agrees")
+        return decide(equations, a.system, tolerance, "every entry agrees")
     if isinstance(a, Representation) or isinstance(b, Representation) or hasattr(a, "weights") or hasattr(b, "weights"):
         raise Error(
             "equal takes two expressions, two matrices or two representations. For networks, use same_function."
@@ -57,7 +59,8 @@ def equal(a: Any, b: Any, tolerance: Any = None) -> Verdict:
     equation = Equation("equality", left, right, [system.ones(1, 1)])
     if system is not EXACT:
         return decide([equation], system, tolerance, "every entry agrees")
-    return _exactly(equation, [read_expression(x)[0] for array in arrays.values() for x in array.flat], tolerance)
+    where = " wherever both sides are defined" if left.symbols() or right.symbols() else ""
+    return _exactly([equation], [left, right], tolerance, f"the difference has normal form 0{where}")
 
 
 def _as_matrix(side: Any) -> Any:
@@ -68,23 +71,12 @@ def _as_matrix(side: Any) -> Any:
     return side if reading.is_list(side) or hasattr(side, "rows") else [[side]]
 
 
-def _exactly(equation: Equation, expressions: list[sp.Expr], tolerance: Any) -> Verdict:
-    """A normal form may cancel a pole, so conditions and witnesses go back to the expressions as they were given."""
-    nodes = [tree(expression) for expression in expressions if not expression.is_Rational]
-    symbols = distinct(s for expression in expressions for s in expression.free_symbols)
-    backend = field(symbols=symbols)
-    for node in nodes:
-        backend.evaluate(node)
-    assumed = backend.assumed + divisors(equation.left, equation.right)
-    reason = "the difference has normal form 0" + " wherever both sides are defined" * bool(symbols)
-
-    def is_defined(point: dict[Any, Any]) -> bool:
-        at = field(point)
-        try:
-            for node in nodes:
-                at.evaluate(node)
-        except Undefined:
-            return False
-        return True
-
-    return decide([equation._replace(domain=Domain(symbols, is_defined))], EXACT, tolerance, reason, assumed=assumed)
+def _exactly(equations: Iterable[Equation], sides: Sequence[Matrix], tolerance: Any, reason: str) -> Verdict:
+    """A witness lies where every entry of the `sides` is defined, and a proof needs such a point to exist."""
+    symbols = distinct(symbol for side in sides for symbol in side.symbols())
+    entries = [x for side in sides for x in side.array.flat] if symbols else []
+    domain = Domain(symbols, lambda point: is_defined(requirements(*entries), point))
+    verdict = decide((e._replace(domain=domain) for e in equations), EXACT, tolerance, reason, assumed=divisors(*sides))
+    if verdict:
+        require_somewhere_defined(*entries)
+    return verdict

@@ -7,13 +7,13 @@ from functools import wraps
 from typing import Any, NamedTuple, ParamSpec
 
 from exactquiver.arithmetic.comparison import Domain, avoiding, difference, divisors, shown
-from exactquiver.arithmetic.decide import is_unrestricted
+from exactquiver.arithmetic.decide import conditions_of, is_unrestricted, require_somewhere_defined
+from exactquiver.arithmetic.domains import is_marked
 from exactquiver.arithmetic.exact import EXACT
 from exactquiver.arithmetic.matrix import Arithmetic, Matrix
 from exactquiver.arithmetic.reading import read_scalar
 from exactquiver.arithmetic.scalar import Factor
 from exactquiver.errors import Error, Undecided
-from exactquiver.quivers.decomposition import conditions_of
 from exactquiver.quivers.quiver import edge_name
 from exactquiver.quivers.representation import Representation
 from exactquiver.verdict import Scope, Verdict
@@ -63,6 +63,7 @@ def read_tolerance(tolerance: Any, system: Arithmetic) -> Any:
 def holds(system: Arithmetic, tolerance: Any, scope: Scope, reason: str, assumed: Sequence[Factor] = ()) -> Verdict:
     """The verdict when every equation of a sufficient condition has been confirmed."""
     if system is EXACT:
+        require_somewhere_defined(*(factor.value for factor in assumed if is_marked(factor.value)))
         return Verdict("proved", scope, reason, conditions_of(assumed))
     with system.working():
         within = f"{tolerance:.2g}" if isinstance(tolerance, float) else tolerance.str(2, radius=False)

@@ -14,6 +14,7 @@ from exactquiver.arithmetic.decide import field
 from exactquiver.arithmetic.effort import metered
 from exactquiver.arithmetic.exact import EXACT
 from exactquiver.arithmetic.formula import Undefined, tree
+from exactquiver.arithmetic.partial import Defined
 from exactquiver.arithmetic.profile import X
 from exactquiver.arithmetic.reading import coarsest, read_matrix
 from exactquiver.arithmetic.ring import distinct
@@ -115,7 +116,9 @@ def _has_one_formula(activation: Any, shifted: bool) -> bool:
     backend = field({X: field().free(sp.Dummy(nonnegative=True))} if radial else {})
     backend.evaluate(tree(h / X if radial else h))
     return (
-        not vanishing(backend.assumed) and not h.has(sp.log, sp.tan) and all(p.exp.is_Integer for p in h.atoms(sp.Pow))
+        not vanishing(backend.assumed)
+        and not h.has(sp.log, sp.tan, Defined)
+        and all(p.exp.is_Integer for p in h.atoms(sp.Pow))
     )
 
 

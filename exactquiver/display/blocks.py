@@ -96,3 +96,10 @@ def losses(run: Run) -> dict[int, Any]:
     """The first few losses of a run and the last, `shortened`, by number of steps."""
     count = len(run.losses)
     return {k: shortened(run.losses[k], ENTRY) for k in (range(count) if count <= 5 else (0, 1, 2, count - 1))}
+
+
+def comparison(condition: Any) -> tuple[Any, str]:
+    """What a condition compares with 0, and how. A step that is not zero stands for an inequality."""
+    if isinstance(condition, sp.Heaviside):
+        return condition.args[0], "≥" if condition.args[1] else ">"
+    return condition, "≠"

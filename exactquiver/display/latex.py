@@ -105,7 +105,12 @@ def _shifts(shifts: Mapping[Vertex, Any], letter: str = "t") -> list[str]:
 
 
 def _assumed(conditions: tuple[Any, ...]) -> list[str]:
-    shown = some(conditions, lambda c: rf"{scalar(c)} \neq 0", words)
+    def written(nonzero: Any) -> str:
+        side, relation = blocks.comparison(nonzero)
+        return f"{scalar(side)} {signs[relation]} 0"
+
+    signs = {"≠": r"\neq", "≥": r"\geq", ">": ">"}
+    shown = some(conditions, written, words)
     return [rf"\text{{{'and' if k else 'if'} }}{condition}" for k, condition in enumerate(shown)]
 
 

@@ -204,8 +204,13 @@ def _run(run: Run) -> str:
     return "\n".join([run_title(run), *lines, indent(_network(run.network), "  ")])
 
 
+def _condition(nonzero: Any) -> str:
+    side, relation = blocks.comparison(nonzero)
+    return f"{value_text(side)} {relation} 0"
+
+
 def assumed(conditions: Collection[Any]) -> str:
-    return " and ".join(some(conditions, lambda c: f"{value_text(c)} ≠ 0", lambda rest: rest.removeprefix("… and ")))
+    return " and ".join(some(conditions, _condition, lambda rest: rest.removeprefix("… and ")))
 
 
 @value_text.register

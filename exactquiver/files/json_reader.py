@@ -15,6 +15,7 @@ from sympy.core.facts import InconsistentAssumptions
 from exactquiver import limits
 from exactquiver.arithmetic import reading
 from exactquiver.arithmetic.float64 import Float64
+from exactquiver.arithmetic.grid import NEGATIVE_ZERO
 from exactquiver.arithmetic.matrix import Arithmetic
 from exactquiver.arithmetic.multiprecision import Multiprecision
 from exactquiver.arithmetic.operations import Growth
@@ -107,7 +108,7 @@ def _symbol(key: str, declaration: Any) -> Any:
 
 def _nearest_float(value: fmpq) -> float:
     try:
-        return int(value.p) / int(value.q)
+        return -0.0 if value is NEGATIVE_ZERO else int(value.p) / int(value.q)
     except OverflowError:
         raise Error('the number is too large for float64. Use "arithmetic": "mp".') from None
 

@@ -4,19 +4,25 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self
 
 import sympy as sp
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
-from exactquiver.arithmetic.formula import tree
+from exactquiver.arithmetic.decide import field
+from exactquiver.arithmetic.domains import requirements
+from exactquiver.arithmetic.effort import metered
+from exactquiver.arithmetic.evaluation import to_sympy
+from exactquiver.arithmetic.formula import Undefined, tree
 from exactquiver.arithmetic.matrix import Jacobian, Matrix
+from exactquiver.arithmetic.partial import Defined, parts, replaced
 from exactquiver.arithmetic.printing import brief
 from exactquiver.arithmetic.profile import Profile, X
 from exactquiver.arithmetic.reading import located, read_expression
 from exactquiver.displayed import Typeset
-from exactquiver.errors import Error
+from exactquiver.errors import Error, Undecided
 from exactquiver.quivers.quiver import Immutable
 
 Pullback = Callable[[Matrix], tuple[Matrix, Matrix | None]]
@@ -33,6 +39,18 @@ def _usual(x: sp.Symbol) -> dict[str, sp.Expr]:
 @lru_cache(maxsize=256)
 def _profile(expression: sp.Expr) -> Profile:
     return Profile(expression)
+
+
+@lru_cache(maxsize=256)
+@metered
+def _with_its_domain(expression: sp.Expr) -> sp.Expr:
+    """`expression`, with a factor `Defined` for each requirement that its normal form cancels."""
+    node, backend = tree(expression), field()
+    if parts(expression):
+        with suppress(Undecided):
+            lost = requirements(backend.formula(node)) - requirements(backend.evaluate(node))
+            return expression * sp.Mul(*(Defined(to_sympy(x)) for x in lost))
+    return expression
 
 
 class Activation(Immutable, Typeset, ABC):
@@ -56,15 +74,15 @@ class Activation(Immutable, Typeset, ABC):
 
 
 class Profiled(Activation):
-    """An activation made from one function h of one variable."""
+    """An activation made from one function h of one variable. It is undefined wherever h, as it was written, is."""
 
     NAMES: ClassVar[dict[str, sp.Expr]]
     VARIABLE: ClassVar[sp.Symbol]
 
     def __init__(self, h: Any, variable: sp.Symbol | str | None = None) -> None:
         with located(f"{type(self).__name__} activation"):
-            self.expression, self.variable = self._read(h, variable)
-            tree(self.expression)
+            expression, self.variable = self._read(h, variable)
+            self.expression = _with_its_domain(expression)
         named = self.expression.xreplace({self.variable: self.VARIABLE}) if not self.symbols else None
         self.name = next((name for name, known in self.NAMES.items() if known == named), None)
 
@@ -74,7 +92,10 @@ class Profiled(Activation):
             if name in self.NAMES:
                 return self.NAMES[name], self.VARIABLE
             if len(name) > 1 and name.isidentifier() and variable is None and name == h.strip().lower():
-                raise Error(f"there is none named {h!r}. Choose from {', '.join(self.NAMES)}, or give a formula.")
+                raise Error(
+                    f"there is none named {h!r}. Choose from {', '.join(self.NAMES)}, or give a formula, or a "
+                    "sympy.Function for an unknown one."
+                )
         if isinstance(h, sp.Lambda) and len(h.variables) == 1:
             return h.expr, h.variables[0]
         if isinstance(h, sp.FunctionClass):
@@ -88,6 +109,12 @@ class Profiled(Activation):
             return expression, next((s for s in found if s.name == name), sp.Symbol(str(name), real=True))
         if len(found) > 1:
             raise Error(f"{brief(expression)} has several symbols. Say which is the argument, with variable=.")
+        if isinstance(h, str) and expression.is_Symbol and expression != self.VARIABLE:
+            raise Error(
+                f"the name {expression} alone is ambiguous. For an unknown function give "
+                f'sympy.Function("{expression}"). '
+                f'For the identity give "identity", or add variable="{expression}".'
+            )
         return expression, found[0] if found else self.VARIABLE
 
     @cached_property
@@ -107,9 +134,19 @@ class Profiled(Activation):
             return self
         clash = any(self.variable in value.free_symbols for value in mine.values())
         variable = sp.Dummy(self.variable.name, real=True) if clash else self.variable
-        expression = self.expression.xreplace({self.variable: variable, **mine})
-        for function in (name for name in mine if isinstance(name, UndefinedFunction)):
-            expression = expression.replace(function, mine[function]).doit()
+        symbols = {self.variable: variable, **mine}
+
+        def change(e: sp.Basic) -> sp.Basic:
+            if not isinstance(e, sp.Derivative | sp.Subs):
+                return mine[e.func](*e.args) if e.func in mine else symbols.get(e, e)
+            e = e.xreplace(symbols)
+            for function in (name for name in mine if isinstance(name, UndefinedFunction)):
+                e = e.replace(function, mine[function]).doit()
+            return e
+
+        expression = replaced(self.expression, change)
+        if expression is sp.nan:
+            raise Undefined(f"{self!r} is undefined at these values.")
         return type(self)(sp.Lambda(variable, expression))
 
     def __eq__(self, other: object) -> bool:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from exactquiver.arithmetic.evaluation import factor_to_sympy
+from exactquiver.arithmetic.decide import conditions_of
 from exactquiver.arithmetic.matrix import QR, Matrix
 from exactquiver.arithmetic.reading import located
-from exactquiver.arithmetic.scalar import Factor, vanishing
+from exactquiver.arithmetic.scalar import Factor
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.guard import guarded
@@ -62,10 +62,6 @@ def restriction(W: Representation, vertex: Vertex, alpha: Mapping[Vertex, Matrix
     """W_i·blockdiag(α_j), where α is the identity at any vertex that is not given."""
     blocks = ((j, W.blocks[j, vertex]) for j in W.quiver.incoming(vertex))
     return W.system.join([block.restricted(alpha[j]) if j in alpha else block for j, block in blocks], 1)
-
-
-def conditions_of(assumed: Sequence[Factor]) -> tuple[sp.Expr, ...]:
-    return tuple(map(factor_to_sympy, vanishing(assumed)))
 
 
 class Decomposition(Typeset):
