@@ -95,11 +95,23 @@ def restricted(value: sp.Expr, steps: Iterable[sp.Expr]) -> sp.Expr:
 
 def replaced(e: sp.Basic, change: Callable[[sp.Basic], sp.Basic]) -> sp.Basic:
     """`e` with a substitution, undefined wherever a part of it then is. `change` replaces one node, or returns it."""
-    if isinstance(e, sp.Derivative | sp.Subs):
+    if isinstance(e, sp.Derivative | sp.Subs | sp.CRootOf):
         return change(e)
     arguments = [replaced(argument, change) for argument in e.args]
     if isinstance(e, sp.Piecewise) or not isinstance(e, sp.Expr):
         return e.func(*arguments) if arguments else e
     if any(x is sp.nan or (x.is_number and x.is_real is False) for x in arguments):
         return sp.nan
-    return restricted(change(e if arguments == list(e.args) else e.func(*arguments)), arguments)
+    if isinstance(e, Defined):
+        return restricted(sp.S.One, arguments)
+    bare = list(map(_bare, arguments))
+    value = change(e if bare == list(e.args) else e.func(*bare))
+    return restricted(_bare(value), [*arguments, value])
+
+
+def _bare(e: sp.Basic) -> sp.Basic:
+    """`e` without the factors that `restricted` gives it, so that they gather in one place."""
+    if not e.has(Defined) or not isinstance(e, sp.Expr):
+        return e
+    terms = map(sp.Mul.make_args, sp.Add.make_args(e))
+    return sp.Add(*(sp.Mul(*(f for f in factors if not isinstance(f, Defined))) for factors in terms))

@@ -13,7 +13,7 @@ from exactquiver.arithmetic.decide import is_defined, require_somewhere_defined
 from exactquiver.arithmetic.domains import requirements
 from exactquiver.arithmetic.exact import EXACT
 from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.reading import coarsest, read_entries, read_matrix
+from exactquiver.arithmetic.reading import coarsest, read_entries, read_expression, read_matrix
 from exactquiver.arithmetic.ring import distinct
 from exactquiver.check.evidence import Equation, by_edge, decide, or_undecided
 from exactquiver.errors import Error
@@ -59,8 +59,10 @@ def equal(a: Any, b: Any, tolerance: Any = None) -> Verdict:
     equation = Equation("equality", left, right, [system.ones(1, 1)])
     if system is not EXACT:
         return decide([equation], system, tolerance, "every entry agrees")
-    where = " wherever both sides are defined" if left.symbols() or right.symbols() else ""
-    return _exactly([equation], [left, right], tolerance, f"the difference has normal form 0{where}")
+    # A witness gives a value to each symbol that was typed, even to one that has cancelled.
+    typed = [s for array in arrays.values() for x in array.flat for s in read_expression(x)[0].free_symbols]
+    reason = "the difference has normal form 0" + " wherever both sides are defined" * bool(typed)
+    return _exactly([equation], [left, right], tolerance, reason, typed)
 
 
 def _as_matrix(side: Any) -> Any:
@@ -71,9 +73,11 @@ def _as_matrix(side: Any) -> Any:
     return side if reading.is_list(side) or hasattr(side, "rows") else [[side]]
 
 
-def _exactly(equations: Iterable[Equation], sides: Sequence[Matrix], tolerance: Any, reason: str) -> Verdict:
+def _exactly(
+    equations: Iterable[Equation], sides: Sequence[Matrix], tolerance: Any, reason: str, typed: Iterable[Any] = ()
+) -> Verdict:
     """A witness lies where every entry of the `sides` is defined, and a proof needs such a point to exist."""
-    symbols = distinct(symbol for side in sides for symbol in side.symbols())
+    symbols = distinct([*typed, *(symbol for side in sides for symbol in side.symbols())])
     entries = [x for side in sides for x in side.array.flat] if symbols else []
     domain = Domain(symbols, lambda point: is_defined(requirements(*entries), point))
     verdict = decide((e._replace(domain=domain) for e in equations), EXACT, tolerance, reason, assumed=divisors(*sides))

@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic.comparison import difference, divisors, shown
+from exactquiver.arithmetic.comparison import difference, shown
 from exactquiver.arithmetic.decide import field
 from exactquiver.arithmetic.effort import metered
 from exactquiver.arithmetic.exact import EXACT
@@ -19,8 +19,9 @@ from exactquiver.arithmetic.profile import X
 from exactquiver.arithmetic.reading import coarsest, read_matrix
 from exactquiver.arithmetic.ring import distinct
 from exactquiver.arithmetic.scalar import vanishing
+from exactquiver.check.definedness import assumed_by, require_common_input
 from exactquiver.check.equality import different_shapes
-from exactquiver.check.evidence import divisors_of, holds, or_undecided, read_tolerance, scope_of
+from exactquiver.check.evidence import holds, or_undecided, read_tolerance, scope_of
 from exactquiver.check.gram import paths_agree
 from exactquiver.check.separation import separate
 from exactquiver.errors import Error, Undecided, require_type
@@ -62,7 +63,7 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None) -
     a, b, tolerance = a.converted(system), b.converted(system), read_tolerance(tolerance, system)
     distinct(a.symbols | b.symbols)
     scope: Scope = "all weights" if "all weights" in (scope_of(a.weights), scope_of(b.weights)) else "instance"
-    assumed = divisors_of(a.weights, b.weights) + divisors(*a.parameters.shifts.values(), *b.parameters.shifts.values())
+    assumed = assumed_by(a, b)
     why = "the Gram matrices of their paths differ, but no input was found that separates them"
     # Rounded weights can meet the condition and still differ, by a jump or by a badly scaled neuron.
     witness = None if system is EXACT else separate(a, b, tolerance)
@@ -70,6 +71,7 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None) -
         with system.working():
             if witness is None and every in (None, "squash") and paths_agree(a, b, tolerance):
                 reason = "the Gram matrices of the paths agree at every hidden vertex, and the paths at the output"
+                require_common_input(a, b)
                 return holds(system, tolerance, scope, reason, assumed)
     except Undecided as error:
         why = str(error)
@@ -78,6 +80,7 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None) -
         with suppress(Undecided, Undefined):
             witness = _expand(a.converted(EXACT), b.converted(EXACT))
             if witness is None:
+                require_common_input(a, b)
                 return holds(system, tolerance, scope, "the two functions have one normal form", assumed)
             witness = witness if system is EXACT else None
     if witness is None:

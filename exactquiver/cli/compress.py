@@ -31,10 +31,10 @@ def compress(source: Path, target: Path, radial: str | None, output_radial: str 
     dtype (half precision becomes float32), so that OUT loads into the same class at the new widths.
     """
     import exactquiver as eq
+    from exactquiver.arithmetic.decide import conditions_of
     from exactquiver.arithmetic.printing import brief
     from exactquiver.files.storage import holds_tensors
     from exactquiver.networks.network import require_radial
-    from exactquiver.quivers.decomposition import conditions_of
 
     original, result = map(os.path.expanduser, (source, target))
     if os.path.exists(original) and os.path.exists(result) and os.path.samefile(original, result):

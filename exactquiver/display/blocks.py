@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import sympy as sp
+
 from exactquiver.arithmetic.matrix import Matrix
 from exactquiver.display.entries import ENTRY, Uncomputed, are_light, entry, shortened
 from exactquiver.errors import Error

@@ -107,4 +107,4 @@ def test_a_radicand_that_crashes_sympy():
 
 def test_the_fast_path_takes_plain_numbers_only():
     assert parse_rational("-2.5e-1") == fmpq(-1, 4)
-    assert [parse_rational(text) for text in ("1_000", "1/2/3", "x", "")] == [None] * 4
+    assert [parse_rational(text) for text in ("1_0", "1/2/3", "x", "")] == [None] * 4

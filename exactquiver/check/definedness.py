@@ -1,0 +1,69 @@
+"""Where two networks are both defined. What holds of networks that are defined nowhere says nothing."""
+
+from __future__ import annotations
+
+import random
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice
+
+from exactquiver.arithmetic import scalar
+from exactquiver.arithmetic.comparison import divisors
+from exactquiver.arithmetic.decide import field, points, require_somewhere_defined
+from exactquiver.arithmetic.domains import requirements
+from exactquiver.arithmetic.effort import metered
+from exactquiver.arithmetic.exact import ExactMatrix
+from exactquiver.arithmetic.formula import Undefined
+from exactquiver.arithmetic.grid import filled
+from exactquiver.arithmetic.matrix import Matrix
+from exactquiver.arithmetic.multiprecision import Enclosures
+from exactquiver.arithmetic.partial import parts
+from exactquiver.arithmetic.profile import X
+from exactquiver.arithmetic.reading import read_matrix
+from exactquiver.arithmetic.scalar import Factor, Scalar
+from exactquiver.errors import Undecided
+from exactquiver.networks.activations import Profiled, innermost
+from exactquiver.networks.network import Network
+
+
+def _matrices(*nets: Network) -> list[Matrix]:
+    return [m for net in nets for m in (*net.weights.blocks.values(), *net.parameters.shifts.values())]
+
+
+@metered
+def _of_activations(*nets: Network) -> list[Scalar]:
+    """The requirements of the activations' formulas, in `X` and their parameters."""
+    inner = {innermost(activation) for net in nets for activation in net.activations.values()}
+    profiles = [a.profile for a in inner if isinstance(a, Profiled) and not a.name and parts(a.expression)]
+    return sorted(requirements(*(field().formula(profile.value[0]) for profile in profiles)), key=scalar.key)
+
+
+def assumed_by(a: Network, b: Network) -> list[Factor]:
+    """What the symbols in the weights, shifts and activations must satisfy, whatever the input."""
+    parameters = [field().defined(x) for x in _of_activations(a, b) if X not in scalar.symbols(x)]
+    return divisors(*_matrices(a, b), *(ExactMatrix(filled(x, 1, 1)) for x in parameters))
+
+
+def require_common_input(a: Network, b: Network) -> None:
+    """Raise `Undecided` unless both networks have a value at one input, for some values of their symbols."""
+    entries = [x for matrix in _matrices(a, b) if matrix.symbols() for x in matrix.array.flat]
+    needed = _of_activations(a, b)
+    if not needed:
+        require_somewhere_defined(*entries)
+        return
+    # Inputs of both signs and of several sizes, since a root or an inverse function asks for a range.
+    draw, width = random.Random(0).randint, a.input_width
+    directions = [[1] * width, *([draw(-9, 9) for _ in range(width)] for _ in range(4))]
+    sizes = [0, *(sign * Fraction(8) ** k for k in (0, -1, 1, -3, 4) for sign in (1, -1))]
+    balls = Enclosures(128)
+    for point in islice(points(*entries, *needed, symbols=a.symbols | b.symbols), 20):
+        with suppress(Undefined, Undecided):
+            nets = [net.substituted(field(point)).converted(balls) for net in (a, b)]
+            for direction in directions:
+                inputs = balls.convert(read_matrix([[s * x for x in direction] for s in sizes], "inputs").matrix.T)
+                values = balls.join([net.outputs(inputs) for net in nets], 0)
+                if any(values[:, k : k + 1].finite() for k in range(len(sizes))):
+                    return
+        if not a.symbols | b.symbols:
+            break
+    raise Undecided("no input was found at which both networks are defined, so the statement may be about nothing.")
