@@ -54,15 +54,16 @@ def require_common_input(a: Network, b: Network) -> None:
     # Inputs of both signs and of several sizes, since a root or an inverse function asks for a range.
     draw, width = random.Random(0).randint, a.input_width
     directions = [[1] * width, *([draw(-9, 9) for _ in range(width)] for _ in range(4))]
-    sizes = [0, *(sign * Fraction(8) ** k for k in (0, -1, 1, -3, 4) for sign in (1, -1))]
+    sizes = [Fraction(0), *(sign * Fraction(8) ** k for k in (0, -1, 1, -3, 4) for sign in (1, -1))]
     balls = Enclosures(128)
     for point in islice(points(*entries, *needed, symbols=a.symbols | b.symbols), 20):
         with suppress(Undefined, Undecided):
             nets = [net.substituted(field(point)).converted(balls) for net in (a, b)]
             for direction in directions:
                 inputs = balls.convert(read_matrix([[s * x for x in direction] for s in sizes], "inputs").matrix.T)
-                values = balls.join([net.outputs(inputs) for net in nets], 0)
-                if any(values[:, k : k + 1].finite() for k in range(len(sizes))):
+                left, right = (net.outputs(inputs) for net in nets)
+                gap = left - right
+                if any(gap[:, k : k + 1].finite() for k in range(len(sizes))):
                     return
         if not a.symbols | b.symbols:
             break

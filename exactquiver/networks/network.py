@@ -133,13 +133,19 @@ class Network(Immutable, Typeset):
         return pytorch.NetworkModule(self, dtype, device)
 
     def subs(self, values: Mapping[Any, Any]) -> Network:
-        """The network with values for some symbols, and `sympy.Lambda`s for undefined functions."""
+        """The network with values for some symbols, and `sympy.Lambda`s for undefined functions.
+
+        A value outside a formula's domain, or against a symbol's assumptions, is an error.
+        """
         backend, wanted = reading.substitution(values, self.symbols)
         return self.substituted(backend).converted(coarsest([self.weights.system, wanted]))._require_arithmetic()
 
     def substituted(self, backend: Any) -> Network:
         values = {k: to_sympy(v) if isinstance(v, fmpq | Scalar) else v for k, v in backend.values.items()}
-        shifts = {i: t.substituted(backend) for i, t in self.parameters.shifts.items()}
+        shifts = {}
+        for i, t in self.parameters.shifts.items():
+            with located(f"the shift at vertex {i!r} is undefined at these values"):
+                shifts[i] = t.substituted(backend)
         activations = {i: a.substituted(backend, values) for i, a in self._activations.items()}
         return self.of(Parameters(self.weights.substituted(backend), shifts), activations)
 
