@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.comparison import figure, print_row
-from exactquiver.files.tensor_files import CONTAINERS
+from exactquiver.files.containers import CONTAINERS
+from exactquiver.files.tensors import Header
 
 WIDTHS = (64, 8192, 8192, 8192, 10)
 
@@ -25,7 +26,7 @@ def write_model(path: Path) -> None:
     for k, (m, n) in enumerate(pairwise(WIDTHS)):
         for name, shape in ("weight", (n, m)), ("bias", (n,)):
             arrays[f"{2 * k}.{name}"] = (2 * rng.random(shape, np.float32) - 1) / m**0.5
-    CONTAINERS[path.suffix].write(arrays, None, path)
+    CONTAINERS[path.suffix].write(arrays, Header(), path)
 
 
 def run(only: str) -> None:
@@ -43,11 +44,11 @@ def run(only: str) -> None:
             command = [sys.executable, "-m", "exactquiver", "compress", source, target, "--radial", "squash"]
             start = time.perf_counter()
             with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
-                lines = child.stdout.read().splitlines()
+                lines = [line for line in child.stdout.read().splitlines() if "difference" in line]
                 _, status, usage = os.wait4(child.pid, 0)
             seconds = time.perf_counter() - start
             if status:
                 raise SystemExit(f"{suffix}: exactquiver failed.")
             peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
             size = f"{figure(source.stat().st_size / 1e6)} MB"
-            print_row(suffix, size, f"{figure(seconds)} s", f"{figure(peak / 1e9)} GB", "15 s, 2 GB", lines[-2])
+            print_row(suffix, size, f"{figure(seconds)} s", f"{figure(peak / 1e9)} GB", "15 s, 2 GB", lines[0])

@@ -29,6 +29,7 @@ from exactquiver.arithmetic.multiprecision import Multiprecision
 from exactquiver.arithmetic.parsing import parse, parse_rational
 from exactquiver.arithmetic.printing import brief
 from exactquiver.arithmetic.ring import distinct
+from exactquiver.arithmetic.tensors import RESOLUTIONS, dtype_name, tensor_values
 from exactquiver.errors import Error
 
 FLOAT64 = Float64()
@@ -101,7 +102,11 @@ def read_entries(data: Any, where: str) -> Array:
     if isinstance(data, np.ma.MaskedArray) and data.mask.any():
         raise Error(f"{where} has masked entries. Fill them in first.")
     if hasattr(data, "__array__"):
-        array = np.asarray(data.detach() if hasattr(data, "detach") else data)
+        if hasattr(data, "is_meta"):  # a PyTorch tensor, which may be sparse and so far larger as an array
+            limits.require("ENTRIES", data.numel(), f"Entries of {where}")
+            with located(where):
+                data = tensor_values(data)
+        array = np.asarray(data)
         if array.ndim != 2:
             raise Error(f"{where} must be a matrix, a list of rows, but it has shape {array.shape}.")
         return array
@@ -125,7 +130,8 @@ def read_matrix(data: Any, where: str) -> Read:
     array = read_entries(data, where)
     limits.require("ENTRIES", array.size, f"Entries of {where}")
     if array.dtype.kind == "f" and array.itemsize <= 8:
-        matrix = Float64(float(np.finfo(array.dtype).eps)).matrix(np.array(array, float, order="C"))
+        resolution = RESOLUTIONS.get(dtype_name(data)) or float(np.finfo(array.dtype).eps)
+        matrix = Float64(resolution).matrix(np.array(array, float, order="C"))
         if not matrix.finite():
             i, j = np.argwhere(~np.isfinite(array))[0]
             raise Error(f"{where}, entry ({i}, {j}): {array[i, j]} is not a finite number.")

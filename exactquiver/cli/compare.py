@@ -5,16 +5,20 @@ from pathlib import Path
 
 import click
 
+from exactquiver.cli.assumptions import assumed, assumed_lines, left_out
 from exactquiver.cli.options import (
     activation,
+    for_each_file,
     json_option,
     load,
     number,
+    order_option,
     output_radial_option,
     pointwise_option,
+    prefix_option,
     radial_option,
 )
-from exactquiver.cli.output import EXIT_STATUS, say, say_json
+from exactquiver.cli.output import EXIT_STATUS, jsonable, say, say_json
 
 
 @click.command()
@@ -23,6 +27,8 @@ from exactquiver.cli.output import EXIT_STATUS, say, say_json
 @radial_option
 @pointwise_option
 @output_radial_option
+@prefix_option
+@order_option
 @click.option(
     "--tolerance", type=number, metavar="T", help="For rounded weights; by default it follows from their precision."
 )
@@ -33,24 +39,32 @@ def compare(
     radial: str | None,
     pointwise: str | None,
     output_radial: str | None,
+    prefix: list[list[str]],
+    order: list[list[str]],
     tolerance: float | None,
     as_json: bool,
 ) -> None:
     """Decide whether two networks compute the same function.
 
     A and B are network files. A state dict needs its activation named. Two saved representations are compared for
-    every radial activation.
+    every radial activation. --prefix and --order serve both files, or are given twice: for A and then for B.
     """
     import exactquiver as eq
 
     given, output = activation(radial, pointwise), activation(output_radial)
-    a, b = load(first, given, output), load(second, given, output)
+    paths = first, second
+    choices = zip(paths, for_each_file("prefix", prefix, 2), for_each_file("order", order, 2), strict=True)
+    files = [load(path, given, output, start, names, if_needed=True) for path, start, names in choices]
+    a, b = (file.value for file in files)
     if isinstance(a, eq.Network) != isinstance(b, eq.Network):
         bare = second if isinstance(a, eq.Network) else first
         raise eq.Error(f"{bare} has no activation, and the other file has. Name one with --radial or --pointwise.")
     verdict = eq.check.same_function(a, b, tolerance=tolerance)
+    facts, omitted = list(map(assumed, paths, files)), left_out(*files)
+    compared = "the functions of the two networks, as they were read"
     if as_json:
-        say_json(verdict)
+        say_json(jsonable(verdict) | {"assumed": facts, "compared": compared, "left_out": omitted})
     else:
-        say(*str(verdict).split("\n"))
+        say(*str(verdict).split("\n"), *assumed_lines(facts[0]), *assumed_lines(facts[1]))
+        say(f"Compared {compared}.", *omitted)
     sys.exit(EXIT_STATUS[verdict.status])

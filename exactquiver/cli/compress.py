@@ -4,13 +4,23 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from exactquiver.cli.assumptions import assumed, assumed_lines, left_out
 from exactquiver.cli.interrupts import tidily
-from exactquiver.cli.options import activation, load, output_radial_option, radial_option
-from exactquiver.cli.output import say
+from exactquiver.cli.options import (
+    activation,
+    for_each_file,
+    json_option,
+    load,
+    order_option,
+    output_radial_option,
+    prefix_option,
+    radial_option,
+)
+from exactquiver.cli.output import say, say_json
 
 if TYPE_CHECKING:
     import exactquiver as eq
@@ -23,23 +33,37 @@ _SAMPLES = 64
 @click.argument("target", metavar="OUT", type=click.Path(path_type=Path))
 @radial_option
 @output_radial_option
+@prefix_option
+@order_option
 @click.option("--minimal", is_flag=True, help="Take the widths from the ranks of the weights, not from their shapes.")
-def compress(source: Path, target: Path, radial: str | None, output_radial: str | None, minimal: bool) -> None:
+@json_option
+def compress(
+    source: Path,
+    target: Path,
+    radial: str | None,
+    output_radial: str | None,
+    prefix: list[list[str]],
+    order: list[list[str]],
+    minimal: bool,
+    as_json: bool,
+) -> None:
     """Compress a radial network without changing its function.
 
-    IN and OUT are .json, .safetensors, .npz or .pt files. A state dict needs --radial, and keeps its key names and its
+    IN and OUT are JSON, safetensors, NumPy or PyTorch files.
+    A state dict needs --radial, and keeps its key names and its
     dtype (half precision becomes float32), so that OUT loads into the same class at the new widths.
     """
     import exactquiver as eq
     from exactquiver.arithmetic.decide import conditions_of
     from exactquiver.arithmetic.printing import brief
-    from exactquiver.files.storage import holds_tensors
     from exactquiver.networks.network import require_radial
 
     original, result = map(os.path.expanduser, (source, target))
     if os.path.exists(original) and os.path.exists(result) and os.path.samefile(original, result):
         raise eq.Error(f"writing to {target} would replace the original. Give OUT another name.")
-    loaded = load(source, activation(radial), activation(output_radial))
+    [start], [names] = for_each_file("prefix", prefix, 1), for_each_file("order", order, 1)
+    file = load(source, activation(radial), activation(output_radial), start, names)
+    loaded = file.value
     before = loaded.weights if isinstance(loaded, eq.Network) else loaded
     if isinstance(loaded, eq.Network):
         require_radial(loaded)
@@ -47,43 +71,75 @@ def compress(source: Path, target: Path, radial: str | None, output_radial: str 
     shrinks = decomposition.R.dims != before.dims
     # Turning weights that can't shrink would only add rounding.
     after = decomposition.R if shrinks else before
-    like = source if holds_tensors(source) and holds_tensors(target) else None
+    like: dict[str, Any] = {}
+    if file.source and target.suffix.lower() != ".json":
+        like = {"like": source, "prefix": start, "order": names}
     with tidily():
-        eq.save(loaded.with_weights(after) if isinstance(loaded, eq.Network) else after, target, like=like)
+        eq.save(loaded.with_weights(after) if isinstance(loaded, eq.Network) else after, target, **like)
 
+    facts, omitted = assumed(source, file), left_out(file)
+    conditions = conditions_of(decomposition.assumed) if shrinks and before.symbols else ()
+    measured = None
+    if before.system.epsilon:
+        # OUT has no wrapper, so there a prefix is the names themselves.
+        measured = _measured(loaded, target, list(file.source.tensors) if like and start and file.source else None)
+    if as_json:
+        say_json(
+            {
+                "assumed": facts,
+                "wrote": str(target),
+                "widths": {"before": before.widths, "after": after.widths},
+                "weights": {"before": before.parameter_count, "after": after.parameter_count},
+                "conditions": conditions,
+                "compared": measured,
+                "left_out": omitted,
+            }
+        )
+        return
+    say(*assumed_lines(facts))
     for vertex in before.quiver.hidden:
         say(f"Width at vertex {vertex}: {before.dims[vertex]} -> {after.dims[vertex]}")
     say(f"Weights: {before.parameter_count:,} -> {after.parameter_count:,}")
     if not shrinks:
         hint = "" if minimal else " If its layers have low rank, try --minimal."
         say(f"This network can't shrink: no hidden layer is wider than what feeds it. It is unchanged.{hint}")
-    elif before.symbols:
-        for condition in conditions_of(decomposition.assumed):
-            say(f"Assumed non-zero: {brief(condition)}")
-    if before.system.epsilon:
-        say(_measured(loaded, target))
+    for condition in conditions:
+        say(f"Assumed non-zero: {brief(condition)}")
+    if measured and "error" in measured:
+        say(f"The difference could not be measured. {measured['error']}")
+    elif measured:
+        note = "" if isinstance(loaded, eq.Network) else " with squash"
+        say(
+            f"Compared {measured['what']}.",
+            f"Largest difference on {_SAMPLES} random inputs{note}: {measured['difference']}, in outputs up to "
+            f"{measured['largest_output']}",
+        )
+    for sentence in omitted:
+        say(sentence)
     say(f"Wrote {target}.")
 
 
-def _measured(original: eq.Network | eq.Representation, target: Path) -> str:
+def _measured(original: eq.Network | eq.Representation, target: Path, prefix: list[str] | None) -> dict[str, Any]:
     """How far the file, as it was written, is from the original."""
     import numpy as np
 
     import exactquiver as eq
 
-    note = "" if isinstance(original, eq.Network) else " with squash"
     net = original if isinstance(original, eq.Network) else eq.Network(original, eq.Radial("squash"))
     inputs = np.random.default_rng(0).standard_normal((_SAMPLES, net.input_width))
     try:
-        written = eq.load(target, net.activations)
+        written = eq.load(target, net.activations, prefix=prefix)
         assert isinstance(written, eq.Network)
         a, b = (np.array(network(inputs).tolist()) for network in (net, written))
     except eq.Error as error:
-        return f"The difference could not be measured. {error}"
+        return {"error": str(error)}
     difference, size = (np.abs(array).max(initial=0) for array in (a - b, a))
-    return (
-        f"Largest difference on {_SAMPLES} random inputs{note}: {_figure(difference)}, in outputs up to {_figure(size)}"
-    )
+    return {
+        "what": "the file as it was written with the network as it was read",
+        "inputs": _SAMPLES,
+        "difference": _figure(difference),
+        "largest_output": _figure(size),
+    }
 
 
 def _figure(number: object) -> str:

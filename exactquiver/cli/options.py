@@ -14,6 +14,7 @@ from exactquiver.errors import Error, Undecided
 
 if TYPE_CHECKING:
     import exactquiver as eq
+    from exactquiver.files.storage import Loaded
 
 radial_option = click.option(
     "--radial", metavar="NAME", help="Use this radial activation at every hidden vertex: a name, or a formula for h."
@@ -28,6 +29,34 @@ degree_option = click.option(
     "--degree", required=True, metavar="R", help="The activation's degree, or one for each hidden layer."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as a JSON object.")
+
+
+def _names(ctx: click.Context, parameter: click.Parameter, typed: tuple[str, ...]) -> list[list[str]]:
+    """The names in each use of an option, with or without the brackets and quotes of a Python list."""
+    return [[name.strip(" '\"") for name in text.strip("[] ").split(",")] for text in typed]
+
+
+prefix_option = click.option(
+    "--prefix",
+    metavar="NAME",
+    multiple=True,
+    callback=_names,
+    help="Read only this part of a state dict, such as actor. Separate several parts of one chain with commas.",
+)
+order_option = click.option(
+    "--order",
+    metavar="NAMES",
+    multiple=True,
+    callback=_names,
+    help="The layers of a state dict from input to output, as in head,mid,tail.",
+)
+
+
+def for_each_file(option: str, uses: list[list[str]], files: int) -> list[list[str] | None]:
+    """An option that is given once serves every file. Otherwise each has its own, which may be empty."""
+    if len(uses) not in (0, 1, files):
+        raise click.UsageError(f"Give --{option} once, or once for each file read. Separate its names with commas.")
+    return [None if names == [""] and uses[1:] else names for names in uses * files][:files] or [None] * files
 
 
 def current_limits() -> dict[str, int]:
@@ -83,12 +112,17 @@ def activation(radial: str | None, pointwise: str | None = None) -> eq.Radial | 
 
 
 def load(
-    path: Path, given: eq.Radial | eq.Pointwise | None, output: eq.Radial | eq.Pointwise | None
-) -> eq.Network | eq.Representation:
+    path: Path,
+    given: eq.Radial | eq.Pointwise | None,
+    output: eq.Radial | eq.Pointwise | None,
+    prefix: list[str] | None,
+    order: list[str] | None,
+    if_needed: bool = False,
+) -> Loaded:
     """Read a file. One that is past a limit is bad input, and not an undecided question."""
-    import exactquiver as eq
+    from exactquiver.files.storage import read
 
     try:
-        return eq.load(path, given, output)
+        return read(path, given, output, prefix, order, if_needed)
     except Undecided as error:
         raise Error(str(error)) from None

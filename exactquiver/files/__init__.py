@@ -1,4 +1,4 @@
-"""Networks and representations on disk. The suffix of a file chooses its format."""
+"""Networks and representations on disk."""
 
 from exactquiver.files.storage import load, save
 

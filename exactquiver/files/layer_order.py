@@ -1,21 +1,45 @@
-"""The order of a state dict's layers, from their names and shapes. Where those leave a choice, we refuse."""
+"""The order of a state dict's layers, from their numbers and shapes. Where those leave a choice, we ask.
+
+No word in a name says where a layer goes: a "head" may come first or last. Nor does the stored order, which is the one
+in which a module made its layers, not the one in which it applies them.
+"""
 
 import re
-from collections.abc import Iterator, Mapping
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import islice, pairwise
+from os.path import commonprefix
+from typing import Any
 
 from exactquiver import limits
 from exactquiver.errors import Error
 
 Words = tuple[str | int, ...]
+Shapes = Mapping[str, tuple[int, ...]]
 
-_ROLES = {
-    **dict.fromkeys(["in", "inp", "input", "first", "stem", "enc", "encoder"], -1),
-    **dict.fromkeys(["dec", "decoder"], 1),
-    **dict.fromkeys(["out", "output", "last", "final", "head", "classifier", "readout"], 2),
-}
 _SEARCH_STEPS = 20_000
-_REMEDY = "Number the layers in the order in which they are applied, as in fc1, fc2."
+"""Partial chains to try before the order counts as open, so that a refusal is quick."""
+_CANDIDATES = 24
+"""Every order of four layers of one shape."""
+_DECODER = re.compile(r"(?i)(?<![a-z])(dec|decoder|up)_?\d+\D*$")
+"""These are as often numbered backwards, as in enc1, enc2, dec2, dec1."""
+
+
+class OpenOrder(Error):
+    """The tensors don't settle the chain. `orders` are some that fit the shapes, the likeliest first."""
+
+    orders: Sequence[list[str]] = ()
+
+
+def option(name: str, values: Sequence[str]) -> str:
+    """An argument as it is typed in Python and on the command line.
+
+    >>> print(option("order", ["a", "b"]))
+    order=['a', 'b'] (--order a,b)
+    """
+    value = values[0] if name == "prefix" and len(values) == 1 else list(values)
+    return f"{name}={value!r} (--{name} {shlex.quote(','.join(values))})"
 
 
 def words(name: str) -> Words:
@@ -33,85 +57,144 @@ def shared(a: Words, b: Words) -> int:
     return next((k for k, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 
-def sort_key(name: Words) -> list[tuple[int, str, int]]:
-    return [(0, "", word) if isinstance(word, int) else (_ROLES.get(word, 0), word, 0) for word in name]
+def sort_key(name: Words) -> list[tuple[str, int]]:
+    return [("", word) if isinstance(word, int) else (word, 0) for word in name]
 
 
 def precedes(a: Words, b: Words) -> bool:
-    """Whether two names say that a comes before b, by the first words in which they differ."""
+    """Whether two names first differ in a number, which is smaller in a."""
     k = shared(a, b)
     x, y = (name[k] if k < len(name) else "" for name in (a, b))
-    if isinstance(x, int) and isinstance(y, int):
-        return x < y
-    return _ROLES.get(str(x), 0) < _ROLES.get(str(y), 0)
+    return isinstance(x, int) and isinstance(y, int) and x < y
 
 
-def layer_order(shapes: Mapping[str, tuple[int, ...]], ordered: bool) -> list[str]:
-    """The layers from input to output. If the mapping is `ordered`, its order settles what nothing else does."""
-    limits.require("DEPTH", len(shapes), "Layers")
-    order, stored = _by_names_and_shapes(shapes, ordered), list(shapes)
-    if (
-        ordered
-        and stored not in (order, sorted(stored))
-        and all(shapes[a][0] == shapes[b][1] for a, b in pairwise(stored))
-    ):
-        raise Error(
-            f"the order of the layers is ambiguous: named as {order[:8]}, but stored as {stored[:8]}. {_REMEDY}"
-        )
-    _require_even_steps(order)
-    return order
+def given_order(shapes: Shapes, order: Any, prefixes: Sequence[str]) -> list[str]:
+    """The layers that `order` names, in full or without a prefix. It must name each of them once."""
+    if not isinstance(order, list | tuple) or not all(isinstance(name, str | int) for name in order):
+        raise Error(f"order= is a list of the layers' names, such as {list(shapes)}, not {order!r:.60}.")
+    typed = [re.sub("[./]weight$", "", str(name)) for name in order]
+    # A prefix may begin with the keys of the checkpoint, which are no part of a layer's name.
+    starts = [start.split(".", k)[-1] for start in prefixes for k in range(start.count(".") + 1)]
+    for start in ["", *(start + joint for start in starts for joint in ("", ".", "/"))]:
+        if sorted(names := [start + name for name in typed]) == sorted(shapes):
+            if gap := _gap(shapes, names):
+                raise Error(f"in the given order, {gap}.")
+            return names
+    raise Error(
+        f"order= must name each of the layers {list(shapes)} once, but it has {typed}. To leave some out, list the "
+        "others in prefix=."
+    )
 
 
-def _require_even_steps(names: list[str]) -> None:
+def inferred_order(shapes: Shapes, ordered: bool, path: str = "") -> tuple[list[str], str]:
+    """The layers from input to output, and what settled that: "numbers" or "shapes".
+
+    If the mapping is `ordered`, its order can cast doubt on the numbers. `path` leads to it in its checkpoint.
+    """
+    stored, runs = list(shapes), _runs(list(shapes))
+    groups = _groups(stored, runs)
+    if len(runs) == 1:
+        found, complete = [] if _gap(shapes, runs[0]) else runs, True
+    else:
+        found, complete = _chains(shapes, runs, 2)
+    if found[1:] or not complete:
+        doubt = "the order of the layers is ambiguous"
+    elif not found:
+        doubt = _gap(shapes, runs[0]) if len(runs) == 1 else "the layers form no chain that follows their numbers"
+    elif ordered and stored not in (found[0], sorted(stored)) and not _gap(shapes, stored):
+        doubt = "the order of the layers is ambiguous, since they are stored against their numbers"
+    elif len(groups) > 1 or (runs[1:] and any(shapes[b][1] == shapes[found[0][0]][1] for b in found[0][1:])):
+        doubt = "it is ambiguous whether the layers are one chain, or several networks side by side"
+    elif not (doubt := _missing_activation(found[0])):
+        return found[0], "numbers" if len(runs) == 1 < len(stored) else "shapes"
+    others = [] if _gap(shapes, stored) else [stored]
+    if len(stored) <= limits.UNNUMBERED_LAYERS:
+        others += _chains(shapes, [[name] for name in stored], _CANDIDATES)[0]
+    orders = [list(order) for order in dict.fromkeys(map(tuple, others[:1] * ordered + found + others))]
+    error = OpenOrder(f"{doubt}. {_remedies(shapes, orders, groups, ordered, path)}")
+    error.orders = orders
+    raise error
+
+
+def _gap(shapes: Shapes, names: Sequence[str]) -> str:
+    for a, b in pairwise(names):
+        if shapes[a][0] != shapes[b][1]:
+            return f"the layer {a!r} gives {shapes[a][0]} values, but the next, {b!r}, takes {shapes[b][1]}"
+    return ""
+
+
+def _runs(names: list[str]) -> list[list[str]]:
+    """The layers in runs such as fc1, fc2, fc10, whose names differ in just one number. Most others stand alone."""
+    alike: dict[Any, list[str]] = {}
+    for name in sorted(names, key=lambda name: sort_key(words(name))):
+        alike.setdefault(name if _DECODER.search(name) else tuple(re.split("[0-9]+", name)), []).append(name)
+    runs: dict[Any, list[str]] = {}
+    for form, members in alike.items():
+        numbers = [[number.lstrip("0") for number in re.findall("[0-9]+", name)] for name in members]
+        varying = [k for k, column in enumerate(zip(*numbers, strict=True)) if len(set(column)) > 1]
+        distinct = len(set(map(tuple, numbers))) == len(members)
+        for name, own in zip(members, numbers, strict=True):
+            # In q1.0, q1.2, q2.0, q2.2 the first number may count networks, so only the last one orders.
+            runs.setdefault((form, *(own[k] for k in varying[:-1])) if distinct else name, []).append(name)
+    return list(runs.values())
+
+
+def _groups(names: list[str], runs: list[list[str]]) -> list[list[str]]:
+    """The prefixes of each part that could be a network of its own: a submodule or a run, of several layers."""
+    if len(runs) == 1:
+        return []
+    root = re.sub("[^./]*$", "", commonprefix(names))  # noqa: RUF071 (names, not paths)
+    child = {name: root + re.split("[./]", name.removeprefix(root))[0] for name in names}
+    sizes = Counter(child.values())
+    modules = [[name] for name, size in sizes.items() if size > 1]
+    return modules + [run for run in runs if run[1:] and sizes[child[run[0]]] == 1]
+
+
+def _chains(shapes: Shapes, runs: list[list[str]], limit: int) -> tuple[list[list[str]], bool]:
+    """Up to `limit` orders that fit the shapes and keep each run in order, and whether there is no other."""
+    remedy = "Pass order=, with every layer's name"
+    limits.require("UNNUMBERED_LAYERS", len(shapes), "Layers whose names don't give their order", remedy)
+    before = {b: a for run in runs for a, b in pairwise(run)}
+    found: list[list[str]] = []
+    pending: list[list[str]] = [[]]
+    for _ in range(_SEARCH_STEPS):
+        if not pending or len(found) == limit:
+            break
+        chain = pending.pop()
+        if len(chain) == len(shapes):
+            found.append(chain)
+        used = {None, *chain}
+        free = [name for name in reversed(list(shapes)) if name not in used and before.get(name) in used]
+        pending += [[*chain, name] for name in free if not chain or shapes[chain[-1]][0] == shapes[name][1]]
+    return found, not pending
+
+
+def _missing_activation(names: list[str]) -> str:
     """In a Sequential with activations, two layers with consecutive numbers have none between them."""
     parts = [name.rpartition(".") for name in names]
     pairs = [(a, b) for a, b in pairwise(parts) if a[0] == b[0] and a[2].isdecimal() and b[2].isdecimal()]
     adjacent = [(a, b) for a, b in pairs if int(b[2][:100]) - int(a[2][:100]) == 1]
-    if 0 < len(adjacent) < len(pairs):
-        first, second = map("".join, adjacent[0])
-        raise Error(
-            f"the numbers of the layers leave room for activations, but not between {first!r} and {second!r}. "
-            "Multiply those two into one layer, or give the network as a Representation."
-        )
+    if not 0 < len(adjacent) < len(pairs):
+        return ""
+    first, second = map("".join, adjacent[0])
+    return (
+        f"the numbers of the layers leave room for activations, but not between {first!r} and {second!r}. If there is "
+        f"none, give the activations as a dictionary by layer, with {names.index(first) + 1}: eq.Pointwise('identity')"
+    )
 
 
-def _by_names_and_shapes(shapes: Mapping[str, tuple[int, ...]], ordered: bool) -> list[str]:
-    # Decoders are often numbered backwards, as in enc1, enc2, dec2, dec1.
-    split = {name: words(re.sub(r"(?i)(?<![a-z])(dec|decoder|up)_?\d+", r"\1", name)) for name in shapes}
-    names = sorted(shapes, key=lambda name: sort_key(split[name]))
-    if all(precedes(split[a], split[b]) for a, b in pairwise(names)):
-        for a, b in pairwise(names):
-            if shapes[a][0] != shapes[b][1]:
-                raise Error(
-                    f"the layer {a!r} gives {shapes[a][0]} values, but the next, {b!r}, takes {shapes[b][1]}. A state "
-                    "dict must be one chain of layers, each with a row for each output, as in torch.nn.Linear."
-                )
-        return names
-    limits.require("UNNUMBERED_LAYERS", len(names), "Layers whose names don't give their order", _REMEDY[:-1])
-    before = {b: {a for a in names if precedes(split[a], split[b])} for b in names}
-
-    def fits(name: str, chain: list[str]) -> bool:
-        return (not chain or shapes[chain[-1]][0] == shapes[name][1]) and before[name].issubset(chain)
-
-    stored = list(shapes)
-    if ordered and all(fits(name, stored[:k]) for k, name in enumerate(stored)):
-        return stored
-
-    def chains() -> Iterator[list[str]]:
-        pending: list[list[str]] = [[]]
-        for _ in range(_SEARCH_STEPS):
-            if not pending:
-                return
-            chain = pending.pop()
-            if len(chain) == len(names):
-                yield chain
-            pending += [[*chain, name] for name in reversed(names) if name not in chain and fits(name, chain)]
-        raise Error(f"the names and shapes of the layers leave too many orders to try. {_REMEDY}")
-
-    found = list(islice(chains(), 2))
-    if not found:
-        listed = ", ".join(f"{name!r} ({shapes[name][1]} → {shapes[name][0]})" for name in names)
-        raise Error(f"the layers form no chain that agrees with their names and shapes: {listed}. {_REMEDY}")
-    if len(found) > 1:
-        raise Error(f"the order of the layers is ambiguous: it could be {found[0]} or {found[1]}. {_REMEDY}")
-    return found[0]
+def _remedies(shapes: Shapes, orders: list[list[str]], groups: list[list[str]], ordered: bool, path: str) -> str:
+    listed = ", ".join(f"{name!r} ({shape[1]} → {shape[0]})" for name, shape in islice(shapes.items(), 12))
+    text = f"The layers are {listed}{' and more' if len(shapes) > 12 else ''}."
+    if not groups[1:] and not orders:
+        # Without submodules to offer, offer the stretches of layers that do form chains.
+        names = list(shapes) if ordered else sorted(shapes, key=lambda name: sort_key(words(name)))
+        cuts = [k for k in range(1, len(names)) if _gap(shapes, names[k - 1 : k + 1])]
+        groups = sorted((names[a:b] for a, b in pairwise([0, *cuts, len(names)])), key=len, reverse=True)
+    if groups:
+        offers = [option("prefix", [f"{path}.{start}" if path else start for start in group]) for group in groups[:4]]
+        text += f" To read a part as a network, name its modules or layers, as in {' or '.join(offers)}."
+    if orders:
+        offers = [option("order", order) for order in orders[:2]]
+        text += f" If they are one chain, list them from input to output, as in {' or '.join(offers)}."
+    return text

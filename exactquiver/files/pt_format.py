@@ -1,71 +1,200 @@
-"""PyTorch's .pt container, read without running any of its code."""
+"""PyTorch's container, in its zip form and its older one.
+
+We read it ourselves. `torch.load` either runs the file's code or, with `weights_only`, refuses the objects beside the
+model and most pickle protocols.
+"""
 
 import math
+import re
+import struct
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from pickle import UnpicklingError
-from typing import Any
-from zipfile import ZipFile, is_zipfile
+from typing import Any, BinaryIO, NamedTuple
+from zipfile import ZIP_STORED, ZipFile
 
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from exactquiver import limits
 from exactquiver.arithmetic.matrix import Array
+from exactquiver.arithmetic.tensors import densified
 from exactquiver.errors import Error
+from exactquiver.extras import require_extra
 from exactquiver.files.damage import require_unpackable, undamaged
-from exactquiver.files.state_dict import unwrapped
-from exactquiver.files.tensors import Contents
+from exactquiver.files.inert_pickle import Inert, unpickle
+from exactquiver.files.json_reader import FORMAT
+from exactquiver.files.tensors import Header, Tensor, decoded, stored_type
+
+MAGIC = 0x1950A86A20F9469CFC6C
+"""The first pickle in a file of the older form."""
 
 _KIND = "a saved state dict"
-LARGE = 2**24
-"""Entries in a tensor that is read through a mapping of its own, since pages stay in memory while they are mapped."""
+_STORAGES = {
+    "Double": "float64",
+    "Float": "float32",
+    "Half": "float16",
+    "BFloat16": "bfloat16",
+    "Bool": "bool",
+    "Long": "int64",
+    "Int": "int32",
+    "Short": "int16",
+    "Char": "int8",
+    "Byte": "uint8",
+    "Untyped": "uint8",
+    "ComplexFloat": "complex64",
+    "ComplexDouble": "complex128",
+    "QInt8": "int8",
+    "QUInt8": "uint8",
+    "QInt32": "int32",
+}
 
 
-def _torch() -> Any:
-    try:
-        import torch
-    except ImportError:
-        raise Error("this format needs PyTorch. Install it with `pip install torch`, or use .safetensors.") from None
-    return torch
+class _Storage(NamedTuple):
+    key: str
+    dtype: str
+    offset: int = 0
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Contents]:
-    torch = _torch()
-    if torch.__version__ < "2.10":  # which compares as a version, not as text; see GHSA-63cw-57p8-fm3p
-        raise Error(f"PyTorch {torch.__version__} can let a file run code. Upgrade it to 2.10, or use .safetensors.")
-    with path.open("rb") as file, undamaged(_KIND):
-        if mappable := is_zipfile(file):
-            require_unpackable(ZipFile(file), path)
-    load = partial(_load, torch, path, mappable)
-
-    def read_alone(name: str) -> Array:
-        return load().tensors[name].read()
-
-    contents = load()
-    large = {
-        name: tensor._replace(read=partial(read_alone, name))
-        for name, tensor in contents.tensors.items()
-        if mappable and math.prod(tensor.shape) > LARGE
-    }
-    yield contents._replace(tensors={**contents.tensors, **large})
+def opened(path: Path) -> Iterator[Any]:
+    with path.open("rb") as file:
+        with undamaged(_KIND):
+            zipped = file.read(2) == b"PK"
+            file.seek(0)
+            checkpoint = _Reader(file).zipped(path) if zipped else _Reader(file).older(path)
+        yield checkpoint
 
 
-def _load(torch: Any, path: Path, mappable: bool) -> Contents:
-    with undamaged(_KIND):
-        try:
-            checkpoint = torch.load(path, map_location="cpu", weights_only=True, mmap=mappable)
-        except UnpicklingError:
+class _Reader:
+    """Unpickles a file into `Tensor`s, whose bytes stay in it until they are read."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = file
+        self.byte_order: Any = "<"
+        self.dtypes: dict[str, str] = {}
+        self.places: dict[str, tuple[int, Callable[[int], Any]]] = {}
+        """For each storage, its length in bytes, and a function that gives a file positioned at one of them."""
+
+    def zipped(self, path: Path) -> Any:
+        archive = ZipFile(self.file)
+        require_unpackable(archive, path)
+        members = {member.filename.partition("/")[2]: member for member in archive.infolist()}
+        if "constants.pkl" in members:
             raise Error(
-                "it is damaged, or holds objects other than tensors, such as a whole module, which could run code. "
-                "Save the weights alone: torch.save(model.state_dict(), path)."
-            ) from None
-    return unwrapped(checkpoint)
+                "it is a TorchScript archive, which is a program. If you trust it, run it: "
+                f"eq.from_torch(torch.jit.load({str(path)!r}), activation). Or save its weights alone: "
+                f"torch.save(torch.jit.load({str(path)!r}).state_dict(), 'weights.pt')."
+            )
+        if "byteorder" in members:
+            self.byte_order = {b"little": "<", b"big": ">"}[archive.read(members["byteorder"])]
+
+        def at(name: str, start: int) -> Any:
+            member = members[name]
+            if member.compress_type != ZIP_STORED:
+                (unpacked := archive.open(member)).seek(start)
+                return unpacked
+            # zipfile would read up to a view's start, and insist on a checksum that PyTorch may leave out.
+            name_length, extra_length = struct.unpack("<26xHH", self.at(member.header_offset, 0).read(30))
+            return self.at(member.header_offset + 30 + name_length + extra_length, start)
+
+        self.places = {name.removeprefix("data/"): (m.file_size, partial(at, name)) for name, m in members.items()}
+        return self.load(at("data.pkl", 0))
+
+    def older(self, path: Path) -> Any:
+        if self.load(self.file) != MAGIC:
+            raise Error("it is a pickle that torch.save didn't write. Use torch.save(model.state_dict(), path).")
+        _version, _system, checkpoint, keys = (self.load(self.file) for _ in range(4))
+        for key in keys:
+            length = int.from_bytes(self.file.read(8), "little") * stored_type(self.dtypes[key]).itemsize
+            self.places[key] = length, partial(self.at, self.file.tell())
+            if self.file.seek(length, 1) > path.stat().st_size:
+                raise EOFError
+        return checkpoint
+
+    def at(self, base: int, start: int) -> BinaryIO:
+        self.file.seek(base + start)
+        return self.file
+
+    def load(self, file: Any) -> Any:
+        builders: dict[str, Callable[..., Any]] = {
+            "torch.Size": tuple,
+            "torch.serialization._get_layout": lambda name: name,
+            "torch._utils._rebuild_tensor": lambda *a: self.strided(a),
+            "torch._utils._rebuild_tensor_v2": lambda *a: self.strided(a[:4], None, *a[6:]),
+            "torch._utils._rebuild_tensor_v3": lambda *a: self.strided(a[:4], *a[6:]),
+            "torch._utils._rebuild_sparse_tensor": _sparse,
+            "torch._utils._rebuild_parameter": lambda tensor, *rest: tensor,
+            "torch._utils._rebuild_parameter_with_state": lambda tensor, *rest: tensor,
+            "torch._utils._rebuild_device_tensor_from_cpu_tensor": lambda tensor, *rest: tensor,
+            "torch._tensor._rebuild_from_type_v2": _with_attributes,
+        }
+        return unpickle(file, builders, self.storage)
+
+    def storage(self, reference: Any) -> Any:
+        if isinstance(reference, str):  # protocol 0 writes the tuple as text
+            [(kind, key)] = re.findall(r"^\('storage', <class '([\w.]+)'>, '(\w+)'", reference)
+            view = None
+        elif reference[0] == "module":
+            return reference[1]
+        else:
+            kind, key, view = reference[1].__name__, reference[2], reference[5] if reference[5:] else None
+        name = kind.rpartition(".")[2].removesuffix("Storage")
+        self.dtypes[key] = _STORAGES.get(name, name)
+        return _Storage(key, self.dtypes[key], view[1] if view else 0)
+
+    def strided(self, view: Any, kind: Any = None, flags: Any = None) -> Tensor:
+        """A dense tensor. Its `kind` is its type, where that isn't its storage's."""
+        storage, offset, shape, strides = view
+        dtype = storage.dtype if kind is None else kind.__name__.removeprefix("torch.")
+        [start], shape, strides = _counts([storage.offset + offset]), _counts(shape), _counts(strides)
+        span = 1 + sum((side - 1) * step for side, step in zip(shape, strides, strict=True)) if all(shape) else 0
+
+        def read() -> Array:
+            limits.require("FILE_WEIGHTS", math.prod(shape), "Weights in the tensors")
+            stored = stored_type(dtype).newbyteorder(self.byte_order)
+            with undamaged(_KIND):
+                length, at = self.places[storage.key]
+                if span and (start + span) * stored.itemsize > length:
+                    raise ValueError("a tensor reaches past its storage")
+                flat = np.empty(span, stored)
+                if at(start * stored.itemsize).readinto(flat.view(np.uint8)) != flat.nbytes:
+                    raise EOFError
+                flat = decoded(flat, dtype)
+                array = as_strided(flat, shape, [step * flat.itemsize for step in strides])
+                return -array if flags and flags.get("neg") else array
+
+        return Tensor(shape, dtype, read)
 
 
-def write(arrays: Mapping[str, Array], metadata: str | None, path: Path) -> None:
-    torch = _torch()
-    tensors = OrderedDict((name, torch.from_numpy(array.copy())) for name, array in arrays.items())
+def _counts(numbers: Any) -> tuple[int, ...]:
+    if not all(type(number) is int and number >= 0 for number in numbers):
+        raise ValueError("a size is not a whole number")
+    return tuple(numbers)
+
+
+def _sparse(layout: str, data: Any) -> Any:
+    count = 2 if layout == "torch.sparse_coo" else 3
+    parts, shape = data[:count], _counts(data[count])
+    if not all(isinstance(part, Tensor) for part in parts):
+        return Inert()
+    return Tensor(shape, parts[-1].dtype, lambda: densified(str(layout), shape, [part.read() for part in parts]))
+
+
+def _with_attributes(build: Any, kind: Any, arguments: Any, state: Any) -> Any:
+    """A subclass of tensor may give its numbers any meaning, so it stays inert."""
+    return build(*arguments) if kind.__name__ in ("torch.Tensor", "torch.nn.parameter.Parameter") else kind()
+
+
+def write(arrays: Mapping[str, Array], header: Header, path: Path) -> None:
+    require_extra("torch", "torch", "writing this format needs PyTorch")
+    import torch
+
+    tensors: Any = OrderedDict((name, torch.from_numpy(array.copy())) for name, array in arrays.items())
+    # `load_state_dict` looks here only under the names of its own modules.
+    tensors._metadata = OrderedDict({**header.modules, FORMAT: dict(header.notes)})
     with path.open("wb") as file:
         try:
             torch.save(tensors, file)

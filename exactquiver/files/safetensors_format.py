@@ -15,10 +15,10 @@ from safetensors.numpy import save_file
 from exactquiver.arithmetic.matrix import Array
 from exactquiver.errors import Error
 from exactquiver.files.damage import undamaged
-from exactquiver.files.json_reader import FORMAT
-from exactquiver.files.tensors import Contents, Tensor
+from exactquiver.files.tensors import Contents, Header, Tensor, decoded, stored_type
 
-_DTYPES = {"BF16": "bfloat16", "F16": "float16", "F32": "float32", "F64": "float64"}
+_DTYPES = {"BF16": "bfloat16", "F16": "float16", "F32": "float32", "F64": "float64", "BOOL": "bool"}
+_DTYPES |= {f"{kind[0].upper()}{bits}": f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)}
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def opened(path: Path) -> Iterator[Contents]:
     """The library checks the header against the file. We read the values, since its NumPy loader has no bfloat16."""
     with path.open("rb") as file:
         with undamaged("a safetensors file"), safe_open(path, "numpy") as checked:
-            metadata = (checked.metadata() or {}).get(FORMAT)
+            notes = checked.metadata() or {}
         length = int.from_bytes(file.read(8), "little")
         header = json.loads(file.read(length))
         header.pop("__metadata__", None)
@@ -35,21 +35,25 @@ def opened(path: Path) -> Iterator[Contents]:
             shape, dtype = tuple(entry["shape"]), _DTYPES.get(entry["dtype"], entry["dtype"])
             start = 8 + length + entry["data_offsets"][0]
             tensors[name] = Tensor(shape, dtype, partial(_read, file, start, shape, dtype))
-        yield Contents(tensors, metadata)
+        # `save_model` keeps one name of a shared tensor, and lists each other name in the header, with the one it kept.
+        aliases = {
+            name: kept
+            for name, kept in notes.items()
+            if kept in tensors and name not in tensors and ("." in name or name in ("weight", "bias", "shift"))
+        }
+        tensors |= {name: tensors[kept] for name, kept in aliases.items()}
+        yield Contents(tensors, Header({key: notes[key] for key in notes.keys() - aliases.keys()}, aliases=aliases))
 
 
 def _read(file: BinaryIO, start: int, shape: tuple[int, ...], dtype: str) -> Array:
     file.seek(start)
-    array = np.fromfile(file, np.dtype("u2" if dtype == "bfloat16" else dtype).newbyteorder("<"), math.prod(shape))
-    if dtype == "bfloat16":  # the upper half of a float32
-        array = np.left_shift(array, 16, dtype=np.uint32).view(np.float32)
-    return array.astype(float, copy=False).reshape(shape)
+    return decoded(np.fromfile(file, stored_type(dtype).newbyteorder("<"), math.prod(shape)), dtype).reshape(shape)
 
 
-def write(arrays: Mapping[str, Array], metadata: str | None, path: Path) -> None:
+def write(arrays: Mapping[str, Array], header: Header, path: Path) -> None:
     # The library writes an array's memory as it lies, whatever its strides.
-    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items() if name not in header.aliases}
     try:
-        save_file(contiguous, path, None if metadata is None else {FORMAT: metadata})
+        save_file(contiguous, path, {**header.notes, **header.aliases} or None)
     except SafetensorError as error:
         raise Error(f"{error}.") from None

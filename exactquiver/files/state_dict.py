@@ -1,87 +1,42 @@
 """State dicts as people save them: a chain of linear layers, perhaps with shifts, and nothing else."""
 
 import math
+import re
 from bisect import bisect
-from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from exactquiver import limits
 from exactquiver.errors import Error
-from exactquiver.files.layer_order import Words, layer_order, precedes, shared, sort_key, words
-from exactquiver.files.tensors import Contents, Layout, Tensor, in_memory, read_parameters
-from exactquiver.networks.network import Network
+from exactquiver.files.layer_order import Words, given_order, inferred_order, option, precedes, shared, sort_key, words
+from exactquiver.files.tensors import Contents, Layout, Tensor
 from exactquiver.quivers.quiver import Edge, Quiver, Vertex
 
-_WRAPPERS = 3
 _SHIFTS = ("shift", "shifts")
-
-
-def read_state_dict(tensors: Mapping[str, Any], activation: Any = None, output: Any = None) -> Network:
-    """The chain in a state dict of arrays or tensors, or in a checkpoint that wraps one. It shares no memory with it.
-
-    A layer is NAME.weight, with a row for each output, and perhaps NAME.bias. Its vertices are 0 to L and "bias".
-
-    >>> import numpy as np, exactquiver as eq
-    >>> tensors = {"fc2.weight": np.ones((1, 3)), "fc1.weight": np.ones((3, 2))}
-    >>> read_state_dict(tensors, eq.Radial("tanh")).weights.widths
-    (2, 3, 1)
-    """
-    return read_bare(unwrapped(tensors), activation, output)
-
-
-def read_bare(contents: Contents, activation: Any, output: Any) -> Network:
-    layout = infer_layout(contents)
-    if activation is None:
-        raise Error(
-            'it holds bare weights, so name their activation: eq.Radial("squash") or eq.Pointwise("relu"), say, or '
-            "--radial NAME on the command line. An ordinary ReLU network is not radial, and can't be compressed."
-        )
-    last = layout.quiver.output
-    if last in layout.shifts and output is None and not (isinstance(activation, Mapping) and last in activation):
-        raise Error(
-            f"the tensor {layout.shifts[last]!r} is a shift after the last layer, so name the output's activation "
-            "too, with output= or --output-radial."
-        )
-    weights, shifts = read_parameters(contents.tensors, layout)
-    return Network(weights, activation, output, shifts)
-
-
-def unwrapped(checkpoint: Any) -> Contents:
-    """The one state dict in a checkpoint, which may be that state dict itself."""
-    if not isinstance(checkpoint, Mapping):
-        raise Error(f"expected a state dict, such as model.state_dict(), but found a {type(checkpoint).__name__}.")
-    level = {"": checkpoint}
-    strays: list[str] = []
-    for _ in range(_WRAPPERS + 1):
-        found = {path: inner for path, inner in level.items() if any(map(_is_weight, inner.items()))}
-        if len(found) > 1:
-            raise Error(f"the checkpoint holds several state dicts: {', '.join(found)}. Save the one that you mean.")
-        beside = [(p, k, v) for p, d in level.items() if p not in found for k, v in d.items()]
-        strays += [f"{p}[{k!r}]" for p, k, v in beside if hasattr(v, "shape") and _last_word(str(k)) in _SHIFTS]
-        if found:
-            if strays:
-                raise Error(f"the checkpoint has {strays[0]} outside its state dict. Move the shifts into it.")
-            [checkpoint] = found.values()
-            break
-        # By identity, since a pickle can repeat one dictionary without end.
-        inside = {id(v): (f"{p}[{k!r}]", v) for p, d in level.items() for k, v in d.items() if isinstance(v, Mapping)}
-        level = dict(inside.values())
-    tensors = {str(name): in_memory(name, value) for name, value in checkpoint.items()}
-    # Modules give an OrderedDict. A plain one may have come from a format that sorts its keys.
-    return Contents(tensors, ordered=isinstance(checkpoint, OrderedDict))
-
-
-def _is_weight(item: tuple[Any, Any]) -> bool:
-    return _leaf(str(item[0])) == "weight" and hasattr(item[1], "shape")
+_REPARAMETRISED = {
+    r"(.*?)\.?parametrizations\.(\w+)\.original\d*": ("a parametrization", "parametrize.remove_parametrizations"),
+    r"(.*?)\.?(weight|bias)_mask": ("pruning", "prune.remove"),
+    r"(.*?)\.?(weight)_u": ("spectral_norm", "remove_spectral_norm"),
+    r"(.*?)\.?(weight)_g": ("weight_norm", "remove_weight_norm"),
+}
+"""The names that each of PyTorch's tools leaves in place of a weight, and the function that puts the weight back."""
 
 
 def _leaf(name: str) -> str:
     return name.replace("/", ".").rpartition(".")[2]
 
 
-def infer_layout(contents: Contents) -> Layout:
-    """The place of every tensor in a chain."""
+def layer_name(tensor: str) -> str:
+    """The layer of a weight or bias."""
+    return _owner(tensor).rstrip("./")
+
+
+def infer_layout(contents: Contents, order: Any, prefixes: Sequence[str]) -> tuple[Layout, str]:
+    """The place of every tensor in a chain, and what settled its order: "given", "numbers" or "shapes".
+
+    A layer is NAME.weight, with a row for each output, and perhaps NAME.bias. The vertices are 0 to L and "bias".
+    """
     tensors = contents.tensors
     shapes = {
         name.removesuffix("weight"): tensor.shape
@@ -89,26 +44,56 @@ def infer_layout(contents: Contents) -> Layout:
         if _leaf(name) == "weight" and len(tensor.shape) == 2
     }
     rest = [name for name in tensors if _leaf(name) not in ("weight", "bias") or _owner(name) not in shapes]
-    unknown = [name for name in rest if not _is_shift(name, tensors[name], len(shapes))]
-    if unknown:
-        listed = ", ".join(f"{name!r} of shape {tensors[name].shape}" for name in unknown[:6])
-        raise Error(
-            f"no linear layer accounts for {listed}{' and more' if unknown[6:] else ''}. A state dict may hold only "
-            "matrices NAME.weight, their NAME.bias, and shifts: no normalisation, convolution or other parameter."
-        )
+    if unknown := [name for name in rest if not _is_shift(name, tensors[name], len(shapes))]:
+        raise Error(_unaccounted(unknown, contents))
     if not shapes:
         raise Error("it holds no tensors.")
     by_label = {owner.rstrip("./"): owner for owner in shapes}
     if len(by_label) < len(shapes):
         raise Error("two layers have the same name but for its punctuation. Rename one.")
-    labels = layer_order({label: shapes[owner] for label, owner in by_label.items()}, contents.ordered)
+    limits.require("DEPTH", len(shapes), "Layers")
+    layers = {label: shapes[owner] for label, owner in by_label.items()}
+    if order is None:
+        labels, basis = inferred_order(layers, contents.ordered, contents.path)
+    else:
+        labels, basis = given_order(layers, order, prefixes), "given"
     edges: dict[Edge, str] = {}
     for i, owner in enumerate(map(by_label.__getitem__, labels), 1):
         if owner + "bias" in tensors:
             edges["bias", i] = owner + "bias"
         edges[i - 1, i] = owner + "weight"
     quiver = Quiver(edges, ["bias"] if len(edges) > len(labels) else [])
-    return Layout(quiver, edges, _place_shifts({name: tensors[name] for name in rest}, list(map(words, labels))))
+    shifts = _place_shifts({name: tensors[name] for name in rest}, list(map(words, labels)))
+    return Layout(quiver, edges, shifts), basis
+
+
+def _unaccounted(unknown: list[str], contents: Contents) -> str:
+    """Why these tensors have no place in a chain, and what to do."""
+    for pattern, (cause, undo) in _REPARAMETRISED.items():
+        if matches := [match for name in unknown if (match := re.fullmatch(pattern, name))]:
+            calls = dict.fromkeys(f"torch.nn.utils.{undo}(model.get_submodule({m[1]!r}), {m[2]!r})" for m in matches)
+            return (
+                f"{matches[0][0]!r} comes from {cause}, so the layer's weight is computed and not stored. Make it "
+                f"permanent, and then save the state dict again: {'; '.join(calls)}"
+            )
+    for name in unknown:
+        if _leaf(name) in ("kernel", "kernel:0") and len(contents.tensors[name].shape) == 2:
+            return (
+                f"{name!r} is a layer of Flax or Keras, with a column for each output. Rename and transpose the "
+                "tensors: {k.replace('kernel', 'weight').removesuffix(':0'): v.T.copy() for k, v in tensors.items()}"
+            )
+    listed = ", ".join(f"{name!r} of shape {contents.tensors[name].shape}" for name in unknown[:6])
+    message = (
+        f"no linear layer accounts for {listed}{' and more' if unknown[6:] else ''}. A state dict may hold only "
+        "matrices NAME.weight, their NAME.bias, and shifts: no normalisation, convolution or other parameter."
+    )
+    modules = {name: re.split("[./]", name)[0] for name in contents.tensors}
+    mixed = {modules[name] for name in unknown}
+    # A module of several layers may be a network of its own. A lone layer is a part of the one that was refused.
+    clean = [module for name, module in modules.items() if module not in mixed and layer_name(name) != module]
+    if offers := [option("prefix", [module]) for module in dict.fromkeys(clean)]:
+        message += f" To read one part alone, pass {' or '.join(offers[:4])}."
+    return message
 
 
 def _owner(name: str) -> str:
@@ -151,6 +136,7 @@ def _place_shifts(shifts: Mapping[str, Tensor], layers: list[Words]) -> dict[Ver
         return placed
     listed = [name for name in names for _ in range(math.prod(shifts[name].shape))]
     in_order = all(precedes(words(a), words(b)) for a, b in pairwise(names))
+    in_order &= not any(precedes(b, a) for a, b in pairwise(layers))  # or the shifts too may be numbered backwards
     if list(placed) == [None] and in_order and len(listed) in (len(layers) - 1, len(layers)):
         return dict(enumerate(listed, 1))
     raise Error(

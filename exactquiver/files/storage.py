@@ -4,14 +4,15 @@ import json
 import os
 import stat
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactquiver.errors import Error, LimitError
-from exactquiver.files import json_reader, json_writer, tensor_files
+from exactquiver.files import containers, json_reader, json_writer, tensor_files
+from exactquiver.files.checkpoints import Prefix
 from exactquiver.networks.network import Network
 from exactquiver.quivers.representation import Representation
 from exactquiver.verdict import Verdict
@@ -19,11 +20,19 @@ from exactquiver.verdict import Verdict
 FilePath = str | os.PathLike[str]
 
 
-def save(value: Network | Representation | Verdict, path: FilePath, like: FilePath | None = None) -> None:
+def save(
+    value: Network | Representation | Verdict,
+    path: FilePath,
+    like: FilePath | None = None,
+    *,
+    prefix: Prefix = None,
+    order: Sequence[str | int] | None = None,
+) -> None:
     """Write a network or a representation to `path`, without rounding anything. If that fails, `path` is untouched.
 
     With `like`, the path of a state dict, it takes that file's key names and rounds to its dtypes (float32 at the
-    coarsest), so that the result loads into the same class.
+    coarsest), so that the result loads into the same class. `prefix` and `order` say how to read that file, as in
+    `load`. Its tensors outside the prefix are copied.
 
     Of a verdict it writes the certificate, which `exactquiver check` reads.
 
@@ -36,18 +45,21 @@ def save(value: Network | Representation | Verdict, path: FilePath, like: FilePa
     """
     if not isinstance(value, Network | Representation | Verdict):
         raise Error(f"save takes a Network, Representation or Verdict and then a path, not a {type(value).__name__}.")
-    template = None
+    template, followed = None, {}
     if like is not None:
         with _naming(like, "follow") as file:
-            if not (container := _container(file)):
+            if not (container := containers.of_content(file)):
                 raise Error("like= takes the names and dtypes of tensors, and a JSON file has none.")
-            template = tensor_files.template(container, file)
+            template = tensor_files.template(container, file, prefix, order)
+            followed = {file.suffix.lower(): container}
+    elif prefix is not None or order is not None:
+        raise Error("prefix= and order= say how to read the file in like=, so name that file too.")
     with _naming(path, "save") as file:
-        if template and not holds_tensors(file):
+        if template and file.suffix.lower() == ".json":
             raise Error("like= names tensors, so the file must be .safetensors, .npz or .pt.")
         if isinstance(value, Verdict):
             write = partial(_write_certificate, value)
-        elif container := _container(file):
+        elif container := containers.of_suffix(file, followed):
             write = partial(tensor_files.write, container, template, value)
         else:
             write = partial(json_writer.write, value)
@@ -74,11 +86,27 @@ def write_atomically(target: Path, write: Callable[[Path], None]) -> None:
             os.close(descriptor)
 
 
-def load(path: FilePath, activation: Any = None, output: Any = None) -> Network | Representation:
+class Loaded(NamedTuple):
+    """A file's network and, unless the file is JSON, where its tensors went."""
+
+    value: Network | Representation
+    source: tensor_files.Source | None
+
+
+def load(
+    path: FilePath,
+    activation: Any = None,
+    output: Any = None,
+    *,
+    prefix: Prefix = None,
+    order: Sequence[str | int] | None = None,
+) -> Network | Representation:
     """Read a file: a Network if the file or the caller names an activation, and otherwise a Representation.
 
     `activation` and `output` are as in `Network`, and take the place of the file's own. Someone else's state
-    dict is refused without an `activation`.
+    dict is refused without an `activation`, and is read as a chain. If it holds more than the network, `prefix` names
+    the part to read, as in "actor". If its numbers and shapes leave the order of its layers open, `order` lists them,
+    as in ["head", "mid", "tail"].
 
     >>> import exactquiver as eq, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -88,23 +116,38 @@ def load(path: FilePath, activation: Any = None, output: Any = None) -> Network 
     [0, 1/10],
     [1,  2/3]])
     """
+    return read(path, activation, output, prefix, order).value
+
+
+def read(path: FilePath, activation: Any, output: Any, prefix: Prefix, order: Any, if_needed: bool = False) -> Loaded:
+    """`load`. With `if_needed`, a file that records its one network is read without the prefix and order."""
     with _naming(path, "load") as file:
-        container = _container(file)
-        value = tensor_files.read(container, file, activation, output) if container else json_reader.read(file)
-        if activation is None and output is None:
-            return value
-        if isinstance(value, Representation):
-            if activation is None:
-                raise Error("it holds bare weights, so output= needs activation= as well.")
-            return Network(value, activation, output=output)
-        hidden = dict(value.activations)
-        own_output = hidden.pop(value.weights.quiver.output, None)
-        return Network(
-            value.weights,
-            hidden if activation is None else activation,
-            output=own_output if output is None else output,
-            shifts=value.shifts,
-        )
+        if container := containers.of_content(file):
+            with container.opened(file) as checkpoint:
+                if if_needed and tensor_files.is_recorded(checkpoint):
+                    prefix = order = None
+                source = tensor_files.locate(checkpoint, prefix, order)
+                return Loaded(_activated(source.value(activation, output), activation, output), source)
+        if not if_needed and (prefix is not None or order is not None):
+            raise Error("prefix= and order= choose among named tensors, and a JSON file has none. Leave them out.")
+        return Loaded(_activated(json_reader.read(file), activation, output), None)
+
+
+def _activated(value: Network | Representation, activation: Any, output: Any) -> Network | Representation:
+    if activation is None and output is None:
+        return value
+    if isinstance(value, Representation):
+        if activation is None:
+            raise Error("it holds bare weights, so output= needs activation= as well.")
+        return Network(value, activation, output=output)
+    hidden = dict(value.activations)
+    own_output = hidden.pop(value.weights.quiver.output, None)
+    return Network(
+        value.weights,
+        hidden if activation is None else activation,
+        output=own_output if output is None else output,
+        shifts=value.shifts,
+    )
 
 
 def _write_certificate(verdict: Verdict, path: Path) -> None:
@@ -113,17 +156,6 @@ def _write_certificate(verdict: Verdict, path: Path) -> None:
     if path.suffix.lower() != ".json":
         raise Error("the name of a certificate file must end in .json.")
     path.write_text(json.dumps(verdict.certificate, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-
-
-def holds_tensors(path: Path) -> bool:
-    return path.suffix.lower() in tensor_files.CONTAINERS
-
-
-def _container(path: Path) -> tensor_files.Container | None:
-    """None stands for JSON."""
-    if not holds_tensors(path) and path.suffix.lower() != ".json":
-        raise Error(f"the name of a network file must end in .json, {', '.join(tensor_files.CONTAINERS)}.")
-    return tensor_files.CONTAINERS.get(path.suffix.lower())
 
 
 @contextmanager

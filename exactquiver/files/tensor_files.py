@@ -1,8 +1,7 @@
 """Networks in files of named tensors, whatever the container."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +10,16 @@ import numpy as np
 
 from exactquiver.arithmetic.float64 import Float64
 from exactquiver.arithmetic.matrix import Array
+from exactquiver.arithmetic.reading import located
 from exactquiver.errors import Error
-from exactquiver.files import npz_format, pt_format, safetensors_format
+from exactquiver.files.checkpoints import Prefix, chosen, prefixes
+from exactquiver.files.containers import Container
+from exactquiver.files.json_reader import FORMAT
 from exactquiver.files.json_writer import require_same
+from exactquiver.files.layer_order import given_order
 from exactquiver.files.metadata import MetadataReader, MetadataWriter
-from exactquiver.files.state_dict import infer_layout, read_bare
-from exactquiver.files.tensors import Contents, Layout, Tensor, require_size
+from exactquiver.files.state_dict import infer_layout, layer_name
+from exactquiver.files.tensors import Contents, Header, Layout, Tensor, read_parameters, require_size
 from exactquiver.networks.network import Network
 from exactquiver.quivers.quiver import Quiver, Vertex
 from exactquiver.quivers.representation import Representation
@@ -25,53 +28,114 @@ _LARGEST_TIE = 2**24
 """Entries in a matrix that is read again to look for ties."""
 
 
-class Container(NamedTuple):
-    opened: Callable[[Path], AbstractContextManager[Contents]]
-    write: Callable[[Mapping[str, Array], str | None, Path], None]
+class Source(NamedTuple):
+    """The `tensors` of one network, out of all the `contents` of a state dict, and the place of each."""
 
+    contents: Contents
+    tensors: Mapping[str, Tensor]
+    layout: Layout
+    basis: str
+    """What settled the order of the layers: "recorded" in our metadata, "given", "numbers" or "shapes"."""
+    key: str
+    """The key in the header under which our metadata on these tensors belongs."""
 
-SAFETENSORS = Container(safetensors_format.opened, safetensors_format.write)
-NPZ = Container(npz_format.opened, npz_format.write)
-PT = Container(pt_format.opened, pt_format.write)
-CONTAINERS = {".safetensors": SAFETENSORS, ".npz": NPZ, ".pt": PT, ".pth": PT}
+    def value(self, activation: Any, output: Any) -> Network | Representation:
+        """Only a bare state dict needs the activations, without which it is refused."""
+        if self.basis == "recorded":
+            return MetadataReader(self.contents.header.notes[self.key], self.tensors).value()
+        if activation is None:
+            raise Error(
+                'it holds bare weights, so name their activation: eq.Radial("squash") or eq.Pointwise("relu"), say, or '
+                "--radial NAME on the command line. An ordinary ReLU network is not radial, and can't be compressed."
+            )
+        last = self.layout.quiver.output
+        if (
+            last in self.layout.shifts
+            and output is None
+            and not (isinstance(activation, Mapping) and last in activation)
+        ):
+            raise Error(
+                f"the tensor {self.layout.shifts[last]!r} is a shift after the last layer, so name the output's "
+                "activation too, with output= or --output-radial."
+            )
+        weights, shifts = read_parameters(self.tensors, self.layout)
+        return Network(weights, activation, output, shifts)
 
 
 class Template(NamedTuple):
-    """How another file names and types its tensors. It is `bare` if it has no metadata of ours."""
+    """How another file names and types a network's tensors, and what else it holds."""
 
-    layout: Layout
-    tensors: Mapping[str, Tensor]
-    bare: bool
-    ties: Sequence[tuple[str, str]] = ()
-    """Pairs of equal matrices, which the user's class may hold as one."""
-
-
-def read(container: Container, path: Path, activation: Any, output: Any) -> Network | Representation:
-    """Only a bare state dict needs the activations, without which it is refused."""
-    with container.opened(path) as contents:
-        if contents.metadata is None:
-            return read_bare(contents, activation, output)
-        return MetadataReader(contents.metadata, contents.tensors).value()
+    source: Source
+    others: Mapping[str, Array]
+    ties: Sequence[tuple[str, str]]
+    """Pairs of equal tensors, which the user's class may hold as one."""
 
 
-def template(container: Container, path: Path) -> Template:
-    with container.opened(path) as contents:
-        require_size(contents.tensors)
-        if contents.metadata is None:
-            return Template(infer_layout(contents), contents.tensors, bare=True, ties=_ties(contents.tensors))
-        layout = MetadataReader(contents.metadata, contents.tensors).layout
-        for name in sorted({*layout.edges.values(), *layout.shifts.values()} - contents.tensors.keys()):
+def is_recorded(checkpoint: Any) -> bool:
+    """Whether an open file is a single network that we wrote."""
+    if isinstance(checkpoint, Contents):
+        return FORMAT in checkpoint.header.notes
+    recorded = getattr(checkpoint, "_metadata", None)
+    return isinstance(recorded, Mapping) and isinstance(notes := recorded.get(FORMAT), Mapping) and FORMAT in notes
+
+
+def locate(checkpoint: Any, prefix: Prefix = None, order: Any = None) -> Source:
+    """The network in an open file, a state dict, or a checkpoint that wraps one. No tensor is read yet.
+
+    >>> tensors = {"fc2.weight": np.ones((1, 3)), "fc1.weight": np.ones((3, 2))}
+    >>> locate({"epoch": 3, "model": tensors}).layout.edges
+    {(0, 1): 'fc1.weight', (1, 2): 'fc2.weight'}
+    """
+    contents, tensors = chosen(checkpoint, prefix)
+    # Each network in a state dict of several has metadata of its own.
+    digest = sha256(ascii(sorted(tensors)).encode()).hexdigest()[:16]
+    key = FORMAT if len(tensors) == len(contents.tensors) else f"{FORMAT}:{digest}"
+    if key not in contents.header.notes:
+        return Source(
+            contents, tensors, *infer_layout(contents._replace(tensors=tensors), order, prefixes(prefix)), key
+        )
+    layout = MetadataReader(contents.header.notes[key], tensors).layout
+    if order is not None:
+        weights = [layout.edges.get((i - 1, i), "") for i in range(1, len(layout.quiver.targets) + 1)]
+        # The shapes are checked when the tensors are read.
+        layers = dict.fromkeys(map(layer_name, weights), (0, 0))
+        if not all(weights) or given_order(layers, order, prefixes(prefix)) != list(layers):
+            raise Error("it records the order of its layers, and order= gives another. Leave order= out.")
+    return Source(contents, tensors, layout, "recorded", key)
+
+
+def template(container: Container, path: Path, prefix: Prefix, order: Any) -> Template:
+    with container.opened(path) as checkpoint:
+        source = locate(checkpoint, prefix, order)
+        tensors, layout = source.contents.tensors, source.layout
+        require_size(tensors)
+        for name in sorted({*layout.edges.values(), *layout.shifts.values()} - tensors.keys()):
             raise Error(f"the tensor {name!r} is missing.")
-        return Template(layout, contents.tensors, bare=False)
+        others = {name: _read(name, tensor) for name, tensor in tensors.items() if name not in source.tensors}
+        hidden = {tensors[name].shape[:1] for (_, i), name in layout.edges.items() if i in layout.quiver.hidden}
+        for name, array in others.items():
+            if len(prefixes(prefix)) > 1 and array.shape[1:] in hidden:
+                raise Error(
+                    f"{name!r} is outside the prefixes, and may read a hidden layer of theirs, which would change "
+                    "under it. Save the network alone: without like=, or as .json."
+                )
+        ties = [*source.contents.header.aliases.items(), *([] if source.basis == "recorded" else _ties(tensors))]
+        return Template(source, others, ties)
+
+
+def _read(name: str, tensor: Tensor) -> Array:
+    with located(f"the tensor {name!r}"):
+        return tensor.read()
 
 
 def _ties(tensors: Mapping[str, Tensor]) -> list[tuple[str, str]]:
     shapes = Counter(tensor.shape for tensor in tensors.values())
     first: dict[Any, str] = {}
     pairs = []
-    for name, (shape, _, read) in tensors.items():
+    for name, tensor in tensors.items():
+        shape = tensor.shape
         if len(shape) == 2 and shapes[shape] > 1 and shape[0] * shape[1] <= _LARGEST_TIE:
-            pairs.append((first.setdefault((shape, sha256(read().tobytes()).digest()), name), name))
+            pairs.append((first.setdefault((shape, sha256(_read(name, tensor).tobytes()).digest()), name), name))
     return [(a, b) for a, b in pairs if a != b]
 
 
@@ -82,34 +146,31 @@ def write(container: Container, like: Template | None, value: Network | Represen
             f"this format holds floats, and these weights are {weights.arithmetic}. Save them as .json, which rounds "
             'nothing, or round them first with to("float64").'
         )
-    if like is None and container is PT:
-        raise Error(
-            "this format can't hold the quiver and activations. Use .safetensors, or name a state dict in like=."
-        )
-    layout = _own_layout(weights.quiver, shifts) if like is None else _fitted(like.layout, weights.quiver, shifts)
-    arrays = {
-        name: weights[j, i][:, 0] if j in weights.quiver.bias else weights[j, i]
-        for (j, i), name in layout.edges.items()
-    }
+    quiver = weights.quiver
+    layout = _own_layout(quiver, shifts) if like is None else _fitted(like.source.layout, quiver, shifts)
+    arrays = {name: weights[j, i][:, 0] if j in quiver.bias else weights[j, i] for (j, i), name in layout.edges.items()}
     for name, vertices in layout.shifted().items():
-        arrays[name] = np.reshape([shifts[i] for i in vertices], like.tensors[name].shape if like else ())
+        arrays[name] = np.reshape([shifts[i] for i in vertices], like.source.tensors[name].shape if like else ())
     tensors = {name: Tensor(array.shape, "float64", array.view) for name, array in arrays.items()}
     writer = MetadataWriter(value, layout)
-    metadata: str | None = writer.text()
     require_same(writer.value, lambda: MetadataReader(writer.text(), tensors).value())
-    if like is not None:
-        for a, b in like.ties:
-            if not np.array_equal(arrays[a], arrays[b]):
-                raise Error(
-                    f"{a!r} and {b!r} are equal in the original, as tied weights are, but now differ. A class that "
-                    "ties them would keep only one. Save without like=, and use to_torch."
-                )
-        arrays = {name: _rounded(name, arrays[name], t.dtype) for name, t in like.tensors.items() if name in arrays}
-        # In an .npz the metadata would be an array that the user's class doesn't expect.
-        if container is PT or (container is NPZ and like.bare):
-            metadata = None
-            _require_inferable(Contents({name: tensors[name] for name in arrays}, ordered=container is PT), layout)
-    container.write(arrays, metadata, path)
+    if like is None:
+        container.write(arrays, Header({FORMAT: writer.text()}, hidden=False), path)
+        return
+    contents = like.source.contents
+    stored = {name: _rounded(name, array, contents.tensors[name].dtype) for name, array in arrays.items()}
+    metadata = writer.text()
+    stored |= like.others
+    for a, b in like.ties:
+        if not np.array_equal(stored[a], stored[b]):
+            raise Error(
+                f"{a!r} and {b!r} are equal in the original, as tied weights are, but now differ. A class that "
+                "ties them would keep only one. Save without like=, or as .json, and use to_torch."
+            )
+    # Metadata on the whole file is out of date once a part of it has changed.
+    notes = {key: text for key, text in contents.header.notes.items() if key != FORMAT} | {like.source.key: metadata}
+    header = contents.header._replace(notes=notes, hidden=contents.header.hidden or FORMAT not in notes)
+    container.write({name: stored[name] for name in contents.tensors if name in stored}, header, path)
 
 
 def _own_layout(quiver: Quiver, shifts: Mapping[Vertex, Any]) -> Layout:
@@ -137,12 +198,3 @@ def _rounded(name: str, array: Array, dtype: str) -> Array:
     if not np.isfinite(rounded).all():
         raise Error(f"an entry of {name!r} is too large for float32. Save it without like=, in float64.")
     return rounded
-
-
-def _require_inferable(contents: Contents, layout: Layout) -> None:
-    try:
-        inferred = infer_layout(contents)
-    except Error as error:
-        raise Error(f"in this format it would not load again, so use .safetensors. The reason: {error}") from None
-    if (inferred.edges, inferred.shifts) != (layout.edges, layout.shifts):
-        raise Error("in this format it would load as another network, so use .safetensors.")

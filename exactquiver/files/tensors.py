@@ -10,26 +10,39 @@ from exactquiver import limits
 from exactquiver.arithmetic.float64 import Float64, FloatMatrix
 from exactquiver.arithmetic.matrix import Array
 from exactquiver.arithmetic.reading import located
+from exactquiver.arithmetic.tensors import RESOLUTIONS, dtype_name, tensor_values
 from exactquiver.errors import Error
 from exactquiver.quivers.quiver import Dims, Edge, Quiver, Vertex
 from exactquiver.quivers.representation import Representation
-
-RESOLUTIONS = {"bfloat16": 2.0**-7, "float16": 2.0**-10, "float32": 2.0**-23, "float64": 2.0**-52}
 
 
 class Tensor(NamedTuple):
     shape: tuple[int, ...]
     dtype: str
     read: Callable[[], Array]
-    """The values as doubles, in an array that nothing else will change."""
+    """The values, in an array that nothing else will change. bfloat16 comes as float32."""
+
+
+class Header(NamedTuple):
+    """What a file holds beside its tensors."""
+
+    notes: Mapping[str, str] = {}
+    """Texts by key: our metadata, and anyone else's."""
+    modules: Mapping[str, Mapping[str, Any]] = {}
+    """What PyTorch records of each module, such as its version."""
+    aliases: Mapping[str, str] = {}
+    """For a tensor that safetensors left out, the one that it shares its memory with."""
+    hidden: bool = True
+    """Whether our metadata must stay out of the list of arrays, where the user's class would not expect it."""
 
 
 class Contents(NamedTuple):
-    """What a file holds. It has `metadata` if we wrote it, and is `ordered` if it keeps a module's own order."""
+    """A state dict. It is `ordered` if it keeps a module's own order, and `path` leads to it in its checkpoint."""
 
     tensors: Mapping[str, Tensor]
-    metadata: str | None = None
+    header: Header = Header()
     ordered: bool = False
+    path: str = ""
 
 
 class Layout(NamedTuple):
@@ -50,20 +63,26 @@ class Layout(NamedTuple):
 
 def in_memory(name: str, value: Any) -> Tensor:
     """An array, or a PyTorch tensor on any device."""
+    if isinstance(value, Tensor):
+        return value
     if hasattr(value, "detach"):
-
-        def read() -> Array:
-            if value.is_meta:
-                raise Error("it is on the meta device, so it has no values.")
-            tensor = value.detach().cpu().to_dense()
-            return np.array((tensor.float() if dtype == "bfloat16" else tensor).numpy(), float, order="C")
-
-        dtype = str(value.dtype).removeprefix("torch.")
-        return Tensor(tuple(value.shape), dtype, read)
+        return Tensor(tuple(value.shape), dtype_name(value), lambda: tensor_values(value).copy())
     if not hasattr(value, "__array__"):
-        raise Error(f"{name!r} is a {type(value).__name__}, and a state dict holds only arrays or tensors.")
+        raise Error(f"{name!r} is a {type(value).__name__}, and a state dict holds only plain tensors with values.")
     array = np.asarray(value)
-    return Tensor(array.shape, array.dtype.name, lambda: np.array(array, float, order="C"))
+    return Tensor(array.shape, array.dtype.name, array.copy)
+
+
+def stored_type(dtype: str) -> np.dtype[Any]:
+    """The NumPy type that holds the bytes of a file's type."""
+    if dtype != "bfloat16" and dtype not in np.sctypeDict:
+        raise Error(f"NumPy has no type {dtype}. Convert it to float32.")
+    return np.dtype("uint16" if dtype == "bfloat16" else dtype)
+
+
+def decoded(stored: Array, dtype: str) -> Array:
+    """A bfloat16 is the upper half of a float32."""
+    return np.left_shift(stored, 16, dtype=np.uint32).view(np.float32) if dtype == "bfloat16" else stored
 
 
 def require_size(tensors: Mapping[str, Tensor]) -> None:
@@ -73,7 +92,7 @@ def require_size(tensors: Mapping[str, Tensor]) -> None:
 
 def values(tensors: Mapping[str, Tensor], name: str, system: Float64, shape: tuple[int, int]) -> FloatMatrix:
     with located(f"the tensor {name!r}"):
-        array = tensors[name].read()
+        array = np.asarray(tensors[name].read(), float, order="C")
         matrix = system.matrix(array.reshape(shape))
         if not matrix.finite():
             index = tuple(np.argwhere(~np.isfinite(array))[0].tolist())

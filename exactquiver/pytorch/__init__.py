@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -29,13 +29,20 @@ def __getattr__(name: str) -> Any:
 
 
 def from_torch(
-    source: Any, activation: Any = None, output: Any = None, shifts: Mapping[Any, Any] | None = None
+    source: Any,
+    activation: Any = None,
+    output: Any = None,
+    shifts: Mapping[Any, Any] | None = None,
+    *,
+    prefix: str | Sequence[str] | None = None,
+    order: Sequence[str | int] | None = None,
 ) -> Network:
     """The float64 network that a PyTorch module computes, or that a state dict holds. It shares no memory with it.
 
     A module from `to_torch` comes back whole. Anything else must be a chain of linear layers, with its `activation`
     named unless it uses `RadialActivation`. `shifts` are those that it doesn't store as tensors, by layer from 1. The
     result is compared with a module's own forward pass, and a mismatch is an error. A state dict can't be compared.
+    `prefix` and `order` are as in `load`; of a module, `prefix` names a submodule.
 
     >>> import exactquiver as eq
     >>> from torch import nn
@@ -43,4 +50,4 @@ def from_torch(
     >>> eq.from_torch(model, eq.Pointwise("tanh")).weights.widths
     (2, 9, 1)
     """
-    return _load("reading").read(source, activation, output, shifts)
+    return _load("reading").read(source, activation, output, shifts, prefix, order)

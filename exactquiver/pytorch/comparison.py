@@ -54,8 +54,8 @@ def require_same(module: nn.Module, net: Network) -> None:
             raise Error(
                 f"the module computes a different function: on inputs of size {magnitude:g} the outputs differ by "
                 f"{gap:.2g}, where rounding explains {most:.2g}. Check the activation (an ordinary ReLU or tanh is "
-                "Pointwise, not Radial), output= and shifts=, and that the module applies its layers in order, with "
-                "no residual connection or other step. To read the weights unchecked, pass its state_dict()."
+                "Pointwise, not Radial), output=, shifts= and order=, and that the module applies each layer once, "
+                "with no residual connection or other step. To read the weights unchecked, pass its state_dict()."
             )
 
 

@@ -8,7 +8,9 @@ from typing import Any
 from torch import nn
 
 from exactquiver.errors import Error
-from exactquiver.files.state_dict import read_state_dict
+from exactquiver.files.checkpoints import Prefix, prefixes
+from exactquiver.files.layer_order import OpenOrder
+from exactquiver.files.tensor_files import locate
 from exactquiver.networks.activations import Radial
 from exactquiver.networks.network import Network
 from exactquiver.pytorch.activations import ActivationModule
@@ -17,20 +19,62 @@ from exactquiver.pytorch.module import NetworkModule
 from exactquiver.quivers.quiver import Quiver, Vertex
 
 
-def read(source: Any, activation: Any, output: Any, shifts: Any) -> Network:
+def read(source: Any, activation: Any, output: Any, shifts: Any, prefix: Prefix, order: Any) -> Network:
     if not isinstance(source, nn.Module | Mapping):
         raise Error(f"expected a PyTorch module or a state dict, not a {type(source).__name__}. For a file, use load.")
     if not isinstance(shifts, Mapping | None):
         raise Error("the shifts are a dictionary by layer, such as {1: 0.5}.")
-    module = source if isinstance(source, nn.Module) else None
-    if isinstance(source, NetworkModule):
-        stored = source.network()
-        found = stored.activations
-    else:
+    module = _submodule(source, prefix) if isinstance(source, nn.Module) else None
+    if isinstance(module, NetworkModule):
+        if order is not None:
+            raise Error("a module from to_torch knows its own order. Leave order= out.")
+        stored = module.network()
+        return _completed(stored, stored.activations, module, activation, output, shifts)
+    tensors = source.state_dict() if isinstance(source, nn.Module) else source
+
+    def in_order(order: Any) -> Network:
         # Stand-ins that accept any shift, until all the shifts are known.
-        tensors = source.state_dict() if isinstance(source, nn.Module) else source
-        stored = read_state_dict(tensors, Radial("identity"), Radial("identity"))
-        found = {} if module is None else _own_activations(module, stored.weights.quiver)
+        located = locate(tensors, prefix, order)
+        stored = located.value(Radial("identity"), Radial("identity"))
+        if module is not None:
+            found = _own_activations(module, located.layout.quiver)
+        else:
+            found = stored.activations if located.basis == "recorded" and isinstance(stored, Network) else {}
+        stored = stored if isinstance(stored, Network) else Network(stored, Radial("identity"))
+        return _completed(stored, found, module, activation, output, shifts)
+
+    try:
+        return in_order(order)
+    except OpenOrder as error:
+        if module is None or not error.orders:
+            raise
+        doubt = error
+    # The names leave the order open, but the module's forward pass tells a right one from a wrong one.
+    failures = []
+    for candidate in doubt.orders:
+        try:
+            return in_order(candidate)
+        except Error as error:
+            failures.append(error)
+    raise Error(f"{failures[0]} Also, {doubt}")
+
+
+def _submodule(module: nn.Module, prefix: Prefix) -> nn.Module:
+    """The part of a module whose forward pass the network is compared with."""
+    wanted = [start.rstrip(".") for start in prefixes(prefix)] or [""]
+    parts = dict(module.named_modules(remove_duplicate=False))
+    if wanted[1:] or wanted[0] not in parts:
+        raise Error(
+            f"the prefix of a module names one submodule, such as {[name for name, _ in module.named_children()][:8]}, "
+            f"not {prefix!r}. To read other layers unchecked, pass its state_dict()."
+        )
+    return parts[wanted[0]]
+
+
+def _completed(
+    stored: Network, found: Mapping[Vertex, Any], module: nn.Module | None, activation: Any, output: Any, shifts: Any
+) -> Network:
+    """The stored weights with the activations that were named, or else `found`, once it agrees with the module."""
     quiver = stored.weights.quiver
     if activation is None and not found.keys() >= set(quiver.hidden):
         raise Error(

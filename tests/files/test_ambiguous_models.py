@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import exactquiver as eq
-from exactquiver.files.state_dict import read_state_dict
+from exactquiver.files.tensor_files import locate
 
 SQUASH = eq.Radial("squash")
 
@@ -26,7 +26,7 @@ def test_they_are_refused(tmp_path, names):
 def test_a_module_that_lists_its_layers_against_their_numbers():
     tensors = OrderedDict((f"fc{k}.weight", np.ones((4, 4))) for k in (3, 2, 1))
     with pytest.raises(eq.Error, match="ambiguous"):
-        read_state_dict(tensors, SQUASH)
+        locate(tensors)
 
 
 def test_shapes_order_a_decoder(tmp_path):

@@ -174,7 +174,7 @@ def test_unreadable_paths(path):
     with pytest.raises(eq.Error, match=r"net\.json: No such file"):
         eq.load(path)
     with pytest.raises(eq.Error, match=r"must end in \.json"):
-        eq.load(path.with_suffix(".txt"))
+        eq.save(eq.Representation.random((1, 1)), path.with_suffix(".txt"))
     path.write_text("{}", encoding="utf-16")
     with pytest.raises(eq.Error, match="UTF-8"):
         eq.load(path)

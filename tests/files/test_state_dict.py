@@ -6,9 +6,13 @@ import numpy as np
 import pytest
 
 import exactquiver as eq
-from exactquiver.files.state_dict import read_state_dict
+from exactquiver.files.tensor_files import locate
 
 TANH = eq.Radial("tanh")
+
+
+def read_state_dict(tensors, activation=None, **options):
+    return locate(tensors, **options).value(activation, None)
 
 
 def state(names, widths, unbiased=()):
@@ -25,12 +29,11 @@ def state(names, widths, unbiased=()):
     [
         ([str(2 * k) for k in range(12)], [3] * 13),
         ([f"_orig_mod.module.fc{k}" for k in range(1, 13)], [3] * 13),
-        (["input", "hidden", "output"], [3] * 4),
-        (["inputLayer", "hidden.0", "hidden.1", "fc_out"], [3, 3, 3, 3, 2]),
-        (["fc_in", "fc1", "fc2", "fc_out"], [3] * 5),
-        (["encoder.0", "encoder.2", "decoder.0", "decoder.2"], [3] * 5),
+        (["input", "hidden", "output"], [2, 3, 3, 1]),
+        (["inputLayer", "hidden.0", "hidden.1", "fc_out"], [4, 3, 3, 3, 2]),
+        (["fc1", "fc2", "out"], [4, 3, 3, 2]),
+        (["blocks.0.linear", "blocks.1.linear", "blocks.2.linear"], [3] * 4),
         (["zebra", "apple", "mango"], [2, 5, 4, 1]),
-        (["blocks.0.up", "blocks.0.down", "blocks.1.up", "blocks.1.down", "head"], [2, 5, 2, 5, 2, 1]),
     ],
     ids=lambda value: str(value[0]),
 )
@@ -45,13 +48,20 @@ def test_the_order_comes_from_names_and_shapes(names, widths):
 
 @pytest.mark.parametrize(
     ("names", "widths"),
-    [(["up", "down"], [2, 5, 2]), (["a1", "b1", "a2", "b2"], [2, 3, 3, 3, 1]), (list("zyxwvutsrqponm"), [2] * 15)],
+    [
+        (["input", "hidden", "output"], [3] * 4),
+        (["encoder.0", "encoder.2", "decoder.0", "decoder.2"], [3] * 5),
+        (["q1.0", "q1.2", "q2.0", "q2.2"], [2, 3, 2, 4, 1]),
+        (["up", "down"], [2, 5, 2]),
+        (["a1", "b1", "a2", "b2"], [2, 3, 3, 3, 1]),
+        (list("zyxwvutsrqponm"), [2] * 15),
+    ],
 )
-def test_an_open_order_is_refused_unless_a_module_gave_it(names, widths):
+def test_an_open_order_is_refused_unless_it_is_given(names, widths):
     tensors = state(names, widths)
     with pytest.raises(eq.Error, match="ambiguous"):
-        read_state_dict(tensors, TANH)
-    weights = read_state_dict(OrderedDict(tensors), TANH).weights
+        read_state_dict(OrderedDict(tensors), TANH)
+    weights = read_state_dict(tensors, TANH, order=names).weights
     assert all(np.array_equal(weights[k, k + 1], tensors[f"{name}.weight"]) for k, name in enumerate(names))
 
 
@@ -92,7 +102,7 @@ def test_shifts(names, shifts, expected):
         ({"fc2.weight": np.ones((3, 4))}, "'fc2', takes 4"),
         ({"fc2.weight": np.ones((4, 3), np.int8)}, "'fc2.weight' is int8"),
         ({"fc2.bias": np.array([0, np.nan, 0, 0])}, r"'fc2.bias': entry \(1,\) is nan"),
-        ({"epoch": 3}, "'epoch' is a int"),
+        ({"shift": 3}, "'shift' is a int"),
     ],
 )
 def test_what_has_no_place_is_named(extra, message):

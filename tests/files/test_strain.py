@@ -56,11 +56,10 @@ def test_a_huge_width_beside_an_empty_matrix(tmp_path):
 @pytest.mark.parametrize("suffix", [".npz", ".pt"])
 @pytest.mark.parametrize(("method", "message"), [(zipfile.ZIP_DEFLATED, "UNPACKING"), (zipfile.ZIP_BZIP2, "neither")])
 def test_a_small_archive_of_a_large_array(tmp_path, monkeypatch, suffix, method, message):
-    if suffix == ".pt":
-        pytest.importorskip("torch")
     monkeypatch.setattr(eq.limits, "FILE_UNPACKING", 10_000)
     path = tmp_path / f"net{suffix}"
-    with zipfile.ZipFile(path, "w", method) as archive, archive.open("fc.weight.npy", "w") as file:
+    member = "fc.weight.npy" if suffix == ".npz" else "net/data.pkl"
+    with zipfile.ZipFile(path, "w", method) as archive, archive.open(member, "w") as file:
         np.save(file, np.zeros((100, 100)))
     with pytest.raises(eq.Error, match=message):
         eq.load(path, eq.Radial("tanh"))

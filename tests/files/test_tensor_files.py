@@ -11,7 +11,6 @@ import sympy as sp
 from safetensors.numpy import load_file, save_file
 
 import exactquiver as eq
-from exactquiver.files import pt_format
 
 TANH = eq.Radial("tanh")
 FORMATS = pytest.mark.parametrize("suffix", [".safetensors", ".npz"])
@@ -75,7 +74,7 @@ def test_bfloat16_loads_without_pytorch(tmp_path, monkeypatch):
     weights = eq.load(path, TANH).weights
     assert (weights.to("exact")[0, 1][0], weights.system.resolution) == (sp.Rational(205, 2048), 2**-7)
     with pytest.raises(eq.Error, match="needs PyTorch"):
-        eq.load(tmp_path / "w.pt", TANH)
+        eq.save(weights, tmp_path / "w.pt")
 
 
 @FORMATS
@@ -175,10 +174,8 @@ def test_the_draft_is_synced_before_it_replaces_the_file(tmp_path, suffix, monke
     assert set(tmp_path.iterdir()) == {path, plain}
 
 
-@pytest.mark.parametrize("large", [0, 100])
-def test_pytorch_files(tmp_path, monkeypatch, large):
+def test_pytorch_files(tmp_path):
     torch = pytest.importorskip("torch")
-    monkeypatch.setattr(pt_format, "LARGE", large)
     path, model = tmp_path / "model.pth", torch.nn.Linear(1, 1, dtype=torch.bfloat16)
     torch.nn.init.constant_(model.weight, 0.1)
     for zipped in False, True:
@@ -194,5 +191,5 @@ def test_pytorch_files(tmp_path, monkeypatch, large):
     net = chain((1, 1))
     eq.save(net, path, like=path)
     assert np.array_equal(torch.load(path)["weight"].numpy(), net.weights[0, 1])
-    with pytest.raises(eq.Error, match="can't hold the quiver"):
-        eq.save(net, path)
+    eq.save(skip_network(), path)
+    assert eq.load(path) == skip_network()

@@ -1,0 +1,135 @@
+"""Finding the tensors of one network in a checkpoint, which may hold other networks and other things."""
+
+import re
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from exactquiver.errors import Error
+from exactquiver.files.inert_pickle import Inert
+from exactquiver.files.json_reader import FORMAT
+from exactquiver.files.layer_order import option, words
+from exactquiver.files.tensors import Contents, Header, Tensor, in_memory
+
+Prefix = str | Sequence[str] | None
+
+_WRAPPERS = 4
+"""How deep a state dict is looked for. Training frameworks put it one or two levels down."""
+_MATRIX = re.compile(r"(^|[./])(weight(_orig|_v)?|kernel(:0)?|original\d?)$")
+_PARAMETER = re.compile(r"[./]|(^|_)(weight|kernel|bias|shifts?|t|extra_state)\d*$")
+
+
+def prefixes(prefix: Prefix) -> list[str]:
+    listed = [] if prefix is None else [prefix] if isinstance(prefix, str) else prefix
+    if not isinstance(listed, list | tuple) or not all(isinstance(item, str) for item in listed):
+        raise Error(f'prefix= is the start of some names, such as "actor", or a list of them, not {prefix!r:.60}.')
+    return list(listed)
+
+
+def under(name: str, prefix: str) -> bool:
+    """A prefix ends at a dot or a slash, so "actor" leaves out actor_target, unless it ends in punctuation itself."""
+    return name.startswith((f"{prefix}.", f"{prefix}/") if prefix[-1:].isalnum() else prefix) or name == prefix
+
+
+def chosen(checkpoint: Any, prefix: Prefix) -> tuple[Contents, dict[str, Tensor]]:
+    """The one state dict that has tensors under `prefix`, and those tensors.
+
+    A prefix may start with the keys that lead to the state dict, as in "model.actor".
+    """
+    wanted = prefixes(prefix)
+    found = {"": checkpoint.tensors} if isinstance(checkpoint, Contents) else _state_dicts(checkpoint, not wanted)
+    names = {path: list(map(str, inner)) for path, inner in found.items()}
+    if len(wanted) == 1 and wanted[0] in names:
+        names = {wanted[0]: names[wanted[0]]}
+    elif wanted:
+        for start in wanted:
+            if not any(_selected(path, inner, [start]) for path, inner in names.items()):
+                starts = dict.fromkeys(re.split("[./]", name)[0] for inner in names.values() for name in inner)
+                known = [*filter(None, names), *starts][:12]
+                raise Error(f"no tensor is under the prefix {start!r}. The names start with {', '.join(known)}.")
+        names = {path: kept for path, inner in names.items() if (kept := _selected(path, inner, wanted))}
+    if len(names) > 1:
+        offers = [
+            [f"{path}.{start}".lstrip(".") for start in wanted if _selected("", inner, [start])] or [path]
+            for path, inner in names.items()
+        ]
+        choices = " or ".join(option("prefix", offer) for offer in offers[:6])
+        raise Error(f"the checkpoint holds several state dicts. Choose one, with {choices}.")
+    [(path, kept)] = names.items()
+    contents = checkpoint if isinstance(checkpoint, Contents) else _contents(found[path], set(kept))
+    return contents._replace(path=path), {name: contents.tensors[name] for name in kept if name in contents.tensors}
+
+
+def _selected(path: str, names: Iterable[str], wanted: list[str]) -> list[str]:
+    return [name for name in names if any(under(name, p) or under(f"{path}.{name}", p) for p in wanted)]
+
+
+def _state_dicts(checkpoint: Any, whole: bool) -> dict[str, Mapping[Any, Any]]:
+    """Every dictionary that holds a layer, by the keys that lead to it. Read `whole`, no shift may lie beside one."""
+    found: dict[str, Mapping[Any, Any]] = {}
+    level, seen, strays, modules = [("", checkpoint)], {id(checkpoint)}, [], False
+    for _ in range(_WRAPPERS + 1):
+        inside = []
+        for path, value in level:
+            modules |= isinstance(value, Inert) and isinstance(value.state, dict) and "_modules" in value.state
+            items = [(str(key), item) for key, item in _items(value) if isinstance(key, str | int)]
+            if any(_MATRIX.search(key) and len(getattr(item, "shape", ())) > 1 for key, item in items):
+                if found.setdefault(path, value) is not value:
+                    raise Error(f"the checkpoint has two state dicts at {path!r}. Save the one that you mean.")
+            else:
+                strays += [(path, key) for key, item in items if _is_stray_shift(path, key, item)]
+            for key, item in items:
+                if _items(item) and id(item) not in seen:  # a pickle can repeat one dictionary without end
+                    seen.add(id(item))
+                    inside.append((f"{path}.{key}" if path else key, item))
+        level = inside
+    if not found and modules:
+        raise Error(
+            "it holds a whole module, whose class is code. Load it with PyTorch if you trust it, and then call "
+            "eq.from_torch(model, activation), or save the weights alone: torch.save(model.state_dict(), path)."
+        )
+    if not found and (not isinstance(checkpoint, Mapping) or (isinstance(checkpoint, Inert) and not checkpoint)):
+        raise Error(f"expected a state dict, such as model.state_dict(), but found a {type(checkpoint).__name__}.")
+    if whole and len(found) == 1 and strays:
+        raise Error(
+            f"the checkpoint has {'.'.join(filter(None, strays[0]))!r} outside its state dict. Move the shifts into "
+            f"it, or if they are no part of the network, pass {option('prefix', list(found))}."
+        )
+    return found or {"": checkpoint}
+
+
+def _items(value: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(value, Mapping):
+        return value.items()
+    listed = enumerate(value) if type(value) in (list, tuple) else ()
+    return [(k, item) for k, item in listed if isinstance(item, dict | list | tuple)]
+
+
+def _is_stray_shift(path: str, key: str, value: Any) -> bool:
+    """Deeper down, a plain number of this name is more likely a setting of the training run."""
+    return bool({"shift", "shifts"} & set(words(key)[-2:])) and (hasattr(value, "shape") or not path)
+
+
+def _is_aside(name: str, value: Any) -> bool:
+    """Whether an entry among the tensors is a remark such as "epoch", and can't be a parameter."""
+    tensor = isinstance(value, Tensor | np.ndarray) or hasattr(value, "detach") or "_rebuild" in type(value).__name__
+    return not (tensor or _PARAMETER.search(name))
+
+
+def _contents(state: Mapping[Any, Any], kept: set[str]) -> Contents:
+    tensors = {
+        str(name): in_memory(str(name), value)
+        for name, value in state.items()
+        if not _is_aside(str(name), value) and (str(name) in kept or hasattr(value, "shape"))
+    }
+    recorded = getattr(state, "_metadata", None)
+    modules = {
+        name: {key: item for key, item in entry.items() if type(key) is str and type(item) in (str, int, float, bool)}
+        for name, entry in (recorded.items() if isinstance(recorded, Mapping) else ())
+        if isinstance(name, str) and isinstance(entry, Mapping)
+    }
+    notes = {key: text for key, text in modules.pop(FORMAT, {}).items() if isinstance(text, str)}
+    # Modules give an OrderedDict. A plain one may have come from a format that sorts its keys.
+    return Contents(tensors, Header(notes, modules), ordered=isinstance(state, OrderedDict))
