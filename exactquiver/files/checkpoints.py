@@ -56,7 +56,10 @@ def chosen(checkpoint: Any, prefix: Prefix) -> tuple[Contents, dict[str, Tensor]
             for path, inner in names.items()
         ]
         choices = " or ".join(option("prefix", offer) for offer in offers[:6])
-        raise Error(f"the checkpoint holds several state dicts. Choose one, with {choices}.")
+        message = f"the checkpoint holds several state dicts. Choose one, with {choices}."
+        if not any("." in name for inner in names.values() for name in inner):
+            message += " If each is a layer of one network, save one flat dictionary, with keys such as NAME.weight."
+        raise Error(message)
     [(path, kept)] = names.items()
     contents = checkpoint if isinstance(checkpoint, Contents) else _contents(found[path], set(kept))
     return contents._replace(path=path), {name: contents.tensors[name] for name in kept if name in contents.tensors}
@@ -81,7 +84,9 @@ def _state_dicts(checkpoint: Any, whole: bool) -> dict[str, Mapping[Any, Any]]:
             else:
                 strays += [(path, key) for key, item in items if _is_stray_shift(path, key, item)]
             for key, item in items:
-                if _items(item) and id(item) not in seen:  # a pickle can repeat one dictionary without end
+                if (
+                    isinstance(item, Mapping | list | tuple) and id(item) not in seen
+                ):  # a pickle can repeat one dictionary without end
                     seen.add(id(item))
                     inside.append((f"{path}.{key}" if path else key, item))
         level = inside

@@ -107,11 +107,13 @@ def inferred_order(shapes: Shapes, ordered: bool, path: str = "") -> tuple[list[
         doubt = "it is ambiguous whether the layers are one chain, or several networks side by side"
     elif not (doubt := _missing_activation(found[0])):
         return found[0], "numbers" if len(runs) == 1 < len(stored) else "shapes"
-    others = [] if _gap(shapes, stored) else [stored]
+    fitting = [] if _gap(shapes, stored) else [stored]
+    orders = fitting + found if ordered else found + fitting
+    likely = len(set(map(tuple, orders)))
     if len(stored) <= limits.UNNUMBERED_LAYERS:
-        others += _chains(shapes, [[name] for name in stored], _CANDIDATES)[0]
-    orders = [list(order) for order in dict.fromkeys(map(tuple, others[:1] * ordered + found + others))]
-    error = OpenOrder(f"{doubt}. {_remedies(shapes, orders, groups, ordered, path)}")
+        orders += _chains(shapes, [[name] for name in stored], _CANDIDATES)[0]
+    orders = [list(order) for order in dict.fromkeys(map(tuple, orders))]
+    error = OpenOrder(f"{doubt}. {_remedies(shapes, orders[: likely or 2], groups, ordered, path)}")
     error.orders = orders
     raise error
 

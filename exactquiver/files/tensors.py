@@ -68,7 +68,10 @@ def in_memory(name: str, value: Any) -> Tensor:
     if hasattr(value, "detach"):
         return Tensor(tuple(value.shape), dtype_name(value), lambda: tensor_values(value).copy())
     if not hasattr(value, "__array__"):
-        raise Error(f"{name!r} is a {type(value).__name__}, and a state dict holds only plain tensors with values.")
+        raise Error(
+            f"{name!r} is a {type(value).__name__}, and a state dict holds only plain tensors with values. Make it "
+            "one, as torch.as_tensor does, or leave it out."
+        )
     array = np.asarray(value)
     return Tensor(array.shape, array.dtype.name, array.copy)
 
