@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
@@ -19,10 +20,40 @@ _LOCK = RLock()
 
 
 @contextmanager
-def precision(bits: int) -> Iterator[None]:
-    """FLINT's precision is one global, shared by threads."""
-    with _LOCK, flint.ctx.workprec(bits):
-        yield
+def precision(bits: int, strict: bool = False) -> Iterator[None]:
+    """Work at this many bits. FLINT's precision is one global, which a thread of the user's may change meanwhile.
+
+    That only widens an enclosure. A computation that drops the radii must be `strict`, and then ends in an error.
+    """
+    context: Any = flint.ctx
+    with _LOCK:
+        before = context._prec, context._dps
+        context.prec = bits
+        # Setting the precision resets its count of digits, so this odd count shows even a change that was undone.
+        context._dps += 1
+        ours = context._prec, context._dps
+        try:
+            yield
+        finally:
+            if undisturbed := (context._prec, context._dps) == ours:
+                context._prec, context._dps = before
+            else:
+                _hand_back(bits, before[0])
+    if strict and not undisturbed:
+        raise Undecided(
+            "another thread changed flint.ctx's precision during this computation, so its digits can't be trusted. "
+            "Run the two in turn, or in separate processes."
+        )
+
+
+def _hand_back(ours: int, before: int) -> None:
+    """Leave another thread's precision alone. If it soon puts back ours, which it saved, put back the one before."""
+    for _ in range(20):
+        if flint.ctx.prec == ours:
+            flint.ctx.prec = before
+        if flint.ctx.prec == before:
+            return
+        time.sleep(0.001)
 
 
 _SAME_NAME = "exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc erfi gamma zeta floor sinc"

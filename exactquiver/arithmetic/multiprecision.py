@@ -61,7 +61,7 @@ class Enclosures(Rounded):
     name = "balls"
 
     def working(self) -> AbstractContextManager[Any]:
-        return precision(self.bits)
+        return precision(self.bits, strict=True)
 
     def matrix(self, array: Array, scales: Array | None = None) -> RoundedMatrix:
         return BallMatrix(self, array, scales)
@@ -91,7 +91,7 @@ class Enclosures(Rounded):
         if isinstance(matrix, RoundedMatrix):
             return self.matrix(self._taken(matrix.array), None if matrix.scales is None else self._taken(matrix.scales))
         assert isinstance(matrix, ExactMatrix)
-        with precision(self.bits + 32):
+        with precision(self.bits + 32, strict=True):
             near = np.frompyfunc(lambda x: arb(x) if isinstance(x, fmpq) else accurate(x, self.bits + 8), 1, 1)
             left, right = (np.array([near(s).sqrt() for s in side], object) for side in (matrix.left, matrix.right))
             array = near(matrix.array) * left[:, None] * right
@@ -143,7 +143,7 @@ class Multiprecision(Enclosures):
     def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], zeros: Mapping[Node, Array]) -> list[Array]:
         with self.working():
             values = {name: _MIDPOINTS(array) for name, array in values.items()}
-        with precision(self.bits + 64):
+        with precision(self.bits + 64, strict=True):
             results = at_points(_Midpoints, nodes, values, zeros)
         with self.working():
             return [_MIDPOINTS(array) for array in results]

@@ -41,7 +41,7 @@ def error_bound(a: Network, b: Network, radius: Any) -> float:
     True
     """
     _require_comparable(a, b)
-    with precision(128), np.errstate(under="ignore"):
+    with precision(128, strict=True), np.errstate(under="ignore"):
         reach = _read_radius(radius)
         with located("the first network"):
             first = _Enclosed.of(a, reach)
