@@ -261,7 +261,7 @@ class ExactMatrix(Matrix):
         )
 
     @metered
-    def qr(self, minimal: bool = False, guide: Any = None) -> QR:
+    def qr(self, minimal: bool = False, guide: Any = None, sizes: Any = None) -> QR:
         K = guide() if guide else self
         basis, pivots = gram_schmidt.orthogonalise(K.array, K._weights())
         alpha, frame, assumed = K._of(basis), type(self)(K.array[:, pivots], K.left), basis.assumed()

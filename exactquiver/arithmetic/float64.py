@@ -61,7 +61,7 @@ class Arrays(Backend):
     def function(self, head: Any, arguments: Sequence[Any]) -> Any:
         if head in _FUNCTIONS:
             return _FUNCTIONS[head](*arguments)
-        with precision(80):
+        with precision(80, strict=True):
             return np.vectorize(lambda *xs: float(Balls().function(head, list(map(arb, xs)))), [float])(*arguments)
 
     def where(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
@@ -151,6 +151,12 @@ def _cholesky_qr(V: Array) -> tuple[Array, Array] | None:
     return (Q, R) if np.abs(error).max() <= ROUNDINGS * Float64.epsilon else None
 
 
+def _keeps_small_entries(V: Array, Q: Array, R: Array) -> bool:
+    """Whether Q·R has ten digits of each entry of V that isn't 0, or of the terms that cancel to give that entry."""
+    errors = np.where(V == 0, 0, np.abs(Q @ R - V)) * 1e10
+    return not (errors > np.abs(V)).any() or not (errors > np.abs(Q) @ np.abs(R)).any()
+
+
 def _triangular_inverse(R: Array) -> Array:
     half = len(R) // 2
     if half < 48:
@@ -202,22 +208,34 @@ class FloatMatrix(RoundedMatrix):
     def column_dots(self, other: Matrix) -> Self:
         return self._new(np.einsum("ij,ij->j", self.array, other.array)[None])
 
-    def qr(self, minimal: bool = False, guide: Any = None) -> QR:
-        rows, columns = self.shape
-        found = _cholesky_qr(self.array) if rows > columns and rows * columns**2 > 200_000 else None
-        if found is None or (minimal and not (found[1].diagonal() > self._rank_thresholds()).all()):
-            return super().qr(minimal)
-        alpha = self._new(found[0])
-        return QR(alpha, self._new(found[1], self.scales), alpha)
+    def qr(self, minimal: bool = False, guide: Any = None, sizes: Any = None) -> QR:
+        squares = self.squares()
+        if not squares.size or 1e-200 < squares.item(squares.argmin()) <= squares.item(squares.argmax()) < 1e200:
+            return super().qr(minimal, guide, sizes)
+        # Scaling a column by a power of 2 changes no digit, and keeps every step far from overflow and underflow.
+        powers = np.frexp(np.abs(self.array).max(0, initial=0))[1]
+        scaled = self._new(
+            np.ldexp(self.array, -powers), None if self.scales is None else np.ldexp(self.scales, -powers)
+        )
+        found = RoundedMatrix.qr(
+            scaled, minimal, guide, sizes and (lambda: self._new(np.ldexp(sizes().array, -powers)))
+        )
+        return found._replace(R=self._new(np.ldexp(found.R.array, powers), self.scales))
 
-    def _sorted_qr(self, minimal: bool) -> tuple[Array, Array]:
-        q, r = np.linalg.qr(self.array)
-        diagonal = r.diagonal()
-        if minimal and not (np.abs(diagonal) > self._rank_thresholds()[: len(diagonal)]).all():
-            return super()._sorted_qr(minimal)
-        signs = np.where(diagonal < 0, -1.0, 1.0)
+    def _triangulated(self) -> tuple[Array, Array]:
+        V, (rows, columns) = self.array, self.shape
+        if rows > columns and rows * columns**2 > 200_000 and (found := _cholesky_qr(V)):
+            return found
+        # LAPACK doesn't pivot rows. With the large ones first it seldom needs to, unless zeros upset that order.
+        lengths = self.arithmetic.norms(V.T)
+        order = np.argsort(-lengths, kind="stable")
+        q, r = np.linalg.qr(V[order])
+        signs = np.where(r.diagonal() < 0, -1.0, 1.0)
         q *= signs
-        return q, r * signs[:, None] + 0.0
+        q, r = q[np.argsort(order)], r * signs[:, None] + 0.0
+        # Rows within a factor of 1000 can cost each other only three digits.
+        even = not V.size or (lengths[order[0]] < 1000 * lengths[order[-1]] and V.all())
+        return (q, r) if even or _keeps_small_entries(V, q, r) else super()._triangulated()
 
     def complement(self) -> tuple[Self, Sequence[Factor]]:
         limits.require("ENTRIES", 4 * self.shape[0] ** 2, "Entries to complete Q", "Do without the square Q")

@@ -1,4 +1,4 @@
-"""Householder QR in echelon form, on arrays of floats or of high-precision numbers."""
+"""Householder QR with row pivoting, on arrays of floats or of high-precision numbers."""
 
 from __future__ import annotations
 
@@ -12,27 +12,28 @@ from exactquiver.arithmetic.matrix import Array
 class Reflections:
     """Reflections that bring `array` to the echelon form `rows`, with positive pivots.
 
-    A column gives no pivot if what is left of it is no longer than its `threshold`. `norms` gives the lengths of
-    columns, and `rounded` drops what an operation adds to an array besides its values.
+    Each reflects a column onto its largest entry. Any other choice could mix a large row into the small ones, whose
+    digits would be lost. `norms` gives the lengths of columns, and `rounded` drops what an operation adds to an array
+    besides its values.
     """
 
-    def __init__(
-        self, array: Array, thresholds: Array, norms: Callable[[Array], Array], rounded: Callable[[Array], Array]
-    ) -> None:
+    def __init__(self, array: Array, norms: Callable[[Array], Array], rounded: Callable[[Array], Array]) -> None:
         self.rounded = rounded
-        self.normals: list[Array] = []
+        self.steps: list[tuple[int, Array]] = []  # the row that was swapped in, and the mirror's normal
         self.flipped: list[int] = []
         self.rows = rows = array.copy()
-        for j, threshold in enumerate(thresholds):
-            k = len(self.normals)
+        for j in range(array.shape[1]):
+            k = len(self.steps)
             column = rows[k:, j : j + 1]
             length = norms(column)[0]
-            if length > threshold:
+            if length > 0:
+                largest = k + int(np.argmax(np.abs(column)))
+                rows[[k, largest]] = rows[[largest, k]]
                 normal = rounded(column / length)
                 negative = normal[0, 0] < 0
                 normal[0, 0] += -1 if negative else 1
                 normal = rounded(normal / norms(normal))
-                self.normals.append(normal)
+                self.steps.append((largest, normal))
                 rows[k:, j + 1 :] = self._reflect(normal, rows[k:, j + 1 :])
                 if not negative:
                     self.flipped.append(k)
@@ -48,6 +49,7 @@ class Reflections:
         """Q·block, where array = Q·rows."""
         block = block.copy()
         block[self.flipped] = np.negative(block[self.flipped])
-        for k, normal in reversed(list(enumerate(self.normals))):
+        for k, (largest, normal) in reversed(list(enumerate(self.steps))):
             block[k:] = self._reflect(normal, block[k:])
+            block[[k, largest]] = block[[largest, k]]
         return block

@@ -177,11 +177,16 @@ class Matrix(ABC):
         return self @ alpha
 
     @abstractmethod
-    def qr(self, minimal: bool = False, guide: Any = None) -> QR:
+    def qr(self, minimal: bool = False, guide: Any = None, sizes: Any = None) -> QR:
         """A thin QR factorisation. alpha has min(shape) columns, or if `minimal` as many as the rank.
 
-        A `guide` returns this matrix times an upper triangular one with a positive diagonal.
+        A `guide` returns this matrix times an upper triangular one with a positive diagonal. `sizes` returns its
+        `term_sizes`, by which a rounded arithmetic tells rank from noise.
         """
+
+    def term_sizes(self, V: Matrix | None = None, factors: QR | None = None) -> Matrix:
+        """If rounded, the size of the terms in each entry of self, or of self·α where V has these minimal `factors`."""
+        raise NotImplementedError
 
     @abstractmethod
     def complement(self) -> tuple[Self, Sequence[Factor]]:

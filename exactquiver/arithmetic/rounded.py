@@ -20,6 +20,7 @@ from exactquiver.arithmetic.householder import Reflections
 from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix, Noise
 from exactquiver.arithmetic.noise import ROUNDINGS, VertexNoise
 from exactquiver.arithmetic.profile import Profile, X
+from exactquiver.arithmetic.rank import without_noise
 from exactquiver.arithmetic.scalar import ZERO, Factor
 
 
@@ -188,28 +189,43 @@ class RoundedMatrix(Matrix):
             array[:, suspect] = np.where(np.abs(columns) <= level * sizes, columns * 0, columns)
         return self._new(array, scales)
 
-    def _reflections(self, thresholds: Array) -> Reflections:
-        return Reflections(self.array, thresholds, self.arithmetic.norms, lambda array: self._new(array).array)
+    def _reflections(self) -> Reflections:
+        return Reflections(self.array, self.arithmetic.norms, lambda array: self._new(array).array)
 
-    def _rank_thresholds(self) -> Array:
-        return self.column_scales() * (self.arithmetic.epsilon * max(ROUNDINGS, *self.shape))
+    def _triangulated(self) -> tuple[Array, Array]:
+        """A thin QR factorisation, in which small rows keep their digits."""
+        found, width = self._reflections(), min(self.shape)
+        return found.applied_to(self.arithmetic.identity(width).padded(self.shape[0], width).array), found.rows[:width]
 
-    def qr(self, minimal: bool = False, guide: Any = None) -> QR:
-        # Reflections keep the small rows accurate only if the large ones come first.
-        order = np.argsort(-self.arithmetic.norms(self.array.T), kind="stable")
-        alpha, R = self._new(self.array[order], self.scales)._sorted_qr(minimal)
-        alpha = self._new(alpha[np.argsort(order)])
-        return QR(alpha, self._new(R, self.scales), alpha)
+    def qr(self, minimal: bool = False, guide: Any = None, sizes: Any = None) -> QR:
+        alpha, R = self._triangulated()
+        if minimal:
+            level = self.arithmetic.epsilon * max(ROUNDINGS, *self.shape)
+            thresholds = self.column_scales() * level
+            if not (R.diagonal() > thresholds[: len(R)]).all():
+                formed = sizes().array if sizes else np.abs(self.array)
+                # Elimination leaves a few times as much of a dependent column as an orthogonal projection does.
+                L, U = without_noise(self.array, formed, level, 4 * thresholds, lambda array: self._new(array).array)
+                alpha, R = self._new(L)._triangulated()
+                R = (self._new(R) @ self._new(U)).array
+        basis = self._new(alpha)
+        return QR(basis, self._new(R, self.scales), basis)
 
-    def _sorted_qr(self, minimal: bool) -> tuple[Array, Array]:
-        rows, columns = self.shape
-        found = self._reflections(self._rank_thresholds() if minimal else self.arithmetic.filled(0, (columns,)))
-        width = len(found.normals) if minimal else min(rows, columns)
-        return found.applied_to(self.arithmetic.identity(width).padded(rows, width).array), found.rows[:width]
+    def term_sizes(self, V: Matrix | None = None, factors: QR | None = None) -> Matrix:
+        sizes = self._new(np.abs(self.array))
+        if V is None or factors is None:
+            return sizes
+        # A column of α is what the earlier ones leave of a column of V, over its pivot. Its error is of their size.
+        alpha = factors.alpha
+        leading = [int(np.argmax(row > 0)) for row in np.abs(factors.R.array)]
+        V, R = V.columns(leading), factors.R.columns(leading)
+        terms = self._new(np.abs(alpha.array)) @ self._new(np.abs(R.array))
+        missed = np.abs((alpha @ R - V).array) / (ROUNDINGS * self.arithmetic.epsilon)
+        return sizes @ self._new((terms.array + missed) / R.array.diagonal())
 
     def complement(self) -> tuple[Self, Sequence[Factor]]:
-        found = self._reflections(self.arithmetic.filled(0, (self.shape[1],)))
-        return self._new(found.applied_to(self.arithmetic.identity(self.shape[0]).array[:, self.shape[1] :])), ()
+        rest = self.arithmetic.identity(self.shape[0]).array[:, self.shape[1] :]
+        return self._new(self._reflections().applied_to(rest)), ()
 
     @abstractmethod
     def _solved(self, right: Array) -> Array: ...

@@ -48,7 +48,7 @@ def decompose(W: Representation, minimal: bool = False) -> Factorisation:
         for i in quiver.hidden:
             with located(f"vertex {i!r}"):
                 V = restriction(W, i, alpha)
-                factors[i] = V.qr(minimal, guide=partial(restriction, W, i, frame))
+                factors[i] = V.qr(minimal, partial(restriction, W, i, frame), partial(_sizes, W, i, alpha, factors))
             alpha[i], frame[i], dims[i] = factors[i].alpha, factors[i].frame, factors[i].alpha.shape[1]
             R |= split(factors[i].R, quiver, i, dims)
         R |= split(restriction(W, quiver.output, alpha), quiver, quiver.output, dims)
@@ -62,6 +62,15 @@ def restriction(W: Representation, vertex: Vertex, alpha: Mapping[Vertex, Matrix
     """W_i·blockdiag(α_j), where α is the identity at any vertex that is not given."""
     blocks = ((j, W.blocks[j, vertex]) for j in W.quiver.incoming(vertex))
     return W.system.join([block.restricted(alpha[j]) if j in alpha else block for j, block in blocks], 1)
+
+
+def _sizes(W: Representation, i: Vertex, alpha: Mapping[Vertex, Matrix], factors: Mapping[Vertex, QR]) -> Matrix:
+    """The size of the terms that form each entry of a rounded `restriction`."""
+    blocks = [
+        W.blocks[j, i].term_sizes(restriction(W, j, alpha), factors[j]) if j in alpha else W.blocks[j, i].term_sizes()
+        for j in W.quiver.incoming(i)
+    ]
+    return W.system.join(blocks, 1)
 
 
 class Decomposition(Typeset):
