@@ -7,7 +7,8 @@ through later computations and files, and computing it at a point computes c.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
@@ -18,7 +19,7 @@ from exactquiver.arithmetic.evaluation import factor_to_sympy, to_sympy, value_i
 from exactquiver.arithmetic.field import Field, applied, product
 from exactquiver.arithmetic.formula import Node
 from exactquiver.arithmetic.partial import PARTIAL, Defined
-from exactquiver.arithmetic.ring import Generator
+from exactquiver.arithmetic.ring import Generator, Ring
 from exactquiver.arithmetic.scalar import ONE, Factor, Number, Scalar, evident_sign, variable
 
 
@@ -58,9 +59,15 @@ def _marks(needed: Iterable[Scalar]) -> Number:
     return product(applied(Defined, [x], sign="positive") for x in sorted(needed, key=scalar.key))
 
 
+def _requires_only(x: Scalar, divisors: Set[Factor]) -> bool:
+    """A quick sufficient test that x is a polynomial in symbols over some of these divisors."""
+    return x.denominator.keys() <= divisors and not x.ring.generators[0].level
+
+
 def restored(value: Number, steps: Iterable[Number]) -> Number:
     """`value`, undefined wherever one of the `steps` that led to it is."""
-    needed = requirements(*steps)
+    shown = value.denominator.keys() if isinstance(value, Scalar) else set()
+    needed = requirements(*(x for x in steps if isinstance(x, Scalar) and not _requires_only(x, shown)))
     if not needed or not (lost := needed - requirements(value)):
         return value
     return value * _marks(lost) if value else _marks(lost) - ONE
@@ -98,11 +105,23 @@ class Keeping(Field):
             pending += fresh
         return restored(value, steps)
 
+    @cached_property
+    def _gives_only_rationals(self) -> bool:
+        return all(isinstance(value, fmpq) for value in self.values.values())
+
+    def _gives_all(self, ring: Ring) -> bool:
+        if ring not in self.known:
+            self.known[ring] = ring.symbols <= self.values.keys()
+        return bool(self.known[ring])
+
     def branch(self, node: Node) -> Number:
         return self.formula(node)
 
     def substituted(self, x: Number) -> Number:
+        """x with the values of this backend."""
         value = value_in(self, x)
+        if isinstance(x, fmpq) or (self._gives_only_rationals and self._gives_all(x.ring)):
+            return value  # everything in x has been computed
         given = [v for name in scalar.symbols(x) if isinstance(v := self.values.get(name), Scalar)]
         return restored(value, [*given, *(value_in(self, needed) for needed in requirements(x))])
 

@@ -86,7 +86,7 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     if not exponent.is_Integer and roots.is_large(c):
         return multiply([roots.power(abs(c), exponent), power(rest if c > 0 else -rest, exponent)])
     result = sp.Pow(base, exponent)
-    return result if exponent.is_Integer else _real(result)
+    return result if exponent.is_Integer and not base.has(sp.Piecewise) else _real(result)
 
 
 def call(name: str, arguments: Sequence[sp.Expr]) -> sp.Expr:

@@ -126,7 +126,8 @@ def is_list(data: Any) -> bool:
 
 
 @metered
-def read_matrix(data: Any, where: str) -> Read:
+def read_matrix(data: Any, where: str, typed: set[sp.Symbol] | None = None) -> Read:
+    """`typed` collects the symbols in the entries as they were given, some of which may cancel."""
     array = read_entries(data, where)
     limits.require("ENTRIES", array.size, f"Entries of {where}")
     if array.dtype.kind == "f" and array.itemsize <= 8:
@@ -148,6 +149,8 @@ def read_matrix(data: Any, where: str) -> Read:
             entries.append(entry)
             wanted[type(asked), getattr(asked, "resolution", asked)] = asked
         symbols = distinct(s for entry in entries if not isinstance(entry, fmpq) for s in entry.free_symbols)
+        if typed is not None:
+            typed |= symbols
         backend, stage = field(symbols=symbols), numbers
         for entry in entries:
             numbers.append(entry if isinstance(entry, fmpq) else backend.formula(tree(entry)))  # noqa: PERF401

@@ -13,7 +13,7 @@ from exactquiver.arithmetic.decide import is_defined, require_somewhere_defined
 from exactquiver.arithmetic.domains import requirements
 from exactquiver.arithmetic.exact import EXACT
 from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.reading import coarsest, read_entries, read_expression, read_matrix
+from exactquiver.arithmetic.reading import coarsest, read_entries, read_matrix
 from exactquiver.arithmetic.ring import distinct
 from exactquiver.check.evidence import Equation, by_edge, decide, or_undecided
 from exactquiver.errors import Error
@@ -51,7 +51,8 @@ def equal(a: Any, b: Any, tolerance: Any = None) -> Verdict:
         )
     sides = {"the left side": a, "the right side": b}
     arrays = {where: read_entries(_as_matrix(side), where) for where, side in sides.items()}
-    reads = [read_matrix(array, where) for where, array in arrays.items()]
+    typed: set[Any] = set()  # a witness gives each symbol a value, even one that has cancelled
+    reads = [read_matrix(array, where, typed) for where, array in arrays.items()]
     if reads[0].matrix.shape != reads[1].matrix.shape:
         return different_shapes("shapes", reads[0].matrix.shape, reads[1].matrix.shape)
     system = coarsest(read.wanted for read in reads)
@@ -59,8 +60,6 @@ def equal(a: Any, b: Any, tolerance: Any = None) -> Verdict:
     equation = Equation("equality", left, right, [system.ones(1, 1)])
     if system is not EXACT:
         return decide([equation], system, tolerance, "every entry agrees")
-    # A witness gives a value to each symbol that was typed, even to one that has cancelled.
-    typed = [s for array in arrays.values() for x in array.flat for s in read_expression(x)[0].free_symbols]
     reason = "the difference has normal form 0" + " wherever both sides are defined" * bool(typed)
     return _exactly([equation], [left, right], tolerance, reason, typed)
 

@@ -72,7 +72,7 @@ def test_ambiguous_text_is_refused_with_both_readings(text, readings):
     "text",
     [
         *["", "1 2", "1.2.3", "(1", "1)", "1+", "len([7,8])", "x.real", "sin x", "sin(1, 2)", "x < 1", "5%"],
-        *["1/0", "1/(x-x)", "0^-1", "nan", "-Infinity", "log(0)", "tan(pi/2)"],
+        *["1/0", "1/(x-x)", "0^-1", "nan", "-Infinity", "log(0)", "0/Piecewise((0, x > 0), (1, True))", "tan(pi/2)"],
         *["sqrt(-1)", "sqrt(1-√2)", "(-8)^(1/3)", "asin(2)", "log(-1)", "Piecewise((1, x))"],
     ],
 )
