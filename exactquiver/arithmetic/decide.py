@@ -31,6 +31,7 @@ Point = dict[Any, Any]
 """Rationals for symbols, and `sympy.Lambda`s for undefined functions."""
 
 
+_MOVES = 100  # for each of up to 30 requirements in the search for a point: enough for a chain of ten inequalities
 _REAL = sp.Symbol("x", real=True).assumptions0
 
 
@@ -144,9 +145,12 @@ def points(*xs: Number, symbols: Iterable[Any] = ()) -> Iterator[Point]:
             whole = abs(q.p)
             options = [q, -q, *(fmpq(s * n) for n in (whole, whole + 1, 2, 3, 4, 0) for s in (1, -1))]
             return next((option for option in options if _is_allowed(name, option)), None)
-        if not name._kwargs.items() <= _REAL.items():
-            return None
         slots = sp.symbols(f"z:{arity.get(name, 1)}", real=True)
+        if not name._kwargs.items() <= _REAL.items():
+            # A constant is the one kind of function that can be held to any assumption.
+            known = name._kwargs.keys() <= name.default_assumptions.keys()
+            constant = value(sp.Dummy(**name._kwargs), trial) if known else None
+            return None if constant is None else sp.Lambda(slots, to_sympy(constant))
         line = sum((k + 1) * slot for k, slot in enumerate(slots))
         return sp.Lambda(slots, sum(to_sympy(draw(min(trial, 19))) * line**k for k in range(3 + min(trial, 8) // 2)))
 
@@ -172,12 +176,44 @@ def require_somewhere_defined(*xs: Number) -> None:
     needed = sorted(requirements(*xs), key=scalar.key)
     if all(map(is_free, needed)):  # polynomials that aren't zero have a point where none of them is
         return
-    for point in points(*needed):
-        with suppress(Undecided):
-            if is_defined(needed, point):
-                return
+    if _have_common_point(needed):
+        return
     named = brief([to_sympy(x) for x in needed])
     raise Undecided(f"no point was found where all of {named} are defined, so the statement may be about nothing.")
+
+
+def _have_common_point(needed: list[Number]) -> bool:
+    """A search that changes one symbol of a failing requirement at a time, since many rarely hold by chance."""
+
+    def fails(x: Number, point: Point) -> bool:
+        try:
+            return not is_defined([x], point)
+        except Undecided:
+            return True
+
+    search, draw = points(*needed), random.Random(0)
+    point = next(search, None)
+    if point is None:
+        return False
+    names = [scalar.symbols(x) for x in needed]
+    failing = [k for k, x in enumerate(needed) if fails(x, point)]
+    others = list(search) if failing else []
+    for _ in range(_MOVES * min(len(needed), 30)):
+        if not failing:
+            break
+        name = draw.choice(sorted(names[draw.choice(failing)], key=str))
+        value = draw.choice([point, *others])[name]
+        if isinstance(name, sp.Symbol):
+            # A step from another symbol's value finds narrow ranges, such as 0 < p < 1 or x < y < z.
+            start = draw.choice([fmpq(0), *(v for v in point.values() if isinstance(v, fmpq))])
+            near = start + fmpq(draw.choice((1, -1)), draw.choice((1, 2, 7, 100)))
+            value = near if draw.random() < 0.6 and _is_allowed(name, near) else value
+        moved = point | {name: value}
+        after = [k for k in failing if name not in names[k]]
+        after += [k for k, x in enumerate(needed) if name in names[k] and fails(x, moved)]
+        if len(after) <= len(failing):
+            point, failing = moved, after
+    return not failing
 
 
 def _is_allowed(symbol: sp.Symbol, value: fmpq) -> bool:

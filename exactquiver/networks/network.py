@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from flint import fmpq
 
-from exactquiver.arithmetic import reading
+from exactquiver.arithmetic import grid, reading
 from exactquiver.arithmetic.comparison import agree
+from exactquiver.arithmetic.domains import marks, requirements, restored
+from exactquiver.arithmetic.effort import metered
 from exactquiver.arithmetic.evaluation import to_sympy
-from exactquiver.arithmetic.exact import EXACT
+from exactquiver.arithmetic.exact import EXACT, ExactMatrix
 from exactquiver.arithmetic.matrix import Arithmetic, Matrix
 from exactquiver.arithmetic.reading import coarsest, located, read_matrix, read_scalar
 from exactquiver.arithmetic.ring import distinct
@@ -172,7 +175,21 @@ class Network(Immutable, Typeset):
         inputs = self.as_inputs(read_matrix(samples, "the samples").matrix)
         distinct(self.symbols | inputs.symbols())
         with located("the network's value"):
-            return self.outputs(inputs).T.view()
+            outputs = self.outputs(inputs)
+            return (self._with_domain(outputs, inputs) if self.weights.system is EXACT else outputs).T.view()
+
+    @metered
+    def _with_domain(self, outputs: Matrix, inputs: Matrix) -> Matrix:
+        """The outputs, undefined where their samples are or where a mark in a weight or shift says so."""
+        matrices = [*self.weights.blocks.values(), *self.parameters.shifts.values()] if self.symbols else []
+        given = [mark.value for mark in marks([x for matrix in matrices for x in matrix.array.flat])]
+        if not given and not inputs.symbols():
+            return outputs
+        needed = [requirements(*given, *sample) for sample in inputs.array.T]
+        if not any(needed):
+            return outputs
+        entries = (restored(y, needed[k]) for (_, k), y in np.ndenumerate(outputs.numbers()))
+        return ExactMatrix(grid.grid(entries, *outputs.shape))
 
     def __rmatmul__(self, G: BasisChange) -> Network:
         if not isinstance(G, BasisChange):

@@ -113,9 +113,26 @@ def test_a_substitution_does_not_widen_a_domain():
         through(eq.Pointwise("x/(1 + 1/a)", "x")).subs({"a": 0})
 
 
-def test_a_sample_keeps_its_domain():
-    value = through(eq.Pointwise("square"))([["x^2/x"]])[0, 0]
-    assert (value.subs(x, 3), value.subs(x, 0)) == (9, sp.nan)
+@pytest.mark.parametrize(
+    ("weight", "sample", "at_3", "bad"),
+    [(1, "x^2/x", 9, 0), (1, "sqrt(x)", 3, -1), ("x", "1/x", 1, 0), (0, "log(x)", 0, 0), ("x/x", 0, 0, 0)],
+)
+def test_an_output_is_undefined_where_its_sample_is(weight, sample, at_3, bad):
+    value = eq.Network(chain([[weight]], [[1]]), eq.Pointwise("square"))([[sample]])[0, 0]
+    assert (value.subs(x, 3), value.subs(x, bad)) == (at_3, sp.nan)
+
+
+@pytest.mark.parametrize(
+    "narrow",
+    [
+        " + ".join(f"log(p{k}) + log(1 - p{k})" for k in range(8)),
+        " + ".join(f"log(x{k} - x{k + 1})" for k in range(10)),
+        "sqrt(x - 1000)*log(y - x) + acosh(z) + asin(10*w - 50)",
+        sp.log(sp.Function("g", positive=True)(x)),
+    ],
+)
+def test_a_narrow_domain_is_found(narrow):
+    assert equal(narrow, narrow).status == "proved"
 
 
 @pytest.mark.parametrize(
