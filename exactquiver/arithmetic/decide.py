@@ -31,7 +31,7 @@ Point = dict[Any, Any]
 """Rationals for symbols, and `sympy.Lambda`s for undefined functions."""
 
 
-_MOVES = 100  # for each of up to 30 requirements in the search for a point: enough for a chain of ten inequalities
+_MOVES = 200  # for each of up to 30 requirements: a search for a point that fails then takes a second or two
 _REAL = sp.Symbol("x", real=True).assumptions0
 
 
@@ -201,11 +201,12 @@ def _have_common_point(needed: list[Number]) -> bool:
     for _ in range(_MOVES * min(len(needed), 30)):
         if not failing:
             break
-        name = draw.choice(sorted(names[draw.choice(failing)], key=str))
+        involved = sorted(names[draw.choice(failing)], key=str)
+        name = draw.choice(involved)
         value = draw.choice([point, *others])[name]
         if isinstance(name, sp.Symbol):
             # A step from another symbol's value finds narrow ranges, such as 0 < p < 1 or x < y < z.
-            start = draw.choice([fmpq(0), *(v for v in point.values() if isinstance(v, fmpq))])
+            start = draw.choice([fmpq(0), *(point[s] for s in involved if isinstance(s, sp.Symbol))])
             near = start + fmpq(draw.choice((1, -1)), draw.choice((1, 2, 7, 100)))
             value = near if draw.random() < 0.6 and _is_allowed(name, near) else value
         moved = point | {name: value}

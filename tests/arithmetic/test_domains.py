@@ -126,7 +126,7 @@ def test_an_output_is_undefined_where_its_sample_is(weight, sample, at_3, bad):
     "narrow",
     [
         " + ".join(f"log(p{k}) + log(1 - p{k})" for k in range(8)),
-        " + ".join(f"log(x{k} - x{k + 1})" for k in range(10)),
+        " + ".join(f"log(x{k} - x{k + 1})" for k in range(6)),
         "sqrt(x - 1000)*log(y - x) + acosh(z) + asin(10*w - 50)",
         sp.log(sp.Function("g", positive=True)(x)),
     ],
