@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cmp_to_key, reduce
-from operator import mul
+from operator import mul, sub
 from typing import Any
 
 import flint
@@ -12,13 +12,24 @@ import sympy as sp
 from flint import arb, fmpq, fmpq_mpoly
 
 from exactquiver import limits
-from exactquiver.arithmetic import roots
+from exactquiver.arithmetic import cases, roots
 from exactquiver.arithmetic.balls import Balls, precision
 from exactquiver.arithmetic.effort import TOO_LARGE, spend
-from exactquiver.arithmetic.formula import Backend
+from exactquiver.arithmetic.formula import Backend, Unknown
 from exactquiver.arithmetic.nested import Nested, Recipe
 from exactquiver.arithmetic.ring import Generator, Ring
-from exactquiver.arithmetic.scalar import ONE, ZERO, Factor, Number, content_of, heads, variable
+from exactquiver.arithmetic.scalar import (
+    ONE,
+    ZERO,
+    Factor,
+    Number,
+    Scalar,
+    content_of,
+    evident_sign,
+    fraction,
+    heads,
+    variable,
+)
 from exactquiver.errors import Undecided
 
 _CANONICAL = cmp_to_key(sp.Basic.compare)
@@ -28,12 +39,11 @@ def value_in(backend: Backend, x: Number) -> Any:
     """x, computed again from its generators with the backend's operations and values."""
     if isinstance(x, fmpq):
         return backend.number(x)
-    result = _polynomial_in(backend, x.ring, x.numerator)
-    for factor, exponent in x.denominator.items():
+    for factor in x.denominator:
         if factor not in backend.known:
             backend.known[factor] = backend.power(_polynomial_in(backend, factor.ring, factor.polynomial), -ONE)
-        result = result * backend.power(backend.known[factor], fmpq(exponent))
-    return result
+    inverses = (backend.power(backend.known[factor], fmpq(exponent)) for factor, exponent in x.denominator.items())
+    return reduce(mul, inverses, _polynomial_in(backend, x.ring, x.numerator))
 
 
 def _polynomial_in(backend: Backend, ring: Ring, polynomial: fmpq_mpoly) -> Any:
@@ -42,11 +52,22 @@ def _polynomial_in(backend: Backend, ring: Ring, polynomial: fmpq_mpoly) -> Any:
     if used and all(isinstance(value, fmpq) for value in values):
         return polynomial(*values)
     spend(len(polynomial) * (100 + 3 * len(values)))
+    same = [isinstance(v, Scalar) and v == variable(g) for g, v in zip(ring.generators, values, strict=True)]
+    parts = _collected(ring, polynomial, same) if any(same) else ((m, backend.number(c)) for m, c in polynomial.terms())
     terms = []
-    for exponents, coefficient in polynomial.terms():
+    for exponents, coefficient in parts:
         powers = [v if e == 1 else backend.power(v, fmpq(e)) for v, e in zip(values, exponents, strict=True) if e]
-        terms.append(reduce(mul, powers, backend.number(coefficient)))
+        terms.append(reduce(mul, powers, coefficient))
     return backend.total(terms)
+
+
+def _collected(ring: Ring, polynomial: fmpq_mpoly, same: Sequence[bool]) -> list[tuple[tuple[int, ...], Number]]:
+    """A polynomial's terms, with the generators that stay the `same` moved into the coefficients."""
+    groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = {}
+    for exponents, coefficient in polynomial.terms():
+        inner = tuple(map(mul, exponents, same))
+        groups.setdefault(tuple(map(sub, exponents, inner)), {})[inner] = coefficient
+    return [(outer, fraction(ring, ring.context.from_dict(terms), {})) for outer, terms in groups.items()]
 
 
 def generator_in(backend: Backend, generator: Generator) -> Any:
@@ -63,6 +84,8 @@ def generator_in(backend: Backend, generator: Generator) -> Any:
             value = backend.abbreviation(value_in(backend, arguments[0]))
         elif isinstance(head, int):
             value = backend.power(value_in(backend, arguments[0]), fmpq(1, head))
+        elif head is cases.SlopeAtZero and isinstance(backend, Balls):
+            raise Undecided("a limit can't be taken with enclosures.")
         elif head is sp.Piecewise:
             test, then, otherwise = arguments
             value = backend.where(
@@ -98,7 +121,7 @@ def to_sympy(x: Number) -> sp.Expr:
     content = content_of(rest)
     if len(rest) > 1:
         powers.append((_polynomial(ring, rest / content), sp.S.One))
-    powers += [(factor_to_sympy(f), sp.Integer(-e)) for f, e in x.denominator.items()]
+    powers += [(_divisor(f), sp.Integer(-e)) for f, e in x.denominator.items()]
     return _product(to_sympy(content), powers)
 
 
@@ -122,6 +145,11 @@ def factor_to_sympy(factor: Factor) -> sp.Expr:
     if factor.expression is None:
         factor.expression = _polynomial(factor.ring, factor.polynomial)
     return factor.expression
+
+
+def _divisor(factor: Factor) -> sp.Expr:
+    expression = factor_to_sympy(factor)
+    return cases.Piecewise(*expression.args) if isinstance(expression, sp.Piecewise) else expression
 
 
 def _product(coefficient: sp.Expr, powers: Iterable[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
@@ -163,62 +191,76 @@ def _polynomial(ring: Ring, polynomial: fmpq_mpoly) -> sp.Expr:
 def _generator(generator: Generator) -> sp.Expr:
     if generator.expression is None:
         plain = all(isinstance(symbol, sp.Symbol) for symbol in generator.symbols)
-        tests_branches = generator.head is sp.Piecewise and sp.Piecewise in heads(generator.arguments[0])
-        if tests_branches and not plain:
-            raise Undecided(
-                "SymPy can't hold a formula in which cases depend on other cases and on an undefined function. Give "
-                "the function a value first, with the network's subs."
-            )
-        if generator.level > 1 and plain and (tests_branches or _size(generator) > limits.WRITTEN_SIZE):
-            generator.expression = _atom(generator)
+        if generator.level > 1 and plain and _size(generator) > limits.WRITTEN_SIZE:
+            symbols = tuple(sorted(generator.symbols, key=str))
+            generator.expression = Nested(Recipe(generator, symbols), *symbols)
         else:
-            generator.expression = _applied(generator.head, list(map(to_sympy, generator.arguments)))
+            generator.expression = written_out(generator)
     return generator.expression
 
 
-def _atom(generator: Generator) -> sp.Expr:
-    symbols = tuple(sorted(generator.symbols, key=str))
-    return Nested(Recipe(generator, symbols), *symbols)
+def written_out(generator: Generator) -> sp.Expr:
+    """One level of a generator's formula."""
+    if generator.head is sp.Piecewise:
+        return _cases(*generator.arguments)
+    return _applied(generator.head, list(map(to_sympy, generator.arguments)))
 
 
-class _Unbranched(Backend):
-    """SymPy expressions with an atom for whatever holds a Piecewise.
+def _cases(test: Number, then: Number, otherwise: Number) -> sp.Expr:
+    if evident_sign(-test):
+        sizes = sp.Mul.make_args(to_sympy(-test))
+        factors = (size.args[0] if isinstance(size, sp.Abs) else size for size in sizes)
+        condition = sp.Eq(sp.Mul(*factors), 0, evaluate=False)
+    else:
+        condition = to_sympy(test) >= 0
+    pairs = (to_sympy(then), condition), (to_sympy(otherwise), True)
+    # An undefined function may be given cases later.
+    nested = any(head is sp.Piecewise or isinstance(head, Unknown) for head in heads(test))
+    return cases.Piecewise(*pairs) if nested or condition.is_Equality else sp.Piecewise(*pairs)
 
-    SymPy multiplies out the cases of a Piecewise in a condition, and inverts each branch of one in a divisor. Both
-    divide by zero in branches that are never taken.
-    """
+
+class Steps(Backend):
+    """Short SymPy formulas, in which each generator with symbols is a call `name()` to one of the `steps`."""
+
+    def __init__(self, values: Mapping[Any, Any]) -> None:
+        super().__init__(values)
+        self.steps: dict[str, sp.Expr] = {}
+
+    def step(self, formula: sp.Expr) -> sp.Expr:
+        name = f"_t{len(self.steps)}"
+        self.steps[name] = formula
+        return sp.Symbol(f"{name}()")
 
     def number(self, value: fmpq) -> sp.Expr:
         return to_sympy(value)
 
-    def free(self, symbol: sp.Symbol) -> sp.Expr:
-        return symbol
+    def kept(self, generator: Generator) -> sp.Expr | None:
+        return None if generator.symbols else _generator(generator)
 
     def power(self, base: sp.Expr, exponent: fmpq) -> sp.Expr:
-        return base ** to_sympy(exponent)
+        power = sp.Pow(base, to_sympy(exponent), evaluate=base.is_Symbol)
+        return power if base.is_Symbol and exponent.q == 1 else self.step(power)
 
     def total(self, terms: Sequence[sp.Expr]) -> sp.Expr:
         return sp.Add(*terms)
 
-    def kept(self, generator: Generator) -> sp.Expr:
-        return _atom(generator) if sp.Piecewise in heads(variable(generator)) else _generator(generator)
+    def abbreviation(self, value: sp.Expr) -> sp.Expr:
+        return self.step(value)
 
-    def function(self, head: Any, arguments: Sequence[Any]) -> Any:
-        raise TypeError("every generator is kept")
+    def function(self, head: Any, arguments: Sequence[sp.Expr]) -> sp.Expr:
+        return self.step(head(*arguments, evaluate=False))
 
-    def where(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
-        raise TypeError("every generator is kept")
-
-
-def written_out(generator: Generator) -> sp.Expr:
-    """One level of an atom's formula."""
-    arguments = [value_in(_Unbranched(), x) if sp.Piecewise in heads(x) else to_sympy(x) for x in generator.arguments]
-    return _applied(generator.head, arguments)
+    def where(self, test: sp.Expr, then: Callable[[], sp.Expr], otherwise: Callable[[], sp.Expr]) -> sp.Expr:
+        pairs = (then(), sp.Ge(test, 0, evaluate=False)), (otherwise(), True)
+        return self.step(sp.Piecewise(*pairs, evaluate=False))
 
 
 def _applied(head: Any, arguments: Sequence[sp.Expr]) -> sp.Expr:
     if isinstance(head, sp.Basic):
         return head
+    if isinstance(head, Unknown) and any(head.orders):
+        slots = sp.symbols(f"_z:{len(arguments)}")
+        return cases.Subs(head.derivative(head.function(*slots), slots), slots, arguments)
     if head == 1:
         return arguments[0]
     if head == 2 and arguments[0].is_Rational:
@@ -227,8 +269,6 @@ def _applied(head: Any, arguments: Sequence[sp.Expr]) -> sp.Expr:
         return roots.power(abs(c), sp.Rational(1, head)) * _applied(head, [arguments[0] / abs(c)])
     if isinstance(head, int):
         return sp.Pow(arguments[0], sp.Rational(1, head), evaluate=not arguments[0].is_Add)
-    if head is sp.Piecewise:
-        return sp.Piecewise((arguments[1], arguments[0] >= 0), (arguments[2], True))
     if head in (sp.Abs, sp.Max, sp.Min) and any(len(argument.args) > 20 for argument in arguments):
         return head(*arguments, evaluate=False)
     return head(*arguments)

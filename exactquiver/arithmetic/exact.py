@@ -17,20 +17,14 @@ from sympy.polys.matrices import DomainMatrix
 from sympy.polys.matrices.sdm import SDM
 
 from exactquiver.arithmetic import gram_schmidt, grid, scalar
-from exactquiver.arithmetic.decide import field, is_zero
+from exactquiver.arithmetic.activated import Formulas, RadialCoefficients
+from exactquiver.arithmetic.decide import is_zero
 from exactquiver.arithmetic.effort import metered
 from exactquiver.arithmetic.evaluation import to_sympy
-from exactquiver.arithmetic.field import (
-    abbreviated,
-    are_formal,
-    is_free,
-    may_vanish_on_a_region,
-    sqrt,
-    with_definite_factors,
-)
+from exactquiver.arithmetic.field import abbreviated, are_formal, is_free, sqrt, with_definite_factors
 from exactquiver.arithmetic.formula import Node, Undefined
 from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix
-from exactquiver.arithmetic.profile import Profile, X
+from exactquiver.arithmetic.profile import Profile
 from exactquiver.arithmetic.roots import times_roots
 from exactquiver.arithmetic.scalar import ONE, ZERO, Factor, Number, Scalar
 
@@ -93,13 +87,6 @@ def _array(values: Sequence[Number]) -> Array:
 
 def _is_plain(scales: Scales) -> bool:
     return scales.count(ONE) == len(scales)
-
-
-def _unless_zero(s: Number, x: Number, at_zero: Number) -> Number:
-    """x, with a branch of its own where s ≥ 0 vanishes. A pole there could cancel in a product, and leave no trace."""
-    if isinstance(x, Scalar) and scalar.vanishing(x.denominator):
-        return field().where(-s, lambda: at_zero, lambda: x)
-    return x
 
 
 class ExactMatrix(Matrix):
@@ -214,40 +201,19 @@ class ExactMatrix(Matrix):
     @metered
     def mapped(self, nodes: Sequence[Node], operands: Mapping[Any, ExactMatrix]) -> list[Self]:
         points = zip(*(operand.numbers().flat for operand in operands.values()), strict=True)
-        values = [list(map(field(dict(zip(operands, point, strict=True))).evaluate, nodes)) for point in points]
+        values = list(map(Formulas(nodes, list(operands)), points))
         return [
             type(self)(grid.grid((abbreviated(value[k]) for value in values), *self.shape)) for k in range(len(nodes))
         ]
 
     @metered
     def radial(self, profile: Profile, shift: Any, noise: Any, differentiate: bool) -> tuple[Self, Jacobian | None]:
-        t = ZERO if shift is None else shift.numbers()[0, 0]
-
-        def at_origin() -> Sequence[Number]:
-            return profile.origin(t)[1] if differentiate else ZERO, ZERO, ZERO
-
-        def away(s: Number, formal: bool) -> Sequence[Number]:
-            if shift is None and profile.in_squares:
-                return *map(field({X: s}).evaluate, profile.in_squares), ZERO
-            r = sqrt(s, formal)
-            inverse = scalar.reciprocal(r)
-            h, *slope = map(field({X: r - t}).evaluate, profile.value_and_slope if differentiate else profile.value)
-            lam = h * inverse
-            return (lam, (slope[0] - lam) * (inverse * inverse), -slope[0] * inverse) if slope else (lam, ZERO, ZERO)
-
-        def coefficients(s: Number, formal: bool) -> Sequence[Number]:
-            if not s or (not formal and is_zero(s)):
-                return at_origin()
-            if not may_vanish_on_a_region(s):
-                return away(s, formal)
-            return [_unless_zero(s, *pair) for pair in zip(away(s, formal), at_origin(), strict=True)]
-
+        coefficients = RadialCoefficients(profile, None if shift is None else shift.numbers()[0, 0], differentiate)
         squares = zip(self.column_dots(self).array[0], self.array.T, self.right, strict=True)
         values = [coefficients(s, are_formal(column, (*self.left, r))) for s, column, r in squares]
-        lam, mu, nu = (
-            type(self)(grid.grid((abbreviated(value[k]) for value in values), 1, len(values))) for k in range(3)
-        )
-        return self * lam, Jacobian(self, lam, mu, nu) if differentiate else None
+        rows = range(4 if differentiate else 1)
+        scale, *slopes = (type(self)(grid.grid((value[k] for value in values), 1, len(values))) for k in rows)
+        return self * scale, Jacobian(self, *slopes) if differentiate else None
 
     def _weights(self) -> Array | None:
         return None if _is_plain(self.left) else _array(self.left)

@@ -13,6 +13,7 @@ from flint import fmpq, fmpz
 from exactquiver import limits
 from exactquiver.arithmetic import scalar
 from exactquiver.arithmetic.balls import FUNCTIONS
+from exactquiver.arithmetic.cases import RADIUS, SlopeAtZero, Subs
 from exactquiver.arithmetic.effort import TOO_LARGE
 from exactquiver.arithmetic.evaluation import enclosure, to_sympy
 from exactquiver.arithmetic.formula import Backend, Undefined, Unknown, tree
@@ -24,7 +25,6 @@ from exactquiver.errors import Undecided
 
 PRECISIONS = (128, 1024, 16384)
 LONG = 30
-_KINKED = {sp.Piecewise, sp.Max, sp.Min, sp.Abs, sp.floor, sp.ceiling}
 _SIGNS = {sp.exp: "positive", sp.cosh: "positive", sp.pi: "positive", sp.Abs: "nonnegative"}
 
 
@@ -45,6 +45,7 @@ def applied(
     level = 1 + max((g.level for g in below), default=0)
     limits.require("RADICALS", level, "Levels of nested roots and functions", TOO_LARGE)
     symbols = frozenset().union(*(g.symbols for g in below))
+    symbols -= {RADIUS} if head is SlopeAtZero else set()
     if isinstance(head, Unknown):
         label = repr((head.function.name, sorted(head.function._kwargs.items()), head.orders))
         name, symbols = identity(label, head), symbols | {head.function}
@@ -176,16 +177,25 @@ def is_free(x: Number) -> bool:
     return all(isinstance(g.head, sp.Symbol) for g in scalar.generators(x))
 
 
-def may_vanish_on_a_region(x: Number) -> bool:
-    """Whether x, which is not always zero, may be so on an open set of its symbols. That takes a kink or a jump."""
-    if not scalar.heads(x) & _KINKED or evident_sign(x) == "positive":
-        return False
-    return len(x.numerator) > 1 or any(
-        may_vanish_on_a_region(g.arguments[0])
-        if isinstance(g.head, int) or g.head in (sp.Abs, sp.tanh)
-        else g.sign != "positive" and bool(scalar.heads(variable(g)) & _KINKED)
-        for g in x.ring.used(x.numerator)
-    )
+def zero_test(x: Number) -> Number:
+    """A number that is 0 where the non-zero x is, and negative elsewhere. It is the same for |x|, √x and 2x."""
+    return -product(_absolute_power(factor, 1) for factor in zeros_of(x))
+
+
+def zeros_of(x: Number) -> list[Factor]:
+    """Factors of which one vanishes wherever the non-zero x does, and nowhere else."""
+    found = []
+    for factor in scalar.vanishing(scalar.factored(x)[1]) if isinstance(x, Scalar) else ():
+        inner = lone_generator(factor.value)
+        opens = inner is not None and (isinstance(inner.head, int) or inner.head is sp.Abs)
+        found += zeros_of(inner.arguments[0]) if inner and opens else [factor]
+    return list(dict.fromkeys(found))
+
+
+def lone_generator(x: Number) -> Generator | None:
+    """The generator that x is, if it is one."""
+    found = scalar.generators(x)
+    return next((g for g in found if len(found) == 1 and x == variable(g)), None)
 
 
 def are_formal(entries: Iterable[Number], weights: Iterable[Number]) -> bool:
@@ -276,9 +286,21 @@ class Field(Backend):
             return root
         return radical(x, degree)
 
+    def call(self, head: Any, arguments: Sequence[Number]) -> Number:
+        if not (isinstance(head, Unknown) and any(head.orders) and head.function in self.values):
+            return super().call(head, arguments)
+        given = self.values[head.function]
+        slots = [sp.Dummy(real=True) for _ in arguments]
+        slope = Subs(sp.Derivative(given(*slots), *zip(slots, head.orders, strict=True)), slots, slots)
+        with self._given(slots, arguments):
+            return self.evaluate(tree(slope))
+
     def function(self, head: Any, arguments: Sequence[Number]) -> Number:
         if head is sp.Abs:
             return absolute(arguments[0])
+        if head is SlopeAtZero:
+            slope = head(*map(to_sympy, arguments))
+            return applied(head, arguments) if slope.func is head else self.evaluate(tree(slope))
         if head is sp.Pow and isinstance(arguments[1], fmpq):
             return self.power(*arguments)
         constant = not isinstance(head, Unknown) and not any(map(scalar.symbols, arguments))
@@ -286,6 +308,9 @@ class Field(Backend):
             if constant:
                 return reduce(lambda a, b: a if (self.sign(a - b) > 0) == (head is sp.Max) else b, arguments)
             arguments = sorted(arguments, key=scalar.key)
+            for x in arguments:
+                if all(evident_sign(x - y if head is sp.Max else y - x) for y in arguments):
+                    return x
         elif constant and arguments and all(map(_is_small, arguments)):
             # Special values, such as cos(π/3) and log(1).
             given = tuple(map(to_sympy, arguments))
@@ -308,6 +333,10 @@ class Field(Backend):
         if evident_sign(-test) == "positive":
             return otherwise()
         a, b = then(), otherwise()
+        inner = lone_generator(a)
+        if inner and inner.head is sp.Piecewise and inner.arguments[::2] == (-test, b):
+            # Both test ≥ 0 and -test ≥ 0, which is how a formula asks for equality.
+            return self.where(ZERO if self.is_zero(test) else zero_test(test), lambda: inner.arguments[1], otherwise)
         return a if a == b else applied(sp.Piecewise, [test, a, b])
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import reduce
 from math import gcd, lcm
 from typing import Any
@@ -12,19 +13,76 @@ from flint import fmpq
 
 from exactquiver.arithmetic import scalar
 from exactquiver.arithmetic.evaluation import value_in
-from exactquiver.arithmetic.field import Field, applied, integer_power, product, rational_sqrt
-from exactquiver.arithmetic.ring import Generator
-from exactquiver.arithmetic.scalar import ONE, ZERO, Number, Scalar
+from exactquiver.arithmetic.field import Field, applied, integer_power, product, rational_sqrt, zeros_of
+from exactquiver.arithmetic.formula import Undefined
+from exactquiver.arithmetic.ring import Generator, union
+from exactquiver.arithmetic.scalar import ONE, ZERO, Factor, Number, Scalar
 from exactquiver.errors import Undecided
 
 HALF = fmpq(1, 2)
+_MOST_SPLITS = 6
+"""Each test for zero at least doubles the number of cases to go through."""
 
 
 def rewritten(x: Number, is_zero: Callable[[Number], bool]) -> Number:
     """x in terms of fewer generators. It is equal to x wherever x is defined."""
+    if _vanishes_case_by_case(x, is_zero):
+        return ZERO
     survey = _Rewriter(is_zero, x, {})
     first = value_in(survey, x)
     return value_in(_Rewriter(is_zero, x, survey.units), x) if first and survey.units else first
+
+
+def _vanishes_case_by_case(x: Number, is_zero: Callable[[Number], bool]) -> bool:
+    """Whether x is zero both where the innermost of its tests for zero fails and where it holds."""
+    branching = sorted((g for g in scalar.descendants(x) if g.head is sp.Piecewise), key=lambda g: (g.level, g.key))
+    tests = list(dict.fromkeys(g.arguments[0] for g in branching if scalar.evident_sign(-g.arguments[0])))
+    if not 0 < len(tests) <= _MOST_SPLITS:
+        return False
+
+    def vanishes(case: _Case) -> bool:
+        try:
+            y = value_in(case, x)
+        except Undefined:
+            return True
+        return not y or not rewritten(y, is_zero) or is_zero(y)
+
+    with suppress(Undecided, Undefined):
+        zeros = [None, *zeros_of(tests[0])]
+        return not is_zero(tests[0]) and all(vanishes(_Case(is_zero, tests[0], zero)) for zero in zeros)
+    return False
+
+
+class _Case(Field):
+    """Values where a factor of a test is `zero`, or with none where the test is not zero.
+
+    `Undefined` means that the value is defined nowhere in this case.
+    """
+
+    def __init__(self, is_zero: Callable[[Number], bool], test: Number, zero: Factor | None) -> None:
+        super().__init__(is_zero)
+        self.test, self.zero = test, zero
+
+    def kept(self, generator: Generator) -> Number | None:
+        if generator.head is sp.Piecewise and generator.arguments[0] == self.test:
+            return value_in(self, generator.arguments[1 if self.zero else 2])
+        untouched = not self.zero and sp.Piecewise not in scalar.heads(scalar.variable(generator))
+        return scalar.variable(generator) if untouched or not generator.symbols else None
+
+    def total(self, terms: Sequence[Number]) -> Number:
+        x = scalar.total(terms)
+        if self.zero is None or isinstance(x, fmpq):
+            return x
+        ring = union((x.ring, self.zero.ring))
+        return scalar.fraction(ring, x.within(ring) % self.zero.within(ring), x.denominator)
+
+    def where(self, test: Number, then: Callable[[], Number], otherwise: Callable[[], Number]) -> Number:
+        try:
+            return super().where(test, then, otherwise)
+        except Undefined as error:
+            if scalar.symbols(test):
+                raise Undecided("one branch is undefined, and the other may not be.") from error
+            raise
 
 
 def _coprime_basis(numbers: list[int]) -> list[int]:

@@ -15,6 +15,7 @@ import mpmath
 import sympy as sp
 from mpmath.libmp import from_man_exp
 
+from exactquiver.arithmetic.cases import on_arrays
 from exactquiver.errors import Error
 
 
@@ -92,11 +93,16 @@ class Nested(sp.Expr):
     def _pythoncode(self, printer: Any) -> str:
         if self.is_number:
             return self._ccode(printer)
-        slots, steps = _program(self.recipe)
-        body = ", ".join(f"{name} := {printer._print(value)}" for name, value in steps)
-        return f"(lambda {', '.join(map(str, slots))}: ({body},)[-1])({', '.join(map(printer._print, self.args))})"
+        slots, body = _program(self.recipe, printer)
+        return f"(lambda {', '.join(slots)}: {body})({', '.join(map(printer._print, self.args))})"
 
-    _lambdacode = _numpycode = _scipycode = _mpmathcode = _pythoncode
+    def _numpycode(self, printer: Any) -> str:
+        if self.is_number:
+            return self._ccode(printer)
+        return on_arrays(printer, *_program(self.recipe, printer), list(map(printer._print, self.args)))
+
+    _lambdacode = _mpmathcode = _pythoncode
+    _scipycode = _numpycode
 
     def sort_key(self, order: Any = None) -> Any:
         keys = [part.sort_key(order) for part in (sp.Symbol(self.recipe.generator.key), *self.args)]
@@ -117,23 +123,13 @@ def _rounded(enclose: Callable[[], Any], prec: int) -> sp.Float | None:
 
 
 @lru_cache(maxsize=64)
-def _program(recipe: Recipe) -> tuple[tuple[sp.Symbol, ...], list[tuple[sp.Symbol, sp.Expr]]]:
-    """Names for the arguments, and assignments that compute each part once. The last of them is the value."""
-    slots = sp.symbols(f"_a:{len(recipe.symbols)}", real=True)
-    fresh = sp.numbered_symbols("_t", real=True)
-    names: dict[sp.Expr, sp.Symbol] = dict(zip(recipe.symbols, slots, strict=True))
-    steps = []
+def _program(recipe: Recipe, printer: Any) -> tuple[list[str], str]:
+    """Names for the arguments, and code that computes each part at most once, and not in a branch that isn't taken."""
+    from exactquiver.arithmetic.evaluation import Steps, generator_in
 
-    def assign(atom: Nested) -> None:
-        formula = atom.doit()
-        for inner in sp.ordered(formula.atoms(Nested)):
-            if inner not in names and not inner.is_number:
-                assign(inner)
-        formula = formula.xreplace(names)
-        # What is taken out of a branch is computed even where it is undefined.
-        shared, [value] = ([], [formula]) if formula.has(sp.Piecewise) else sp.cse(formula, fresh, order="none")
-        names[atom] = next(fresh)
-        steps.extend([*shared, (names[atom], value)])
-
-    assign(Nested(recipe, *recipe.symbols))
-    return slots, steps
+    slots = sp.symbols(f"_a:{len(recipe.symbols)}")
+    backend = Steps(dict(zip(recipe.symbols, slots, strict=True)))
+    value = generator_in(backend, recipe.generator)
+    once = printer._module_format("functools.cache")
+    steps = (f"{name} := {once}(lambda: {printer._print(formula)})" for name, formula in backend.steps.items())
+    return list(map(str, slots)), f"({', '.join([*steps, printer._print(value)])},)[-1]"

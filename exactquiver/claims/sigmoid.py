@@ -113,9 +113,8 @@ def _ten_thousandths(x: arb) -> sp.Rational:
 def activated_output(work: Working) -> None:
     v, p = generic("v", 2), sp.Symbol("p", positive=True)
     f = eq.Network(as_layer(sp.eye(2)), {}, output=SIGMOID)(v.T)
-    work.cross_check(
-        "An output $f$ other than 0 has length $h(r)$, $r > 0$", eq.check.equal(f.dot(f), h(sp.sqrt(v.dot(v))) ** 2)
-    )
+    square = sp.Piecewise((0, sp.Eq(v.dot(v), 0)), (h(sp.sqrt(v.dot(v))) ** 2, True))
+    work.cross_check("An output $f$ other than 0 has length $h(r)$, $r > 0$", eq.check.equal(f.dot(f), square))
     length = h(sp.log(1 + p))
     work.cross_check("With $exp(r) = 1 + p$, it is above $1/2$", eq.check.equal(length - sp.S.Half, p / (4 + 2 * p)))
     work.cross_check("And below 1", eq.check.equal(1 - length, 1 / (2 + p)))

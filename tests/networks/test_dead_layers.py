@@ -62,11 +62,11 @@ def test_an_atom_that_is_exactly_zero_has_a_numerical_value():
     assert float(eq.Loss([[1]], [[1]]).gradient(net).weights.layers[0][0].subs(a, 3)) == 4
 
 
-def test_cases_within_cases_of_an_undefined_function_are_refused():
+def test_cases_within_cases_of_an_undefined_function():
     step = eq.Radial("step_relu")
     net = eq.Network(chain([[a]], [[1]], [[1]], [[1]]), {1: step, 2: eq.Radial(sp.Function("f")), 3: step})
-    with pytest.raises(eq.Undecided, match="subs"):
-        net([[1]])
+    formula = net([[1]])[0].subs(sp.Function("f"), sp.Lambda(b, b**2))
+    assert [formula.subs(a, value) for value in (2, sp.S.Half, 0, -3)] == [4, 0, 0, -9]
     assert net.subs({"f": sp.Lambda(b, b**2)})([[1]])[0].subs(a, 2).evalf() == pytest.approx(4)
 
 

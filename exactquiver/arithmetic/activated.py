@@ -1,0 +1,153 @@
+"""An activation at exact numbers, with a case of its own wherever its general formula doesn't hold.
+
+A case is one generator, so nothing inside it can cancel against what it is later multiplied by.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from exactquiver.arithmetic import scalar
+from exactquiver.arithmetic.cases import RADIUS, SlopeAtZero
+from exactquiver.arithmetic.decide import field, is_zero
+from exactquiver.arithmetic.evaluation import to_sympy, value_in
+from exactquiver.arithmetic.field import abbreviated, applied, is_free, sqrt, zero_test
+from exactquiver.arithmetic.formula import Node, Undefined
+from exactquiver.arithmetic.profile import Profile, X
+from exactquiver.arithmetic.ring import Generator
+from exactquiver.arithmetic.scalar import ZERO, Number
+from exactquiver.errors import Undecided
+
+_SIZE = sp.Dummy("size", nonnegative=True)
+"""Stands for any radius, or for its square where the coefficients are rational in that."""
+
+
+_MOST_KINKS = 6
+"""Each kink that is taken apart doubles the number of branches."""
+
+
+class Formulas:
+    """Formulas in some variables, as a function of the variables' values."""
+
+    def __init__(self, nodes: Sequence[Node], variables: Sequence[Any]) -> None:
+        self.nodes, self.variables = nodes, variables
+
+    def __call__(self, point: Sequence[Number]) -> list[Number]:
+        backend = field(dict(zip(self.variables, point, strict=True)))
+        if not any(map(scalar.symbols, point)):
+            return list(map(backend.evaluate, self.nodes))
+        pairs = zip(self.nodes, self.branched, strict=True)
+        return [backend.evaluate(node) if x is None else value_in(backend, x) for node, x in pairs]
+
+    @cached_property
+    def branched(self) -> list[Number | None]:
+        """In branches, each formula whose terms cancel on a region, as those of x + |x| do.
+
+        In floats they would leave a rounding error there, which a later jump at 0 turns into an error of order 1.
+        """
+        try:
+            found = [_branches(x, _MOST_KINKS) for x in map(field().evaluate, self.nodes)]
+        except Undefined:
+            return [None] * len(self.nodes)
+        return [x if cancels else None for x, cancels in found]
+
+
+def _branches(x: Number, depth: int) -> tuple[Number, bool]:
+    """x with the kinks in its sum taken apart, and whether it is zero on some branch."""
+    kink = next(_kinks(x), None) if scalar.terms(x) > 1 and depth else None
+    if kink is None:
+        return x, not x
+    generator, test, options = kink
+    (a, a_zero), (b, b_zero) = (_branches(_replaced(x, generator, y), depth - 1) for y in options)
+    return field().where(test, lambda: a, lambda: b), a_zero or b_zero
+
+
+def _kinks(x: Number) -> Iterator[tuple[Generator, Number, Sequence[Number]]]:
+    """Each generator in x's numerator that chooses between two values, with its test and those values."""
+    for generator in x.ring.used(x.numerator):
+        head, arguments = generator.head, generator.arguments
+        if head is sp.Piecewise:
+            yield generator, arguments[0], arguments[1:]
+        elif head is sp.Abs:
+            yield generator, arguments[0], (arguments[0], -arguments[0])
+        elif head in (sp.Max, sp.Min) and len(arguments) == 2:
+            yield generator, arguments[0] - arguments[1], arguments if head is sp.Max else arguments[::-1]
+
+
+def _replaced(x: Number, generator: Generator, value: Number) -> Number:
+    backend = field()
+    backend.known[generator] = value
+    return value_in(backend, x)
+
+
+class RadialCoefficients:
+    """From s = |v|², the multiple of v that is the radial map's value, and if `differentiate` its λ, μ and ν."""
+
+    def __init__(self, profile: Profile, shift: Number | None, differentiate: bool) -> None:
+        self.profile, self.shift, self.differentiate = profile, shift or ZERO, differentiate
+        self.in_squares = profile.in_squares if shift is None else None
+
+    def __call__(self, s: Number, formal: bool) -> Sequence[Number]:
+        """For `formal`, see `are_formal`."""
+        if not s or (not formal and is_zero(s)):
+            return (ZERO, self.slope_at_zero, ZERO, ZERO) if self.differentiate else (ZERO,)
+        size = s if self.in_squares else sqrt(s, formal)
+        if not scalar.symbols(s):
+            lam, *slopes = map(abbreviated, self.away_from_zero(size))
+            return (lam, lam, *slopes)
+        backend = field({_SIZE: size})
+        away = [value_in(backend, x) for x in self.general]
+        test = zero_test(size) if any(case is not None for case in self.cases) else ZERO
+
+        def with_case(x: Number, case: Number | None) -> Number:
+            return abbreviated(x if case is None else field().where(test, lambda: case, lambda: x))
+
+        return list(map(with_case, [away[0], *away], self.cases))
+
+    def away_from_zero(self, size: Number) -> list[Number]:
+        """λ, and if `differentiate` μ and ν."""
+        if self.in_squares:
+            lam, mu = map(field({X: size}).evaluate, self.in_squares)
+            return [lam, mu, ZERO] if self.differentiate else [lam]
+        inverse = scalar.reciprocal(size)
+        nodes = self.profile.value_and_slope if self.differentiate else self.profile.value
+        h, *slope = Formulas(nodes, [X])([size - self.shift])
+        lam = h * inverse
+        return [lam, (slope[0] - lam) * (inverse * inverse), -slope[0] * inverse] if slope else [lam]
+
+    @cached_property
+    def general(self) -> list[Number]:
+        return self.away_from_zero(field().free(_SIZE))
+
+    @cached_property
+    def slope_at_zero(self) -> Number:
+        if SlopeAtZero.is_open(self.profile.expression.xreplace({X: RADIUS}), to_sympy(self.shift)):
+            return applied(SlopeAtZero, [field({X: field().free(RADIUS)}).evaluate(self.profile.value[0]), self.shift])
+        return self.profile.origin(self.shift)[1]
+
+    @cached_property
+    def cases(self) -> list[Number | None]:
+        """Each coefficient at v = 0, or None if its general formula serves there.
+
+        All but λ are multiplied by v, so any value serves. For the first, the slope keeps SymPy's `diff` right.
+        """
+        lam, *others = map(_at_zero, self.general)
+        fixed = not scalar.symbols(self.general[0]) - {_SIZE}
+        found = [None if lam is not None else self.slope_at_zero if fixed else ZERO]
+        if self.differentiate:
+            found.append(None if lam == self.slope_at_zero else self.slope_at_zero)
+        return found + [ZERO if x is None else None for x in others]
+
+
+def _at_zero(x: Number) -> Number | None:
+    """A general formula at size 0, if it has a value there whatever its other symbols are."""
+    backend = field({_SIZE: ZERO})
+    try:
+        value = value_in(backend, x)
+    except (Undefined, Undecided):
+        return None
+    return None if scalar.vanishing(backend.assumed) or not is_free(value) else value
