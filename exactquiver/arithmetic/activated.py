@@ -5,7 +5,8 @@ A case is one generator, so nothing inside it can cancel against what it is late
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -14,12 +15,14 @@ import sympy as sp
 from exactquiver.arithmetic import scalar
 from exactquiver.arithmetic.cases import RADIUS, SlopeAtZero
 from exactquiver.arithmetic.decide import field, is_zero
+from exactquiver.arithmetic.domains import requirements, restored
 from exactquiver.arithmetic.evaluation import to_sympy, value_in
-from exactquiver.arithmetic.field import abbreviated, applied, is_free, sqrt, zero_test
+from exactquiver.arithmetic.field import abbreviated, applied, is_free, product, sqrt, zero_test
 from exactquiver.arithmetic.formula import Node, Undefined
+from exactquiver.arithmetic.partial import Defined, restricted
 from exactquiver.arithmetic.profile import Profile, X
 from exactquiver.arithmetic.ring import Generator
-from exactquiver.arithmetic.scalar import ZERO, Number
+from exactquiver.arithmetic.scalar import ONE, ZERO, Number, Scalar, variable
 from exactquiver.errors import Undecided
 
 _SIZE = sp.Dummy("size", nonnegative=True)
@@ -37,11 +40,23 @@ class Formulas:
         self.nodes, self.variables = nodes, variables
 
     def __call__(self, point: Sequence[Number]) -> list[Number]:
-        backend = field(dict(zip(self.variables, point, strict=True)))
+        backend = field(dict(zip(self.variables, map(_bare, point), strict=True)))
         if not any(map(scalar.symbols, point)):
             return list(map(backend.evaluate, self.nodes))
         pairs = zip(self.nodes, self.branched, strict=True)
-        return [backend.evaluate(node) if x is None else value_in(backend, x) for node, x in pairs]
+        values = [backend.evaluate(node) if x is None else value_in(backend, x) for node, x in pairs]
+        if not self.needed and not any(map(_own_marks, point)):
+            return values
+        # Whatever comes next may cancel a pole or square a root, so the values are marked with them now.
+        marks = restored(ONE, [*(value_in(backend, x) for x in self.needed), *point])
+        return [_bare(x) * marks if x else marks - ONE for x in values]
+
+    @cached_property
+    def needed(self) -> set[Scalar]:
+        """The formulas' poles, roots and the like."""
+        with suppress(Undefined):
+            return requirements(*map(field().formula, self.nodes))
+        return set()
 
     @cached_property
     def branched(self) -> list[Number | None]:
@@ -62,7 +77,7 @@ def _branches(x: Number, depth: int) -> tuple[Number, bool]:
     if kink is None:
         return x, not x
     generator, test, options = kink
-    (a, a_zero), (b, b_zero) = (_branches(_replaced(x, generator, y), depth - 1) for y in options)
+    (a, a_zero), (b, b_zero) = (_branches(_replaced(x, {generator: y}), depth - 1) for y in options)
     return field().where(test, lambda: a, lambda: b), a_zero or b_zero
 
 
@@ -78,10 +93,32 @@ def _kinks(x: Number) -> Iterator[tuple[Generator, Number, Sequence[Number]]]:
             yield generator, arguments[0] - arguments[1], arguments if head is sp.Max else arguments[::-1]
 
 
-def _replaced(x: Number, generator: Generator, value: Number) -> Number:
+def _replaced(x: Number, values: Mapping[Generator, Number]) -> Number:
+    """x with values for some of its own generators. Inside its other generators they stay."""
     backend = field()
-    backend.known[generator] = value
-    return value_in(backend, x)
+    backend.known.update(values)
+    return value_in(backend, x) if values else x
+
+
+def _own_marks(x: Number) -> list[Generator]:
+    return [generator for generator in scalar.generators(x) if generator.head is Defined]
+
+
+def _bare(x: Number) -> Number:
+    return _replaced(x, dict.fromkeys(_own_marks(x), ONE))
+
+
+def shown(x: Number) -> sp.Expr:
+    """x for SymPy, with a factor `Defined` only for what the formula doesn't show by itself."""
+    if not (marks := _own_marks(x)):
+        return to_sympy(x)
+    return restricted(to_sympy(_bare(x)), [to_sympy(mark.arguments[0]) for mark in marks])
+
+
+def held(x: Number) -> Number:
+    """x abbreviated, with its marks kept outside, where `shown` finds them."""
+    marks, bare = _own_marks(x), _bare(x)
+    return abbreviated(bare) * product(map(variable, marks)) if marks and bare else abbreviated(x)
 
 
 class RadialCoefficients:
@@ -93,6 +130,7 @@ class RadialCoefficients:
 
     def __call__(self, s: Number, formal: bool) -> Sequence[Number]:
         """For `formal`, see `are_formal`."""
+        s = _bare(s)  # v itself keeps its marks
         if not s or (not formal and is_zero(s)):
             return (ZERO, self.slope_at_zero, ZERO, ZERO) if self.differentiate else (ZERO,)
         size = s if self.in_squares else sqrt(s, formal)
@@ -104,14 +142,14 @@ class RadialCoefficients:
         test = zero_test(size) if any(case is not None for case in self.cases) else ZERO
 
         def with_case(x: Number, case: Number | None) -> Number:
-            return abbreviated(x if case is None else field().where(test, lambda: case, lambda: x))
+            return held(x if case is None else field().where(test, lambda: case, lambda: restored(_bare(x), [x])))
 
         return list(map(with_case, [away[0], *away], self.cases))
 
     def away_from_zero(self, size: Number) -> list[Number]:
         """λ, and if `differentiate` μ and ν."""
         if self.in_squares:
-            lam, mu = map(field({X: size}).evaluate, self.in_squares)
+            lam, mu = Formulas(self.in_squares, [X])([size])
             return [lam, mu, ZERO] if self.differentiate else [lam]
         inverse = scalar.reciprocal(size)
         nodes = self.profile.value_and_slope if self.differentiate else self.profile.value
@@ -124,8 +162,12 @@ class RadialCoefficients:
         return self.away_from_zero(field().free(_SIZE))
 
     @cached_property
+    def is_open(self) -> bool:
+        return SlopeAtZero.is_open(self.profile.expression.xreplace({X: RADIUS}), to_sympy(self.shift))
+
+    @cached_property
     def slope_at_zero(self) -> Number:
-        if SlopeAtZero.is_open(self.profile.expression.xreplace({X: RADIUS}), to_sympy(self.shift)):
+        if self.is_open:
             return applied(SlopeAtZero, [field({X: field().free(RADIUS)}).evaluate(self.profile.value[0]), self.shift])
         return self.profile.origin(self.shift)[1]
 
@@ -133,11 +175,11 @@ class RadialCoefficients:
     def cases(self) -> list[Number | None]:
         """Each coefficient at v = 0, or None if its general formula serves there.
 
-        All but λ are multiplied by v, so any value serves. For the first, the slope keeps SymPy's `diff` right.
+        All but λ are multiplied by v, so any value serves. The first is the slope, if that has a formula, so that
+        SymPy's `diff` is right at 0.
         """
         lam, *others = map(_at_zero, self.general)
-        fixed = not scalar.symbols(self.general[0]) - {_SIZE}
-        found = [None if lam is not None else self.slope_at_zero if fixed else ZERO]
+        found = [None if lam is not None else ZERO if self.is_open else self.slope_at_zero]
         if self.differentiate:
             found.append(None if lam == self.slope_at_zero else self.slope_at_zero)
         return found + [ZERO if x is None else None for x in others]

@@ -12,6 +12,8 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.functions.elementary import piecewise
 
+from exactquiver.arithmetic.partial import Defined
+
 RADIUS = sp.Symbol("_radius", real=True)
 """The variable that `SlopeAtZero` binds."""
 
@@ -47,6 +49,15 @@ class Piecewise(sp.Piecewise):
 
     def _eval_power(self, exponent: sp.Expr) -> None:
         return None
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        """Undefined in a case at 0 that stands in for a `SlopeAtZero`, since branch by branch it would be wrong."""
+        (value, condition), (general, _) = self.args[0], self.args[-1]
+        stands_in = len(self.args) == 2 and condition.is_Equality and value == 0
+        if stands_in and general.has(AppliedUndef, sp.floor, sp.ceiling):
+            slope = general.diff(symbol)
+            return slope * Defined(1 / (condition.lhs - condition.rhs))
+        return super()._eval_derivative(symbol)
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         cases = printer._print_Piecewise(self)

@@ -17,10 +17,9 @@ from sympy.polys.matrices import DomainMatrix
 from sympy.polys.matrices.sdm import SDM
 
 from exactquiver.arithmetic import gram_schmidt, grid, scalar
-from exactquiver.arithmetic.activated import Formulas, RadialCoefficients
+from exactquiver.arithmetic.activated import Formulas, RadialCoefficients, held, shown
 from exactquiver.arithmetic.decide import is_zero
 from exactquiver.arithmetic.effort import metered
-from exactquiver.arithmetic.evaluation import to_sympy
 from exactquiver.arithmetic.field import abbreviated, are_formal, is_free, sqrt, with_definite_factors
 from exactquiver.arithmetic.formula import Node, Undefined
 from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix
@@ -156,7 +155,7 @@ class ExactMatrix(Matrix):
     def view(self) -> sp.ImmutableMatrix:
         left, right, array = self.left, self.right, self.array
         if Scalar in map(type, (*left, *right, *array.flat)) or _is_plain(left + right):
-            found = [[x and to_sympy(x) for x in row] for row in self.numbers().tolist()]
+            found = [[x and shown(x) for x in row] for row in self.numbers().tolist()]
         else:
             found = [
                 [x and times_roots(x, a, b) for x, b in zip(row, right, strict=True)]
@@ -202,9 +201,7 @@ class ExactMatrix(Matrix):
     def mapped(self, nodes: Sequence[Node], operands: Mapping[Any, ExactMatrix]) -> list[Self]:
         points = zip(*(operand.numbers().flat for operand in operands.values()), strict=True)
         values = list(map(Formulas(nodes, list(operands)), points))
-        return [
-            type(self)(grid.grid((abbreviated(value[k]) for value in values), *self.shape)) for k in range(len(nodes))
-        ]
+        return [type(self)(grid.grid((held(value[k]) for value in values), *self.shape)) for k in range(len(nodes))]
 
     @metered
     def radial(self, profile: Profile, shift: Any, noise: Any, differentiate: bool) -> tuple[Self, Jacobian | None]:

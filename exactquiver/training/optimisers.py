@@ -15,8 +15,9 @@ from exactquiver.arithmetic.reading import is_list, located, read_scalar
 from exactquiver.errors import Error
 from exactquiver.networks.sweeps import Parameters
 
-_MEAN, _SQUARE, _EPSILON = sp.symbols("m v epsilon", cls=sp.Dummy, real=True)
-_RECIPROCAL = trees([1 / _MEAN])
+_MEAN, _SQUARE = sp.Dummy("m", real=True), sp.Dummy("v", nonnegative=True)
+_EPSILON, _TOTAL = sp.symbols("epsilon total", cls=sp.Dummy, positive=True)
+_RECIPROCAL = trees([1 / _TOTAL])
 _QUOTIENT = trees([_MEAN / (sp.sqrt(_SQUARE) + _EPSILON)])
 
 
@@ -66,7 +67,7 @@ class Adam:
 
     def __call__(self, gradient: Matrix) -> Matrix:
         mean, square = (
-            running(value) * self.one.mapped(_RECIPROCAL, {_MEAN: total(self.one)})[0]
+            running(value) * self.one.mapped(_RECIPROCAL, {_TOTAL: total(self.one)})[0]
             for running, total, value in zip(self.sums, self.totals, (gradient, gradient * gradient), strict=True)
         )
         epsilon = gradient.arithmetic.ones(*gradient.shape) * self.epsilon

@@ -10,6 +10,7 @@ import pytest
 import sympy as sp
 
 import exactquiver as eq
+from exactquiver.arithmetic.partial import Defined
 
 a, b, t, x = sp.symbols("a b t x", real=True)
 h = sp.Function("h")
@@ -141,3 +142,42 @@ def test_an_atom_computes_no_branch_that_is_not_taken(monkeypatch):
     monkeypatch.setattr(eq.limits, "WRITTEN_SIZE", 2)
     value = chain([["Piecewise((log(1 + sqrt(x + 71)), x >= 0), (3, True))"]]).layers[0][0]
     assert [sp.lambdify(x, value, module)(-99.0) for module in MODULES] == [3, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "weight", "outside", "at_two"),
+    [
+        (eq.Pointwise("1/x"), eq.Pointwise("1/x"), 1, 0, 2),
+        (eq.Pointwise("1/x"), eq.Pointwise("identity"), a, 0, 1),
+        (eq.Pointwise("sqrt(x)"), eq.Pointwise("square"), 1, -4, 2),
+        (eq.Pointwise("log(x)"), eq.Pointwise("exp(x)"), 1, -1, 2),
+        (eq.Radial("r/(1 - r^2)"), eq.Pointwise("identity"), 1 - a, 1, sp.Rational(2, 3)),
+    ],
+    ids=str,
+)
+def test_what_an_activation_leaves_undefined_stays_so(first, second, weight, outside, at_two):
+    value = eq.Network(chain([[a]], [[weight]], [[1]]), {1: first, 2: second})([[1]])[0]
+    assert value.subs(a, 2) == at_two
+    assert value.subs(a, outside) is sp.nan
+    with pytest.raises(eq.Error):
+        chain([[value]]).subs({a: outside})
+    assert eq.check.equal(value, value.replace(Defined, lambda part: 1)).conditions
+
+
+def test_a_pole_that_shows_needs_no_factor():
+    assert eq.Network(chain([[a]], [[b]]), eq.Pointwise("1/x"))([[1]])[0] == b / a
+
+
+@pytest.mark.parametrize("function", ["tanh", h], ids=str)
+def test_sympy_differentiates_a_loss_to_its_gradient(function):
+    net = eq.Network(chain([[a], [b]], [[1, 2]]), eq.Radial(function), shifts={1: t})
+    assert eq.check.equal(LOSS(net).diff(a), LOSS.gradient(net).weights.layers[0][0]).status == "proved"
+
+
+@pytest.mark.parametrize("name", ["sigmoid", "tanh", "step_relu"])
+def test_descent_from_a_zero_radius(name):
+    net, loss = eq.Network(chain([[a]], [[1]]), eq.Radial(name), shifts={1: t}), eq.Loss([[1]], [[2]])
+    run = eq.train(net, loss, "1/4", 2)
+    for point in {a: 0, t: 0}, {a: 0, t: 1}, {a: 1, t: 0}:
+        expected = eq.train(net.subs(point), loss, "1/4", 2).losses
+        assert [float(value.subs(point)) for value in run.losses] == pytest.approx(list(map(float, expected)))
