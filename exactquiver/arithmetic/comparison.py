@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import matmul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from exactquiver.arithmetic.evaluation import to_sympy, value_in
 from exactquiver.arithmetic.field import enclosed_sign
 from exactquiver.arithmetic.formula import Undefined
 from exactquiver.arithmetic.matrix import Array, Matrix
+from exactquiver.arithmetic.noise import ROUNDINGS
 from exactquiver.arithmetic.printing import brief
 from exactquiver.arithmetic.rounded import RoundedMatrix
 from exactquiver.arithmetic.scalar import descendants
@@ -38,23 +41,35 @@ class Domain(NamedTuple):
     contains: Callable[[Point], bool]
 
 
+Terms = Callable[[], Any]
+"""Returns, for each entry of a rounded matrix or for all, the size of the terms that formed it."""
+
+
 def agree(a: Matrix, b: Matrix, tolerance: Any = None, sizes: Sequence[Matrix] = ()) -> bool:
     """Whether two matrices are equal: if rounded, within `tolerance` times their largest column or the `sizes`'."""
-    return _beyond(a, b, tolerance, sizes) is None if isinstance(a, RoundedMatrix) else a.equals(b)
+    if not isinstance(a, RoundedMatrix):
+        return a.equals(b)
+    tolerance = a.arithmetic.tolerance if tolerance is None else tolerance
+    with a.arithmetic.working():
+        return excess(a - b, tolerance * largest_size([a, b, *sizes], tolerance)) is None
 
 
 def difference(
-    a: Matrix, b: Matrix, tolerance: Any = None, sizes: Sequence[Matrix] = (), domain: Domain | None = None
+    a: Matrix,
+    b: Matrix,
+    tolerance: Any = None,
+    sizes: Sequence[Matrix] = (),
+    domain: Domain | None = None,
+    terms: Terms | None = None,
 ) -> Difference | None:
     """A confirmed difference between two matrices of one shape, or None if they are equal. Raises `Undecided`.
 
-    Rounded matrices are equal within `tolerance` times the scale of each column, or of the largest of the `sizes`.
+    Rounded matrices are equal if each entry is within `tolerance` of its own size, or of its `terms`. They differ
+    if an entry is beyond `tolerance` even of their largest column and the `sizes`'.
     """
     if isinstance(a, RoundedMatrix):
-        entry = _beyond(a, b, tolerance, sizes)
-        if entry is None and (small := _beyond(a, b, tolerance, sizes, by_column=True)):
-            raise Undecided(f"entry {small} differs beyond the tolerance for its column, but not for the largest one.")
-        return entry and Difference(entry, _at(a, entry).scalar(), _at(b, entry).scalar(), {})
+        with a.arithmetic.working():
+            return _beyond(a, b, a.arithmetic.tolerance if tolerance is None else tolerance, sizes, terms)
     doubt = None
     for (i, j), gap in np.ndenumerate((a - b).array):
         try:
@@ -98,12 +113,44 @@ def column_sizes(matrix: Any, tolerance: Any) -> Any:
     return np.maximum(matrix.arithmetic.norms(matrix.array), tolerated_scales(matrix, tolerance))
 
 
-def _beyond(a: Any, b: Any, tolerance: Any, sizes: Sequence[Any], by_column: bool = False) -> tuple[int, int] | None:
-    with a.arithmetic.working():
-        own = np.maximum(column_sizes(a, tolerance), column_sizes(b, tolerance))
-        floor = max((scale for matrix in sizes for scale in column_sizes(matrix, tolerance)), default=0)
-        size = np.maximum(own if by_column else max(own, default=0), floor)
-        return excess(a - b, size * (a.arithmetic.tolerance if tolerance is None else tolerance))
+def largest_size(matrices: Sequence[Any], tolerance: Any) -> Any:
+    return max((column_sizes(matrix, tolerance).max() for matrix in matrices if matrix.array.size), default=0)
+
+
+def magnitudes(*factors: Any) -> Array:
+    """The product of rounded matrices without their signs, which is the size of the terms in each of its entries."""
+    return reduce(matmul, (factor.arithmetic.matrix(np.abs(factor.array)) for factor in factors)).array
+
+
+def crossed(sizes: Array, rows: Array | None = None) -> Array:
+    """For each entry, the lesser of the largest in its column and the largest in its row, or in that of `rows`.
+
+    A neuron's weights in and out are rows and columns, so no neuron is measured by the size of another.
+    """
+    across = (sizes if rows is None else rows).max(1, keepdims=True, initial=0)
+    return np.minimum(across, sizes.max(0, keepdims=True, initial=0))
+
+
+def _beyond(a: Any, b: Any, tolerance: Any, sizes: Sequence[Any], terms: Terms | None) -> Difference | None:
+    gap, own = a - b, np.maximum(np.abs(a.array), np.abs(b.array))
+    bound = tolerance * crossed(own)
+    if excess(gap, bound) is None:
+        return None
+    largest = largest_size([a, b, *sizes], tolerance)
+    if tolerance == a.arithmetic.tolerance:
+        # By default a sum that nearly cancelled may show the largest entry's rounding, if half of its digits are left.
+        epsilon = a.arithmetic.epsilon
+        bound = np.maximum(bound, np.minimum(ROUNDINGS * epsilon * largest, own * epsilon**0.5))
+    bound = np.maximum(bound, tolerance * terms()) if terms else bound
+    if (small := excess(gap, bound)) is None:
+        return None
+    if entry := excess(gap, np.maximum(bound, tolerance * largest)):
+        return Difference(entry, _at(a, entry).scalar(), _at(b, entry).scalar(), {})
+    left, right = (_at(side, small).scalar() for side in (a, b))
+    raise Undecided(
+        f"entry {small} is {left} on the left and {right} on the right. That is beyond the tolerance for its row or "
+        "column, but rounding the larger entries could cause it. Use exact values."
+    )
 
 
 def excess(gap: Matrix, bound: Array | Any) -> tuple[int, int] | None:

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from exactquiver.arithmetic.comparison import column_sizes, excess
+from exactquiver.arithmetic.comparison import column_sizes, excess, magnitudes, tolerated_scales
 from exactquiver.arithmetic.matrix import Matrix
 from exactquiver.arithmetic.rounded import RoundedMatrix
 
@@ -24,22 +24,37 @@ class Paths:
     def __init__(self, edges: Sequence[tuple[Pair, Pair | None]], tolerance: Any) -> None:
         self.system = cast(Any, edges[0][0][0].arithmetic)
         self.rounded, self.tolerance = isinstance(edges[0][0][0], RoundedMatrix), tolerance
+        self.edges = edges
         self.pair: list[Any] = [self.system.join([A[k] @ K[k] if K else A[k] for A, K in edges], 1) for k in (0, 1)]
         if self.rounded:
             sizes = np.maximum(*(np.concatenate([self._sizes(A[k], K and K[k]) for A, K in edges]) for k in (0, 1)))
-            sizes = np.where(sizes > 0, sizes, 1)
-            self.pair = [self.system.matrix(side.array / sizes) for side in self.pair]
+            self.sizes = np.where(sizes > 0, sizes, 1)
+            self.pair = [self.system.matrix(side.array / self.sizes) for side in self.pair]
 
     def _sizes(self, A: Any, K: Any) -> Any:
-        scales = column_sizes(A, self.tolerance)
-        return self.system.norms(K.array) * max(scales, default=0) if K else scales
+        sizes = column_sizes(A, self.tolerance)
+        return magnitudes(self.system.matrix(sizes[None]), K)[0] if K else sizes
+
+    def _allowed(self, side: int) -> Any:
+        """How far each entry may be off: the tolerance of its terms, or what compression's rounding left in its row."""
+        parts = []
+        for A, K in self.edges:
+            block: Any = A[side]
+            noise = np.minimum(
+                magnitudes(block).max(1, keepdims=True, initial=0), tolerated_scales(block, self.tolerance)
+            )
+            noise = self.system.matrix(np.maximum(magnitudes(block), noise))
+            parts.append(magnitudes(noise, K[side]) if K else noise.array)
+        return self.tolerance * np.hstack(parts) / self.sizes
 
     def are_equal(self, entrywise: bool) -> bool:
         """A pointwise activation can tell a small coordinate from a large one, so it needs each to agree."""
         a, b = self.pair
         if a.shape != b.shape or not self.rounded:
             return a.shape == b.shape and a.equals(b)
-        return excess(a - b, self.tolerance * np.abs(a.array) if entrywise else self.tolerance) is None
+        if excess(gap := a - b, self.tolerance * np.abs(a.array)) is None:
+            return True
+        return not entrywise and excess(gap, np.maximum(self._allowed(0), self._allowed(1))) is None
 
     def are_congruent(self) -> bool:
         """Whether the two have one Gram matrix."""
@@ -60,10 +75,17 @@ class Paths:
     def spanning(self) -> Pair:
         """Fewer columns, in which any identity between the two holds just when it does in these."""
         stacked, rows = self.system.join(self.pair, 0), self.pair[0].shape[0]
-        if self.rounded:
-            # What has cancelled is noise, which the next vertex would take at face value.
-            stacked = self.system.matrix(stacked.array[:, self.system.norms(stacked.array) > self.tolerance])
-        if self.rounded and stacked.shape[1] > stacked.shape[0]:
-            stacked = self.system.matrix(stacked.array[:, sorted(stacked.pivots(self.tolerance))])
-        basis = stacked if self.rounded else stacked.spanning_columns()
+        basis = self._telling(stacked) if self.rounded else stacked.spanning_columns()
         return basis[:rows, :], basis[rows:, :]
+
+    def _telling(self, stacked: Any) -> Any:
+        """The columns that span the rest, with each neuron measured by its own size, since a small one may matter."""
+        # What has cancelled is noise, which the next vertex would take at face value.
+        if not (kept := self.system.norms(stacked.array) > self.tolerance).all():
+            kept |= (np.abs(stacked.array) > np.vstack([self._allowed(0), self._allowed(1)])).any(0)
+        array = stacked.array[:, kept]
+        if array.shape[1] > array.shape[0]:
+            lengths = self.system.norms(array.T)[:, None]
+            levelled = array / np.where(lengths > 0, lengths, 1)
+            array = array[:, sorted(self.system.matrix(levelled / self.system.norms(levelled)).pivots(self.tolerance))]
+        return self.system.matrix(array)

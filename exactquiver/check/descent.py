@@ -3,27 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+import numpy as np
 from flint import arb
 
-from exactquiver.arithmetic.comparison import divisors
+from exactquiver.arithmetic.comparison import column_sizes, divisors, largest_size, magnitudes
 from exactquiver.arithmetic.exact import EXACT
 from exactquiver.arithmetic.printing import counted
 from exactquiver.arithmetic.reading import read_scalar
-from exactquiver.check.evidence import Equation, by_edge, decide, divisors_of, or_undecided
+from exactquiver.check.evidence import Equation, beside_jumps, by_edge, can_jump, decide, divisors_of, or_undecided
+from exactquiver.check.tolerance import read_tolerance
 from exactquiver.check.transport import prove
 from exactquiver.errors import Error, require_type
 from exactquiver.networks.activations import Radial
 from exactquiver.networks.network import Network
 from exactquiver.networks.sweeps import Parameters
 from exactquiver.quivers.decomposition import decompose
+from exactquiver.quivers.quiver import Edge, Vertex
 from exactquiver.quivers.representation import Representation
 from exactquiver.training.descent import descend, step
 from exactquiver.training.loss import Loss
 from exactquiver.training.objective import Objective
 from exactquiver.training.optimisers import Adam, Optimiser
 from exactquiver.verdict import Verdict
+
+_MOST_REPEATED = 2_000_000  # weights × samples × steps, beyond which a second run in mp would take too long
 
 
 @or_undecided
@@ -62,29 +68,34 @@ def projected_descent(
     if loss is None or rate is None:
         raise Error("a network needs a loss and a rate. For every loss at once, give its .weights.")
     verdict = _compare(subject, loss, rate, steps, tolerance, optimiser)
-    if subject.weights.system is EXACT or verdict.status not in ("refuted", "undecided"):
-        return verdict
-    return _with_more_digits(subject, loss, rate, steps, tolerance, optimiser)
+    if subject.weights.system is not EXACT and verdict.status in ("refuted", "undecided"):
+        verdict = _with_more_digits(verdict, subject, loss, rate, steps, tolerance, optimiser)
+    return beside_jumps(verdict, can_jump(subject))
 
 
-def _with_more_digits(net: Network, loss: Loss, rate: Any, steps: int, tolerance: Any, optimiser: Optimiser) -> Verdict:
+def _with_more_digits(
+    first: Verdict, net: Network, loss: Loss, rate: Any, steps: int, tolerance: Any, optimiser: Optimiser
+) -> Verdict:
     """Descent can amplify rounding errors without bound, so a difference counts only if more digits keep it."""
     system = net.weights.system
-    unsure = Verdict(
-        "undecided", "instance", 'the descents drift apart, as rounding alone can make them. Try to("mp").'
-    )
-    if net.weights.parameter_count * len(loss) * steps > 2_000_000:
-        return unsure
+    if (work := net.weights.parameter_count * len(loss) * steps) > _MOST_REPEATED:
+        reason = (
+            f"{first.reason.rstrip('.')}. Rounding alone can do that, and the run is too long to repeat with more "
+            f"digits: weights × samples × steps is {work:,}, above {_MOST_REPEATED:,}. Take fewer samples or steps."
+        )
+        return Verdict("undecided", "instance", reason)
     allowed = arb(system.tolerance).fmpq() if tolerance is None else tolerance
-
-    def compared(times: int) -> Verdict:
-        return _compare(net.to("mp", digits=times * (system.digits or 16)), loss, rate, steps, allowed, optimiser)
-
-    verdict = compared(4)
-    if verdict.status == "refuted" and optimiser.kind is Adam:
-        return verdict if _same_difference(verdict.witness, compared(8).witness) else unsure
-    radial = all(isinstance(a, Radial) for i, a in net.activations.items() if i != net.weights.quiver.output)
-    return unsure if verdict.status == "refuted" and radial else verdict
+    digits = 4 * (system.digits or 16)
+    verdict = _compare(net.to("mp", digits=digits), loss, rate, steps, allowed, optimiser)
+    if verdict.status != "refuted":
+        return verdict
+    if optimiser.kind is Adam:
+        again = _compare(net.to("mp", digits=2 * digits), loss, rate, steps, allowed, optimiser)
+        confirmed = _same_difference(verdict.witness, again.witness)
+    else:
+        confirmed = not all(isinstance(a, Radial) for i, a in net.activations.items() if i != net.weights.quiver.output)
+    reason = f'the descents drift apart even with {digits} digits, as rounding alone can make them. Try more, in "mp".'
+    return verdict if confirmed else Verdict("undecided", "instance", reason)
 
 
 def _same_difference(first: Any, second: Any) -> bool:
@@ -115,17 +126,29 @@ def _compare(net: Network, loss: Loss, rate: Any, steps: int, tolerance: Any, op
         descend(net.with_weights(start), loss, rate, steps, mask, optimiser)[0] for start, mask in starts
     )
 
+    def residue(i: Vertex) -> Any:
+        """What is 0 has no size of its own. With digits to spare, their rounding tells it from what is only small."""
+        allowed, epsilon = read_tolerance(tolerance, W.system), W.system.epsilon
+        spare = allowed * allowed > epsilon and isinstance(epsilon, arb)
+        return largest_size([W.joined(i)], None) * W.system.tolerance / allowed if spare else 0
+
+    def terms(edge: Edge) -> Any:
+        """Q mixes the rows of a layer, so only its columns have sizes of their own."""
+        return np.maximum(np.maximum(*(column_sizes(V.blocks[edge], None) for V in (W, T))), residue(edge[1]))
+
+    def of_shift(i: Vertex) -> Any:
+        return np.maximum(magnitudes(net.parameters.shifts[i]), residue(i))
+
     def equations() -> Iterator[Equation]:
-        yield from by_edge("γᵏ(W) = Q·γᵏ(Q⁻¹·W)", plain.weights, d.Q @ turned.weights, W)
+        yield from by_edge("γᵏ(W) = Q·γᵏ(Q⁻¹·W)", plain.weights, d.Q @ turned.weights, terms, W)
         objective = loss.on(net)
         expected = reduced.weights.padded(W.dims) + _decayed(d.Q.inverse() @ d.U, objective, rate, steps, optimiser)
         rest = "γ_penaltyᵏ(Q⁻¹·U)" if objective.l2 else "Q⁻¹·U"
-        yield from by_edge(f"γ_projᵏ(Q⁻¹·W) = γ_redᵏ(R) + {rest}", projected.weights, expected, W)
+        yield from by_edge(f"γ_projᵏ(Q⁻¹·W) = γ_redᵏ(R) + {rest}", projected.weights, expected, terms, W)
         for i, start in net.parameters.shifts.items():
             for a, b in (plain, turned), (projected, reduced):
-                yield Equation(
-                    f"equality of the shifts at vertex {i!r}", a.shifts[i], b.shifts[i], [start, W.joined(i)]
-                )
+                name, size = f"equality of the shifts at vertex {i!r}", partial(of_shift, i)
+                yield Equation(name, a.shifts[i], b.shifts[i], [start, W.joined(i)], terms=size)
 
     assumed = divisors_of(plain.weights, projected.weights) + divisors(*(Q for Q, _ in d.Q.pairs.values()))
     return decide(

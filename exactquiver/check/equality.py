@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from exactquiver.arithmetic import reading
-from exactquiver.arithmetic.comparison import Domain, divisors
+from exactquiver.arithmetic.comparison import Domain, crossed, divisors, magnitudes
 from exactquiver.arithmetic.decide import is_defined, require_somewhere_defined
 from exactquiver.arithmetic.domains import requirements
 from exactquiver.arithmetic.exact import EXACT
@@ -16,20 +17,25 @@ from exactquiver.arithmetic.matrix import Matrix
 from exactquiver.arithmetic.reading import coarsest, read_entries, read_matrix
 from exactquiver.arithmetic.ring import distinct
 from exactquiver.check.evidence import Equation, by_edge, decide, or_undecided
+from exactquiver.check.tolerance import faithful
 from exactquiver.errors import Error
+from exactquiver.quivers.quiver import Edge
 from exactquiver.quivers.representation import Representation
 from exactquiver.verdict import Verdict
 
 
 def different_shapes(what: str, left: Any, right: Any) -> Verdict:
-    return Verdict("refuted", "instance", f"the {what} differ", witness={"left": left, "right": right})
+    return Verdict(
+        "refuted", "instance", f"the {what} differ", witness={"compared": f"the {what}", "left": left, "right": right}
+    )
 
 
 @or_undecided
 def equal(a: Any, b: Any, tolerance: Any = None) -> Verdict:
     """Whether two expressions, matrices or representations are equal, for all real values where both are defined.
 
-    Rounded values are compared within `tolerance`, relative to the larger of 1 and their size.
+    A rounded entry is compared within `tolerance`, relative to the largest of its row or of its column, whichever is
+    less. So a number, or an entry of a vector, is measured by its own size.
 
     >>> equal("(x + 1)^2", "x^2 + 2x + 1").status
     'proved'
@@ -39,9 +45,11 @@ def equal(a: Any, b: Any, tolerance: Any = None) -> Verdict:
     if isinstance(a, Representation) and isinstance(b, Representation):
         if a.quiver.same_graph(b.quiver) and a.dims != b.dims:
             return different_shapes("widths", a.widths, b.widths)
-        a, b = a.beside(b)
-        unit = a.system.ones(1, 1)
-        equations = (Equation(name, x, y, [unit]) for name, x, y, *_ in by_edge("equality", a, b))
+        system, tolerance = faithful(
+            coarsest([a.system, b.system]), tolerance, [*a.blocks.values(), *b.blocks.values()]
+        )
+        a, b = a.converted(system).beside(b.converted(system))
+        equations = by_edge("equality", a, b, partial(_in_layer, a, b))
         if a.system is EXACT:
             return _exactly(equations, [*a.blocks.values(), *b.blocks.values()], tolerance, "every entry agrees")
         return decide(equations, a.system, tolerance, "every entry agrees")
@@ -55,13 +63,19 @@ def equal(a: Any, b: Any, tolerance: Any = None) -> Verdict:
     reads = [read_matrix(array, where, typed) for where, array in arrays.items()]
     if reads[0].matrix.shape != reads[1].matrix.shape:
         return different_shapes("shapes", reads[0].matrix.shape, reads[1].matrix.shape)
-    system = coarsest(read.wanted for read in reads)
+    system, tolerance = faithful(coarsest(read.wanted for read in reads), tolerance, (read.matrix for read in reads))
     left, right = (system.convert(read.matrix) for read in reads)
-    equation = Equation("equality", left, right, [system.ones(1, 1)])
+    equation = Equation("equality", left, right)
     if system is not EXACT:
         return decide([equation], system, tolerance, "every entry agrees")
     reason = "the difference has normal form 0" + " wherever both sides are defined" * bool(typed)
     return _exactly([equation], [left, right], tolerance, reason, typed)
+
+
+def _in_layer(a: Representation, b: Representation, edge: Edge) -> Any:
+    """A neuron's row runs through its whole layer, bias and all."""
+    block = np.maximum(magnitudes(a.blocks[edge]), magnitudes(b.blocks[edge]))
+    return crossed(block, magnitudes(a.joined(edge[1])))
 
 
 def _as_matrix(side: Any) -> Any:

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import wraps
+from dataclasses import replace
+from functools import partial, wraps
 from typing import Any, NamedTuple, ParamSpec
 
-from exactquiver.arithmetic.comparison import Domain, avoiding, difference, divisors, shown
+from exactquiver.arithmetic.comparison import Domain, Terms, avoiding, difference, divisors, shown
 from exactquiver.arithmetic.decide import conditions_of, is_unrestricted, require_somewhere_defined
 from exactquiver.arithmetic.domains import is_marked
 from exactquiver.arithmetic.exact import EXACT
 from exactquiver.arithmetic.matrix import Arithmetic, Matrix
-from exactquiver.arithmetic.reading import read_scalar
 from exactquiver.arithmetic.scalar import Factor
-from exactquiver.errors import Error, Undecided
-from exactquiver.quivers.quiver import edge_name
+from exactquiver.check.tolerance import read_tolerance
+from exactquiver.errors import Undecided
+from exactquiver.networks.network import Network
+from exactquiver.quivers.quiver import Edge, edge_name
 from exactquiver.quivers.representation import Representation
 from exactquiver.verdict import Scope, Verdict
 
@@ -22,19 +24,33 @@ P = ParamSpec("P")
 
 
 class Equation(NamedTuple):
-    """Two matrices that should be equal. Rounded ones are compared relative to their size and that of `sizes`."""
+    """Two matrices that should be equal. `difference` says how `sizes` and `terms` bear on rounded ones."""
 
     name: str
     left: Matrix
     right: Matrix
     sizes: Sequence[Matrix] = ()
     domain: Domain | None = None
+    terms: Terms | None = None
 
 
-def by_edge(name: str, a: Representation, b: Representation, *sizes: Representation) -> Iterator[Equation]:
+def by_edge(
+    name: str, a: Representation, b: Representation, terms: Callable[[Edge], Any], *sizes: Representation
+) -> Iterator[Equation]:
     for (j, i), block in a.blocks.items():
         layers = [W.blocks[k, i] for W in (a, *sizes) for k in a.quiver.incoming(i)]
-        yield Equation(f"{name} on {edge_name((j, i))}", block, b.blocks[j, i], layers)
+        yield Equation(f"{name} on {edge_name((j, i))}", block, b.blocks[j, i], layers, terms=partial(terms, (j, i)))
+
+
+def beside_jumps(verdict: Verdict, jumps: bool) -> Verdict:
+    """A tolerance says nothing of the side of a jump on which an input falls, so "supported" must say so."""
+    if verdict.status != "supported" or not jumps:
+        return verdict
+    return replace(verdict, reason=f"{verdict.reason}. This leaves out inputs within rounding of a jump")
+
+
+def can_jump(*networks: Network) -> bool:
+    return any(f.may_jump(i in net.parameters.shifts) for net in networks for i, f in net.activations.items())
 
 
 def or_undecided(check: Callable[P, Verdict]) -> Callable[P, Verdict]:
@@ -50,16 +66,6 @@ def or_undecided(check: Callable[P, Verdict]) -> Callable[P, Verdict]:
     return guarded
 
 
-def read_tolerance(tolerance: Any, system: Arithmetic) -> Any:
-    """A tolerance as a number of the arithmetic. It is 0 for exact values, whatever was asked."""
-    if tolerance is None:
-        return system.tolerance
-    given = read_scalar(tolerance, "the tolerance").matrix
-    if given.symbols() or not given.scalar() >= 0:
-        raise Error(f"the tolerance must be a number, 0 or more, not {tolerance!r}.")
-    return 0 if system is EXACT else system.convert(given).array[0, 0]
-
-
 def holds(system: Arithmetic, tolerance: Any, scope: Scope, reason: str, assumed: Sequence[Factor] = ()) -> Verdict:
     """The verdict when every equation of a sufficient condition has been confirmed."""
     if system is EXACT:
@@ -73,9 +79,9 @@ def holds(system: Arithmetic, tolerance: Any, scope: Scope, reason: str, assumed
 def failure(equations: Iterable[Equation], tolerance: Any) -> Verdict | None:
     """The refutation of the first equation that fails, or None. Raises `Undecided` if none fails for certain."""
     doubt = None
-    for name, left, right, sizes, domain in equations:
+    for name, left, right, sizes, domain, terms in equations:
         try:
-            found = difference(left, right, tolerance, sizes, domain)
+            found = difference(left, right, tolerance, sizes, domain, terms)
         except Undecided as error:
             doubt = doubt or Undecided(f"{name}: {error}")
             continue

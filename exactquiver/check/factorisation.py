@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic.comparison import divisors
-from exactquiver.arithmetic.matrix import Matrix
+from exactquiver.arithmetic.comparison import column_sizes, crossed, divisors, magnitudes
+from exactquiver.arithmetic.matrix import Array, Matrix
 from exactquiver.arithmetic.reading import coarsest
 from exactquiver.arithmetic.ring import distinct
 from exactquiver.check.evidence import Equation, decide, divisors_of, or_undecided, scope_of
+from exactquiver.check.tolerance import faithful
 from exactquiver.errors import Error, LimitError, require_type
 from exactquiver.quivers.decomposition import Decomposition, decompose
 from exactquiver.quivers.quiver import Vertex, edge_name
@@ -38,7 +39,8 @@ def decomposition(W: Representation, d: Decomposition | None = None, tolerance: 
             known = "A decomposition exists all the same, and keeps the function: check.lossless(W) proves that."
             return Verdict("undecided", "instance", f"{error} {known}")
     require_type(d, Decomposition, "d")
-    system = coarsest([W.system, d.Q.system, d.R.system, d.U.system])
+    given = [*(m for part in (W, d.R, d.U) for m in part.blocks.values()), *(m for m, _ in d.Q.pairs.values())]
+    system, tolerance = faithful(coarsest([W.system, d.Q.system, d.R.system, d.U.system]), tolerance, given)
     W, Q, R, U = W.converted(system), d.Q.converted(system), d.R.converted(system), d.U.converted(system)
     if not (W.quiver.same_graph(R.quiver) and W.quiver.same_graph(U.quiver)):
         raise Error("W, R and U must be representations of one quiver.")
@@ -58,12 +60,30 @@ def decomposition(W: Representation, d: Decomposition | None = None, tolerance: 
             rest = (
                 block.off(alpha[j], partial(square[j].__getitem__, np.s_[:, m[j] :])) if j in alpha else block - block
             )
-            yield Equation(f"W = Q·R + U on {edge_name((j, i))}", U.blocks[j, i], rest, [W.joined(i)])
+            name, terms = f"W = Q·R + U on {edge_name((j, i))}", partial(_unreached_terms, block, alpha.get(j))
+            yield Equation(name, U.blocks[j, i], rest, [W.joined(i)], terms=terms)
 
     reason = "Q is orthogonal, R is triangular, W = Q·R + U, and U vanishes on what the inputs reach"
     assumed = divisors(*square.values()) + divisors_of(W, R, U)
     too_wide = _too_wide(W, R)
     return decide(equations(), system, tolerance, reason, scope_of(W), assumed) if too_wide is None else too_wide
+
+
+def _unreached_terms(block: Matrix, alpha: Matrix | None) -> Any:
+    """The size of the terms in W − W·α·αᵀ."""
+    return _reach((magnitudes(block) + (0 if alpha is None else magnitudes(block, alpha, alpha.T))).T).T
+
+
+def _reached_terms(W: Representation, alpha: Mapping[Vertex, Matrix], j: Vertex, i: Vertex) -> Any:
+    """The size of the terms in W·α on an edge."""
+    terms = {k: magnitudes(W.blocks[k, i], *([alpha[k]] if k in alpha else [])) for k in W.quiver.incoming(i)}
+    return _reach(terms[j], np.hstack(list(terms.values())))
+
+
+def _reach(terms: Array, rows: Array | None = None) -> Array:
+    """`crossed`, except that a row of zeros, having no size of its own, is measured by the columns."""
+    zero = ~((terms if rows is None else rows) > 0).any(1, keepdims=True)
+    return np.where(zero, terms.max(0, initial=0), crossed(terms, rows))
 
 
 def _own(W: Representation, tolerance: Any) -> Verdict:
@@ -94,8 +114,10 @@ def _thin(W: Representation, alpha: Mapping[Vertex, Matrix], R: Representation) 
             layer = R.joined(i)
             for k in range(1, layer.shape[0]):
                 below = layer[k : k + 1, :k]
-                yield Equation(f"R is triangular in row {k} at vertex {i!r}", below, system.zeros(*below.shape), sizes)
+                name, zeros = f"R is triangular in row {k} at vertex {i!r}", system.zeros(*below.shape)
+                yield Equation(name, below, zeros, sizes, terms=partial(column_sizes, layer[:, :k], None))
         for j in W.quiver.incoming(i):
             left = W.blocks[j, i] @ alpha[j] if j in alpha else W.blocks[j, i]
             right = alpha[i] @ R.blocks[j, i] if i in alpha else R.blocks[j, i]
-            yield Equation(f"W·α = α·R, with α = Q·inc, on {edge_name((j, i))}", left, right, sizes * (j in alpha))
+            name = f"W·α = α·R, with α = Q·inc, on {edge_name((j, i))}"
+            yield Equation(name, left, right, sizes * (j in alpha), terms=partial(_reached_terms, W, alpha, j, i))

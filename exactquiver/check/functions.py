@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -21,9 +20,10 @@ from exactquiver.arithmetic.ring import distinct
 from exactquiver.arithmetic.scalar import vanishing
 from exactquiver.check.definedness import assumed_by, require_common_input
 from exactquiver.check.equality import different_shapes
-from exactquiver.check.evidence import holds, or_undecided, read_tolerance, scope_of
-from exactquiver.check.gram import paths_agree
+from exactquiver.check.evidence import beside_jumps, can_jump, holds, or_undecided, scope_of
+from exactquiver.check.gram import paths_differ
 from exactquiver.check.separation import separate
+from exactquiver.check.tolerance import faithful, read_tolerance
 from exactquiver.errors import Error, Undecided, require_type
 from exactquiver.networks.activations import Profiled, Radial, innermost
 from exactquiver.networks.network import Network
@@ -48,10 +48,11 @@ def same_function(a: Network | Representation, b: Network | Representation, tole
         names = "squash", "identity", "step_relu"
         verdicts = (_compare(Network(a, Radial(h)), Network(b, Radial(h)), tolerance, every=h) for h in names)
         first = next(verdicts)
-        return next((verdict for verdict in chain([first], verdicts) if verdict.status != "undecided"), first)
+        found = next((verdict for verdict in chain([first], verdicts) if verdict.status != "undecided"), first)
+        return beside_jumps(found, bool(a.quiver.hidden))
     if not (isinstance(a, Network) and isinstance(b, Network)):
         raise Error("same_function takes two Networks, or two Representations. from_torch converts a PyTorch module.")
-    return _compare(a, b, tolerance)
+    return beside_jumps(_compare(a, b, tolerance), can_jump(a, b))
 
 
 def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None) -> Verdict:
@@ -59,33 +60,42 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None) -
     shapes = [(net.input_width, net.output_width) for net in (a, b)]
     if shapes[0] != shapes[1]:
         return different_shapes("numbers of inputs and outputs", *shapes)
-    system = coarsest([a.weights.system, b.weights.system])
+    given = [m for net in (a, b) for m in (*net.weights.blocks.values(), *net.parameters.shifts.values())]
+    system, tolerance = faithful(coarsest([a.weights.system, b.weights.system]), tolerance, given)
     a, b, tolerance = a.converted(system), b.converted(system), read_tolerance(tolerance, system)
     distinct(a.symbols | b.symbols)
     scope: Scope = "all weights" if "all weights" in (scope_of(a.weights), scope_of(b.weights)) else "instance"
     assumed = assumed_by(a, b)
-    why = "the Gram matrices of their paths differ, but no input was found that separates them"
+    stops: list[str] = []
     # Rounded weights can meet the condition and still differ, by a jump or by a badly scaled neuron.
-    witness = None if system is EXACT else separate(a, b, tolerance)
-    try:
-        with system.working():
-            if witness is None and every in (None, "squash") and paths_agree(a, b, tolerance):
-                reason = "the Gram matrices of the paths agree at every hidden vertex, and the paths at the output"
-                require_common_input(a, b)
-                return holds(system, tolerance, scope, reason, assumed)
-    except Undecided as error:
-        why = str(error)
-    witness = separate(a, b, tolerance) if system is EXACT else witness
+    witness = None if system is EXACT else separate(a, b, tolerance, stops)
+    causes = []
+    if witness is None and every in (None, "squash"):
+        try:
+            with system.working():
+                if (cause := paths_differ(a, b, tolerance)) is None:
+                    reason = "the Gram matrices of the paths agree at every hidden vertex, and the paths at the output"
+                    require_common_input(a, b)
+                    return holds(system, tolerance, scope, reason, assumed)
+            causes.append(f"Their weights don't show that they agree, since {cause}")
+        except Undecided as error:
+            causes.append(f"Comparing their weights stopped: {error}")
+    witness = separate(a, b, tolerance, stops) if system is EXACT else witness
     if witness is None and every is None:
-        with suppress(Undecided, Undefined):
+        try:
             witness = _expand(a.converted(EXACT), b.converted(EXACT))
             if witness is None:
                 require_common_input(a, b)
                 return holds(system, tolerance, scope, "the two functions have one normal form", assumed)
-            witness = witness if system is EXACT else None
+            if system is not EXACT:
+                witness = None
+                causes.append("Taken exactly they differ, but that may be only the rounding of their weights")
+        except (Undecided, Undefined) as error:
+            causes.insert(0, f"Comparing their formulas stopped: {error}")
     if witness is None:
-        return Verdict("undecided", "instance", why)
-    witness |= {"activation": every} if every else {}
+        search = f"The search for an input that separates them {f'stopped: {stops[0]}' if stops else 'found none'}"
+        return Verdict("undecided", "instance", " ".join(f"{cause.rstrip('.')}." for cause in (*causes, search)))
+    witness = {"compared": "the outputs of the two networks", **witness} | ({"activation": every} if every else {})
     return Verdict("refuted", "instance", "the two functions differ at an input", witness=witness)
 
 
@@ -95,7 +105,7 @@ def _expand(a: Network, b: Network) -> dict[str, Any] | None:
     for net in a, b:
         limits.require("FUNCTION_WEIGHTS", net.weights.parameter_count, "Weights in an expanded function")
         if not all(_has_one_formula(innermost(f), i in net.parameters.shifts) for i, f in net.activations.items()):
-            raise Undecided("a formula for the function would leave out some inputs.")
+            raise Undecided("an activation has a shift, a pole or a root, so one formula would leave out some inputs.")
     xs = [sp.Dummy(f"x{k}", real=True) for k in range(a.input_width)]
     inputs = read_matrix([xs], "the input").matrix.T
     found = difference(a.outputs(inputs), b.outputs(inputs))
@@ -137,7 +147,8 @@ def stabiliser(G: BasisChange, net: Network, tolerance: Any = None) -> Verdict:
     require_type(G, BasisChange, "G")
     require_type(net, Network, "the network")
     G.require_acts_on(net.weights)
-    system = coarsest([G.system, net.weights.system])
+    given = [*(matrix for matrix, _ in G.pairs.values()), *net.parameters.shifts.values()]
+    system, tolerance = faithful(coarsest([G.system, net.weights.system]), tolerance, given)
     verdicts = [
         holds(system, read_tolerance(tolerance, system), "instance", "G commutes with the network's activations")
     ]
@@ -152,7 +163,7 @@ def stabiliser(G: BasisChange, net: Network, tolerance: Any = None) -> Verdict:
             for A, B in ((matrix, identity), (identity, matrix))
         )
         found = _compare(before, after, tolerance)
-        witness = found.witness and {"vertex": i, **found.witness}
+        witness = found.witness and {"vertex": i, **found.witness, "compared": "a(G·v) and G·a(v), for the input v"}
         reason = {"refuted": f"a(G·v) and G·a(v) differ at vertex {i!r}", "undecided": f"vertex {i!r}: {found.reason}"}
         verdicts.append(Verdict(found.status, "instance", reason.get(found.status, ""), found.conditions, witness))
-    return Verdict.all(verdicts)
+    return beside_jumps(Verdict.all(verdicts), can_jump(net))

@@ -16,28 +16,30 @@ from exactquiver.networks.network import Network
 from exactquiver.quivers.quiver import Vertex
 
 
-def paths_agree(a: Network, b: Network, tolerance: Any) -> bool:
-    """Whether the condition holds, for two networks in one arithmetic. If it doesn't, they may still be equal."""
+def paths_differ(a: Network, b: Network, tolerance: Any) -> str | None:
+    """Why the condition fails for two networks in one arithmetic, or None. If it fails, they may still be equal."""
     V, W = a.weights, b.weights
     quiver, dims, activations = V.quiver, V.dims, a.activations
     if not quiver.same_graph(W.quiver) or any(dims[j] != W.dims[j] for j in quiver.inputs):
-        return False
-    if activations != b.activations or not _shifts_agree(a, b, tolerance):
-        return False
+        return "their quivers or the widths of their input vertices differ"
+    if activations != b.activations:
+        return "their activations differ"
+    if not _shifts_agree(a, b, tolerance):
+        return "their shifts differ"
     K: dict[Vertex, tuple[Matrix, Matrix] | None] = dict.fromkeys((*quiver.bias, *quiver.inputs))
     for i in quiver.targets:
         paths = Paths([((V.blocks[j, i], W.blocks[j, i]), K[j]) for j in quiver.incoming(i)], tolerance)
         activation = activations.get(i)
         if i == quiver.output or not isinstance(activation, Radial):
             if not paths.are_equal(entrywise=activation is not None and not isinstance(activation, Radial)):
-                return False
+                return f"the products of the weights along the paths to vertex {i!r} differ"
             K[i] = None  # The values themselves are equal, so this vertex is as good as a source.
         else:
             linear = activation.name == "identity" and i not in a.parameters.shifts
             if not (linear or paths.are_congruent()):
-                return False
+                return f"the Gram matrices of the paths to vertex {i!r} differ"
             K[i] = paths.spanning()
-    return True
+    return None
 
 
 def _shifts_agree(a: Network, b: Network, tolerance: Any) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from flint import arb
 
 from exactquiver.arithmetic.comparison import shown, tolerated_scales
 from exactquiver.arithmetic.decide import field, points
@@ -31,18 +32,22 @@ Witness = dict[str, Any]
 _RADII = [Fraction(0), *(Fraction(2) ** k for k in (-40, -20, -10, -6, -3, -2, -1, 0, 1, 2, 3, 5, 8, 12, 20, 40))]
 
 
-def separate(a: Network, b: Network, tolerance: Any) -> Witness | None:
-    """A confirmed witness, for two networks in one arithmetic. None proves nothing."""
+def separate(a: Network, b: Network, tolerance: Any, stops: list[str]) -> Witness | None:
+    """A confirmed witness, for two networks in one arithmetic. None proves nothing. `stops` gains what cut it short."""
     symbols = a.symbols | b.symbols
     matrices = [m for net in (a, b) for m in (*net.weights.blocks.values(), *net.parameters.shifts.values())]
     numbers = [x for m in matrices for x in m.array.flat] if symbols else []
     for point in islice(points(*numbers, symbols=symbols), 8):
-        with suppress(Undefined, Undecided):
+        try:
             f, g = (net.substituted(field(point)) if point else net for net in (a, b))
             for inputs in _candidates(f, g):
                 exact = f.weights.system is EXACT
                 if witness := _certain(f, g, inputs) if exact else _beyond_rounding(f, g, inputs, tolerance):
                     return witness | ({"at": shown(point)} if point else {})
+        except Undefined:
+            continue
+        except Undecided as error:
+            stops.append(str(error))
     return None
 
 
@@ -131,7 +136,8 @@ def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> 
     level = max(tolerance, 16 * system.epsilon)
 
     def shaken(matrix: Any) -> Matrix:
-        signs = generator.integers(-1, 2, matrix.shape, np.int8)
+        # Steps of equal size could cancel just as the weights do, and so hide how far a value can move.
+        signs = generator.uniform(-1.5, 1.5, matrix.shape)
         sizes = np.abs(matrix.array) + tolerated_scales(matrix, level) / max(1, len(signs)) ** 0.5
         return system.matrix(matrix.array + signs * sizes * level, matrix.scales)
 
@@ -142,13 +148,27 @@ def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> 
 
     with system.working():
         left, right = f.outputs(inputs), g.outputs(inputs)
-        gap, size = system.norms((left - right).array), np.maximum(system.norms(left.array), system.norms(right.array))
-        if not (gap > level * size).any():
+        gap, size = np.abs((left - right).array), np.maximum(np.abs(left.array), np.abs(right.array))
+        # Each output is judged alone. A small one is worth a closer look if it has lost half of the tolerance's digits.
+        if not (gap > np.minimum(level * size.max(0, initial=0), max(level, level**0.5) * size)).any():
             return None
         movements = (moved(net, sign) - value for net, value in ((f, left), (g, right)) for sign in (1, -1, 1, -1))
-        slack = level * size + 2 * sum(system.norms(movement.array) for movement in movements)
-        for k in np.flatnonzero(gap > slack):
+        slack = level * size + 2 * sum(np.abs(movement.array) for movement in movements)
+        apart = np.flatnonzero((gap > slack).any(0))
+        if apart.size and isinstance(system, Float64) and not (_stays_in_range(f) and _stays_in_range(g)):
+            wide = Multiprecision(53)
+            return _beyond_rounding(
+                f.converted(wide), g.converted(wide), inputs.columns(apart[:8].tolist()), arb(level)
+            )
+        for k in apart:
             found = [matrix[:, k : k + 1] for matrix in (inputs, left, right)]
             if all(matrix.finite() for matrix in found):
                 return _witness(*found)
     return None
+
+
+def _stays_in_range(net: Network) -> bool:
+    """Whether no product of float weights can underflow or overflow, and so make a difference that isn't there."""
+    powers = (np.abs(np.frexp(block.array)[1]).max(initial=0) for block in net.weights.blocks.values())
+    # Doubles reach 2^±1022, and the inputs that are tried 2^±44. A large network would take too long in mp.
+    return sum(powers) < 900 or net.weights.parameter_count > 100_000

@@ -6,6 +6,7 @@ Each step is judged by the answer's own earlier steps, never against a model ans
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from exactquiver.arithmetic.matrix import Matrix
 from exactquiver.arithmetic.reading import FLOAT64, coarsest
 from exactquiver.check.evidence import Equation, decide, or_undecided
+from exactquiver.check.tolerance import faithful
 from exactquiver.errors import Error, Undecided
 from exactquiver.examples.answers import read_answer
 from exactquiver.quivers.decomposition import restriction
@@ -45,13 +47,15 @@ class Step(NamedTuple):
 def mark(W: Representation, Q: Any, R: Any, U: Any) -> Verdict:
     reads = [read_answer("Q", Q, W.quiver.hidden), read_answer("R", R, W.quiver.targets)]
     reads.append({} if U is None else read_answer("U", U, W.quiver.targets))
-    system = coarsest(read.wanted for part in reads for read in part.values())
+    given = [read for part in reads for read in part.values()]
+    matrices = [*W.blocks.values(), *(read.matrix for read in given)]
+    system, tolerance = faithful(coarsest(read.wanted for read in given), None, matrices)
     parts = [{i: system.convert(read.matrix) for i, read in part.items()} for part in reads]
     W = W.converted(system)
     # Zero rows at the foot of R may stand for neurons that are kept or dropped, and an answer is right if either is.
     readings, mistakes = [W.reduced_dims], []
     for kept in readings:
-        verdict = _marked(W, parts, kept)
+        verdict = _marked(W, parts, kept, tolerance)
         if verdict.status != "refuted" or verdict.witness is None:
             return verdict
         vertex = verdict.witness["vertex"]
@@ -70,14 +74,16 @@ def _may_drop(R: Matrix, kept: int) -> bool:
     return kept > 0 and rest.equals(R.arithmetic.zeros(*rest.shape))
 
 
-def _marked(W: Representation, parts: Sequence[Answer], kept: Dims) -> Verdict:
+def _marked(W: Representation, parts: Sequence[Answer], kept: Dims, tolerance: Any) -> Verdict:
     system = W.system
     right = "Q is orthogonal, R is triangular, and W = Q·R + U" + " for a U that no input reaches" * (not parts[2])
     verdicts = []
     for step in _steps(W, kept, *parts):
         if isinstance(step, Step):
-            equation = Equation("the answer", step.left, step.right, step.sizes or [system.ones(1, 1)])
-            verdicts.append(decide([equation], system, None, right))
+            terms = partial(_largest, step.sizes or [system.ones(1, 1)])
+            verdicts.append(
+                decide([Equation("the answer", step.left, step.right, terms=terms)], system, tolerance, right)
+            )
             if verdicts[-1].status != "refuted":
                 continue
         reason, witness = step.mistake if isinstance(step, Step) else step
@@ -87,17 +93,21 @@ def _marked(W: Representation, parts: Sequence[Answer], kept: Dims) -> Verdict:
     return Verdict("supported", "instance", f"{right}, up to rounding") if verdict.status == "supported" else verdict
 
 
+def _largest(matrices: Sequence[Any]) -> Any:
+    return max(matrix.column_scales().max(initial=0) for matrix in matrices)
+
+
 def _steps(W: Representation, most: Dims, Q: Answer, R: Answer, U: Answer) -> Iterator[Step | Mistake]:
     """Each may assume that those before it hold. A vertex keeps `most` neurons, or fewer if R has fewer rows."""
     n, m = W.dims, W.reduced_dims
     alpha: dict[Vertex, Matrix] = {}
     for i in W.quiver.targets:
-        V, sizes = restriction(W, i, alpha), [W.joined(i)]
+        V = restriction(W, i, alpha)
         padded = restriction(W, i, {j: a.padded(n[j], n[j]) for j, a in alpha.items()})
         if i in Q and Q[i].shape != (n[i], n[i]):
             yield _shape("Q", i, Q[i], (n[i], n[i]), "Q is square: an orthonormal basis of the whole layer")
         if i in Q:
-            yield from _columns(i, Q[i], V, sizes)
+            yield from _columns(i, Q[i], V)
 
         # R may come with the zero rows of a complete QR factorisation, or padded to the widths of W.
         V = padded if R[i].shape[1] == padded.shape[1] else V
@@ -108,23 +118,23 @@ def _steps(W: Representation, most: Dims, Q: Answer, R: Answer, U: Answer) -> It
         if columns != V.shape[1] or rows > n[i] or (i not in Q and rows < n[i]):
             yield misshapen
         T = Q[i].T @ V if i in Q else V
-        yield Step(T[rows:, :], W.system.zeros(n[i] - rows, columns), misshapen, sizes)
+        yield from _vanishing(T[rows:, :], V, misshapen)
         rule = "It is column {row} of your Q dotted with column {column} of V" if i in Q else "The last layer of R is V"
         rules = [f"{rule}, where V is {_meaning_of_V(W, i)}"] * columns
         if V is padded:
             kept = [c < (alpha[j].shape[1] if j in alpha else n[j]) for j in W.quiver.incoming(i) for c in range(n[j])]
             rules = [rule if is_kept else _PADDING for rule, is_kept in zip(rules, kept, strict=True)]
-        yield from _entries("R", i, mine, T[:rows, :], rules, sizes)
+        yield from _entries("R", i, mine, T[:rows, :], rules, V)
 
         if U and U[i].shape != padded.shape:
             yield _shape("U", i, U[i], padded.shape, "U has the shape of W")
         if U:
             reached = restriction(W, i, {j: a @ a.T for j, a in alpha.items()})
             rule = "U is the part of W that no input reaches: W - Q·R, where Q acts on both sides of the padded R"
-            yield from _entries("U", i, U[i], W.joined(i) - reached, [rule] * U[i].shape[1], sizes)
+            yield from _entries("U", i, U[i], W.joined(i) - reached, [rule] * U[i].shape[1], W.joined(i))
         if i in Q:
             if most[i] < min(rows, m[i]):
-                yield Step(T[most[i] :, :], W.system.zeros(n[i] - most[i], columns), misshapen, sizes)
+                yield from _vanishing(T[most[i] :, :], V, misshapen)
             alpha[i] = Q[i][:, : min(rows, most[i])]
 
 
@@ -142,18 +152,24 @@ def _shape(name: str, vertex: Vertex, given: Matrix, shape: tuple[int, int], why
 
 
 def _entries(
-    name: str, vertex: Vertex, given: Matrix, right: Matrix, rules: Sequence[str], sizes: Sequence[Matrix]
+    name: str, vertex: Vertex, given: Matrix, right: Matrix, rules: Sequence[str], source: Matrix
 ) -> Iterator[Step]:
-    """Each entry, with the rule for its column as the hint."""
+    """Each entry, with the rule for its column as the hint. R comes from the `source`'s columns, U from its rows."""
     for r, c in np.ndindex(given.shape):
         place = {"row": r + 1, "column": c + 1}
         why = rules[c].replace("{row}", str(r + 1)).replace("{column}", str(c + 1))
         reason = f"{name} at vertex {vertex!r} is wrong in row {r + 1}, column {c + 1}. {why}."
-        at = np.s_[r : r + 1, c : c + 1]
+        at, sizes = np.s_[r : r + 1, c : c + 1], [source[:, c : c + 1] if name == "R" else source[r : r + 1, :]]
         yield Step(given[at], right[at], Mistake(reason, {"matrix": name, "vertex": vertex, **place}), sizes)
 
 
-def _columns(vertex: Vertex, Q: Matrix, V: Matrix, sizes: Sequence[Matrix]) -> Iterator[Step]:
+def _vanishing(rows: Matrix, V: Matrix, mistake: Mistake) -> Iterator[Step]:
+    """That some rows of QᵀV are zero."""
+    for c in range(V.shape[1]):
+        yield Step(rows[:, c : c + 1], V.arithmetic.zeros(rows.shape[0], 1), mistake, [V[:, c : c + 1]])
+
+
+def _columns(vertex: Vertex, Q: Matrix, V: Matrix) -> Iterator[Step]:
     """That Q is orthogonal and QᵀV is upper triangular, column by column."""
     system = Q.arithmetic
     for k in range(Q.shape[1]):
@@ -170,7 +186,7 @@ def _columns(vertex: Vertex, Q: Matrix, V: Matrix, sizes: Sequence[Matrix]) -> I
                 f"{start} For R to be triangular, that column must lie along column {k + 1} of the matrix V that is "
                 f"being factorised{', less its parts along the columns of Q before it' * bool(k)}."
             )
-            yield Step(span @ (span.T @ v), v, Mistake(reason, witness), sizes)
+            yield Step(span @ (span.T @ v), v, Mistake(reason, witness), [v])
 
 
 def _wrong_row(Q: Matrix, V: Matrix, k: int) -> int | None:

@@ -1,0 +1,61 @@
+"""A check's tolerance, and an arithmetic in which to compare values without rounding them into agreement."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from flint import arb, fmpq
+
+from exactquiver.arithmetic.exact import EXACT
+from exactquiver.arithmetic.float64 import FloatMatrix
+from exactquiver.arithmetic.matrix import Arithmetic, Matrix
+from exactquiver.arithmetic.multiprecision import Enclosures, Multiprecision
+from exactquiver.arithmetic.reading import read_scalar
+from exactquiver.errors import Error
+
+_GUARD_BITS = 64
+_RANGE = 1e280  # past this or its reciprocal, the lengths and tolerances of doubles overflow or underflow
+
+
+def read_tolerance(tolerance: Any, system: Arithmetic) -> Any:
+    """A tolerance as a number of the arithmetic. It is 0 for exact values, whatever was asked."""
+    if tolerance is None:
+        return system.tolerance
+    given = read_scalar(tolerance, "the tolerance").matrix
+    if given.symbols() or not given.scalar() >= 0:
+        raise Error(f"the tolerance must be a number, 0 or more, not {tolerance!r}.")
+    return 0 if system is EXACT else system.convert(given).array[0, 0]
+
+
+def faithful(system: Arithmetic, tolerance: Any, matrices: Iterable[Matrix]) -> tuple[Arithmetic, Any]:
+    """`system` and `tolerance` if they suit these matrices. If not, a finer arithmetic with the same tolerance."""
+    allowed = arb(read_tolerance(tolerance, system))
+    if system is EXACT or all(_keeps(system, matrix, allowed) for matrix in matrices):
+        return system, tolerance
+    if allowed == 0:
+        return EXACT, 0
+    exactly: fmpq = allowed.fmpq()
+    return Multiprecision(_GUARD_BITS + max(0, exactly.q.bit_length() - exactly.p.bit_length())), exactly
+
+
+def _keeps(system: Arithmetic, matrix: Matrix, tolerance: arb) -> bool:
+    """Whether converting a matrix uses up at most a sixteenth of the tolerance of any entry."""
+    try:
+        converted = system.convert(matrix)
+    except Error:
+        if matrix.symbols():
+            raise
+        return False
+    if isinstance(converted, FloatMatrix) and tolerance > 0:
+        with system.working():
+            lengths = converted.lengths()
+        if ((lengths > _RANGE) | ((lengths > 0) & (lengths < 1 / _RANGE))).any():
+            return False
+    if matrix.arithmetic == system:
+        return True
+    balls = Enclosures(_GUARD_BITS + getattr(system, "bits", 53))
+    given, taken = balls.convert(matrix).array, balls.convert(converted).array
+    with balls.working():
+        return bool((np.abs(given - taken) <= np.abs(taken) * (tolerance / 16)).all())
