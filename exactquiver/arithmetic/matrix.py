@@ -185,7 +185,7 @@ class Matrix(ABC):
         """
 
     def term_sizes(self, V: Matrix | None = None, factors: QR | None = None) -> Matrix:
-        """If rounded, the size of the terms in each entry of self, or of self·α where V has these minimal `factors`."""
+        """If rounded, the size of the terms in each entry of self, or of self·α where V has these `factors`."""
         raise NotImplementedError
 
     @abstractmethod

@@ -1,6 +1,7 @@
 """Matrices of balls, which enclose exact values, and `mp` matrices, which keep only the balls' midpoints.
 
-Each operation sets FLINT's precision for its own duration. mpmath's global precision is never changed.
+Each operation sets FLINT's precision for its own duration, and fails if another thread changes it meanwhile.
+mpmath's global precision is never changed.
 """
 
 from __future__ import annotations

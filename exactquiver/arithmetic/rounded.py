@@ -23,6 +23,8 @@ from exactquiver.arithmetic.profile import Profile, X
 from exactquiver.arithmetic.rank import without_noise
 from exactquiver.arithmetic.scalar import ZERO, Factor
 
+_QUICK_ELIMINATION = 10**6  # rows × columns × pivots, which take a few milliseconds in doubles
+
 
 class Rounded(Arithmetic):
     @abstractmethod
@@ -199,15 +201,17 @@ class RoundedMatrix(Matrix):
 
     def qr(self, minimal: bool = False, guide: Any = None, sizes: Any = None) -> QR:
         alpha, R = self._triangulated()
-        if minimal:
+        # Noise that is left in R would later pass for small neurons. Without `minimal`, it goes only if that is quick.
+        if minimal or (sizes and self.array.size * len(R) <= _QUICK_ELIMINATION):
             level = self.arithmetic.epsilon * max(ROUNDINGS, *self.shape)
             thresholds = self.column_scales() * level
             if not (R.diagonal() > thresholds[: len(R)]).all():
                 formed = sizes().array if sizes else np.abs(self.array)
                 # Elimination leaves a few times as much of a dependent column as an orthogonal projection does.
                 L, U = without_noise(self.array, formed, level, 4 * thresholds, lambda array: self._new(array).array)
-                alpha, R = self._new(L)._triangulated()
-                R = (self._new(R) @ self._new(U)).array
+                width = len(U) if minimal else len(R)
+                alpha, R = self._new(L).padded(len(L), width)._triangulated()
+                R = (self._new(R[:, : len(U)]) @ self._new(U)).array
         basis = self._new(alpha)
         return QR(basis, self._new(R, self.scales), basis)
 
@@ -216,12 +220,15 @@ class RoundedMatrix(Matrix):
         if V is None or factors is None:
             return sizes
         # A column of α is what the earlier ones leave of a column of V, over its pivot. Its error is of their size.
-        alpha = factors.alpha
-        leading = [int(np.argmax(row > 0)) for row in np.abs(factors.R.array)]
-        V, R = V.columns(leading), factors.R.columns(leading)
-        terms = self._new(np.abs(alpha.array)) @ self._new(np.abs(R.array))
+        nonzero = np.abs(factors.R.array) > 0
+        leading = [int(np.argmax(row)) for row in nonzero if row.any()]
+        alpha, V, R = factors.alpha, V.columns(leading), factors.R.columns(leading)
+        entries = np.abs(alpha.array)
+        terms = self._new(entries) @ self._new(np.abs(R.array))
         missed = np.abs((alpha @ R - V).array) / (ROUNDINGS * self.arithmetic.epsilon)
-        return sizes @ self._new((terms.array + missed) / R.array.diagonal())
+        pivots = np.flatnonzero(R.array.diagonal() > 0)
+        entries[:, pivots] = (terms.array + missed)[:, pivots] / R.array.diagonal()[pivots]
+        return sizes @ self._new(entries)
 
     def complement(self) -> tuple[Self, Sequence[Factor]]:
         rest = self.arithmetic.identity(self.shape[0]).array[:, self.shape[1] :]

@@ -85,8 +85,10 @@ def _with_more_digits(
         )
         return Verdict("undecided", "instance", reason)
     allowed = arb(system.tolerance).fmpq() if tolerance is None else tolerance
-    digits = 4 * (system.digits or 16)
-    verdict = _compare(net.to("mp", digits=digits), loss, rate, steps, allowed, optimiser)
+    for digits in (times * (system.digits or 16) for times in (4, 16)):
+        verdict = _compare(net.to("mp", digits=digits), loss, rate, steps, allowed, optimiser)
+        if verdict.status != "undecided":
+            break
     if verdict.status != "refuted":
         return verdict
     if optimiser.kind is Adam:

@@ -55,7 +55,8 @@ def test_the_ranks_are_those_of_exact_arithmetic(target, depth):
         for k in range(depth):
             product = flint.fmpq_mat(W.blocks[k, k + 1].numbers().tolist()) * product
             ranks.append(product.rank())
-        assert list(eq.decompose(W.to(*target), minimal=True).R.widths[1:-1]) == ranks, seed
+        for V in W.to(*target), eq.decompose(W.to(*target)).R:
+            assert list(eq.decompose(V, minimal=True).R.widths[1:-1]) == ranks, seed
 
 
 @ROUNDED
