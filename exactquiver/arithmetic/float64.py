@@ -151,10 +151,13 @@ def _cholesky_qr(V: Array) -> tuple[Array, Array] | None:
     return (Q, R) if np.abs(error).max() <= ROUNDINGS * Float64.epsilon else None
 
 
-def _keeps_small_entries(V: Array, Q: Array, R: Array) -> bool:
+def _keeps_small_entries(V: Array, lengths: Array, Q: Array, R: Array) -> bool:
     """Whether Q·R has ten digits of each entry of V that isn't 0, or of the terms that cancel to give that entry."""
-    errors = np.where(V == 0, 0, np.abs(Q @ R - V)) * 1e10
-    return not (errors > np.abs(V)).any() or not (errors > np.abs(Q) @ np.abs(R)).any()
+    # It has sixteen digits of the `lengths` of the columns, so only entries below a millionth of those are in doubt.
+    small = (V != 0) & (np.abs(V) < 1e-6 * lengths)
+    rows = small.any(1)
+    errors = np.abs(Q[rows] @ R - V[rows]) * 1e10
+    return not (small[rows] & (errors > np.abs(Q[rows]) @ np.abs(R))).any()
 
 
 def _triangular_inverse(R: Array) -> Array:
@@ -235,7 +238,7 @@ class FloatMatrix(RoundedMatrix):
         q, r = q[np.argsort(order)], r * signs[:, None] + 0.0
         # Rows within a factor of 1000 can cost each other only three digits.
         even = not V.size or (lengths[order[0]] < 1000 * lengths[order[-1]] and V.all())
-        return (q, r) if even or _keeps_small_entries(V, q, r) else super()._triangulated()
+        return (q, r) if even or _keeps_small_entries(V, self.lengths(), q, r) else super()._triangulated()
 
     def complement(self) -> tuple[Self, Sequence[Factor]]:
         limits.require("ENTRIES", 4 * self.shape[0] ** 2, "Entries to complete Q", "Do without the square Q")

@@ -120,6 +120,7 @@ def _decayed(U: Representation, objective: Objective, rate: Any, steps: int, opt
     return U
 
 
+@or_undecided
 def _compare(net: Network, loss: Loss, rate: Any, steps: int, tolerance: Any, optimiser: Optimiser) -> Verdict:
     W, d = net.weights, decompose(net.weights)
     T = d.Q.inverse() @ W

@@ -30,6 +30,7 @@ from exactquiver.networks.sweeps import forward
 Witness = dict[str, Any]
 
 _RADII = [Fraction(0), *(Fraction(2) ** k for k in (-40, -20, -10, -6, -3, -2, -1, 0, 1, 2, 3, 5, 8, 12, 20, 40))]
+_MOST_WIDENED = 100_000  # weights, beyond which confirming a witness in mp would take too long
 
 
 def separate(a: Network, b: Network, tolerance: Any, stops: list[str]) -> Witness | None:
@@ -156,6 +157,8 @@ def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> 
         slack = level * size + 2 * sum(np.abs(movement.array) for movement in movements)
         apart = np.flatnonzero((gap > slack).any(0))
         if apart.size and isinstance(system, Float64) and not (_stays_in_range(f) and _stays_in_range(g)):
+            if max(f.weights.parameter_count, g.weights.parameter_count) > _MOST_WIDENED:
+                raise Undecided('they differ in float64, but products of their weights may underflow. Use to("mp").')
             wide = Multiprecision(53)
             return _beyond_rounding(
                 f.converted(wide), g.converted(wide), inputs.columns(apart[:8].tolist()), arb(level)
@@ -170,5 +173,4 @@ def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> 
 def _stays_in_range(net: Network) -> bool:
     """Whether no product of float weights can underflow or overflow, and so make a difference that isn't there."""
     powers = (np.abs(np.frexp(block.array)[1]).max(initial=0) for block in net.weights.blocks.values())
-    # Doubles reach 2^±1022, and the inputs that are tried 2^±44. A large network would take too long in mp.
-    return sum(powers) < 900 or net.weights.parameter_count > 100_000
+    return sum(powers) < 900  # doubles reach 2^±1022, and the inputs that are tried 2^±44
