@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy as sp
@@ -27,7 +27,6 @@ from exactquiver.errors import Undecided
 
 _SIZE = sp.Dummy("size", nonnegative=True)
 """Stands for any radius, or for its square where the coefficients are rational in that."""
-
 
 _MOST_KINKS = 6
 """Each kink that is taken apart doubles the number of branches."""
@@ -95,12 +94,16 @@ def _kinks(x: Number) -> Iterator[tuple[Generator, Number, Sequence[Number]]]:
 
 def _replaced(x: Number, values: Mapping[Generator, Number]) -> Number:
     """x with values for some of its own generators. Inside its other generators they stay."""
+    if not values:
+        return x
     backend = field()
     backend.known.update(values)
-    return value_in(backend, x) if values else x
+    return value_in(backend, x)
 
 
 def _own_marks(x: Number) -> list[Generator]:
+    if not isinstance(x, Scalar) or all(generator.head is not Defined for generator in x.ring.generators):
+        return []
     return [generator for generator in scalar.generators(x) if generator.head is Defined]
 
 
@@ -121,12 +124,13 @@ def held(x: Number) -> Number:
     return abbreviated(bare) * product(map(variable, marks)) if marks and bare else abbreviated(x)
 
 
-class RadialCoefficients:
+class _RadialCoefficients:
     """From s = |v|², the multiple of v that is the radial map's value, and if `differentiate` its λ, μ and ν."""
 
     def __init__(self, profile: Profile, shift: Number | None, differentiate: bool) -> None:
         self.profile, self.shift, self.differentiate = profile, shift or ZERO, differentiate
         self.in_squares = profile.in_squares if shift is None else None
+        self.formulas = Formulas(self.in_squares or (profile.value_and_slope if differentiate else profile.value), [X])
 
     def __call__(self, s: Number, formal: bool) -> Sequence[Number]:
         """For `formal`, see `are_formal`."""
@@ -149,11 +153,10 @@ class RadialCoefficients:
     def away_from_zero(self, size: Number) -> list[Number]:
         """λ, and if `differentiate` μ and ν."""
         if self.in_squares:
-            lam, mu = Formulas(self.in_squares, [X])([size])
+            lam, mu = self.formulas([size])
             return [lam, mu, ZERO] if self.differentiate else [lam]
         inverse = scalar.reciprocal(size)
-        nodes = self.profile.value_and_slope if self.differentiate else self.profile.value
-        h, *slope = Formulas(nodes, [X])([size - self.shift])
+        h, *slope = self.formulas([size - self.shift])
         lam = h * inverse
         return [lam, (slope[0] - lam) * (inverse * inverse), -slope[0] * inverse] if slope else [lam]
 
@@ -183,6 +186,9 @@ class RadialCoefficients:
         if self.differentiate:
             found.append(None if lam == self.slope_at_zero else self.slope_at_zero)
         return found + [ZERO if x is None else None for x in others]
+
+
+radial_coefficients = lru_cache(maxsize=64)(_RadialCoefficients)
 
 
 def _at_zero(x: Number) -> Number | None:

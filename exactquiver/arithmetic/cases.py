@@ -112,6 +112,12 @@ class SlopeAtZero(sp.Function):
         unknown = h.free_symbols - {RADIUS} or not shift.is_number
         return bool(h.has(AppliedUndef) or (unknown and h.has(sp.floor, sp.ceiling)))
 
+    def _pythoncode(self, printer: Any) -> str:
+        """Code can't take a limit, so it has no value in this one case."""
+        return str(printer._print(sp.nan))
+
+    _lambdacode = _numpycode = _scipycode = _mpmathcode = _pythoncode
+
     @property
     def free_symbols(self) -> set[sp.Symbol]:
         return super().free_symbols - {RADIUS}

@@ -17,6 +17,7 @@ from exactquiver.arithmetic.balls import Balls, precision
 from exactquiver.arithmetic.effort import TOO_LARGE, spend
 from exactquiver.arithmetic.formula import Backend, Unknown
 from exactquiver.arithmetic.nested import Nested, Recipe
+from exactquiver.arithmetic.partial import Defined
 from exactquiver.arithmetic.ring import Generator, Ring
 from exactquiver.arithmetic.scalar import (
     ONE,
@@ -86,6 +87,8 @@ def generator_in(backend: Backend, generator: Generator) -> Any:
             value = backend.power(value_in(backend, arguments[0]), fmpq(1, head))
         elif head is cases.SlopeAtZero and isinstance(backend, Balls):
             raise Undecided("a limit can't be taken with enclosures.")
+        elif head is cases.SlopeAtZero and isinstance(backend, Steps):
+            value = backend.step(sp.nan)
         elif head is sp.Piecewise:
             test, then, otherwise = arguments
             value = backend.where(
@@ -246,6 +249,9 @@ class Steps(Backend):
 
     def abbreviation(self, value: sp.Expr) -> sp.Expr:
         return self.step(value)
+
+    def defined(self, x: sp.Expr) -> sp.Expr:
+        return self.function(Defined, [x])
 
     def function(self, head: Any, arguments: Sequence[sp.Expr]) -> sp.Expr:
         return self.step(head(*arguments, evaluate=False))

@@ -17,7 +17,7 @@ from sympy.polys.matrices import DomainMatrix
 from sympy.polys.matrices.sdm import SDM
 
 from exactquiver.arithmetic import gram_schmidt, grid, scalar
-from exactquiver.arithmetic.activated import Formulas, RadialCoefficients, held, shown
+from exactquiver.arithmetic.activated import Formulas, held, radial_coefficients, shown
 from exactquiver.arithmetic.decide import is_zero
 from exactquiver.arithmetic.effort import metered
 from exactquiver.arithmetic.field import abbreviated, are_formal, is_free, sqrt, with_definite_factors
@@ -205,7 +205,7 @@ class ExactMatrix(Matrix):
 
     @metered
     def radial(self, profile: Profile, shift: Any, noise: Any, differentiate: bool) -> tuple[Self, Jacobian | None]:
-        coefficients = RadialCoefficients(profile, None if shift is None else shift.numbers()[0, 0], differentiate)
+        coefficients = radial_coefficients(profile, None if shift is None else shift.numbers()[0, 0], differentiate)
         squares = zip(self.column_dots(self).array[0], self.array.T, self.right, strict=True)
         values = [coefficients(s, are_formal(column, (*self.left, r))) for s, column, r in squares]
         rows = range(4 if differentiate else 1)

@@ -136,6 +136,7 @@ def test_stairs_at_a_symbolic_shift():
     net = eq.Network(chain([[a]], [[1]]), eq.Radial("x - floor(x)"), shifts={1: t})
     slope = LOSS.gradient(net).weights.layers[0][0]
     assert [slope.subs({a: 0, t: shift}) for shift in (1, sp.S.Half)] == [-2, 0]
+    assert sp.lambdify([a, t], slope, "math")(0.5, 0.25) == -1.5
 
 
 def test_an_atom_computes_no_branch_that_is_not_taken(monkeypatch):
