@@ -62,6 +62,7 @@ FUNCTIONS: dict[Any, Callable[..., arb]] = {
     sp.ceiling: arb.ceil,
     sp.atan2: lambda y, x: arb.nan() if y.contains(0) and x.contains(0) else arb.atan2(y, x),
     sp.LambertW: arb.lambertw,
+    sp.polygamma: lambda order, x: x.digamma() if order == 0 else arb.nan(),
     sp.factorial: arb.fac,
     sp.Abs: abs,
     sp.Pow: pow,
@@ -71,6 +72,7 @@ FUNCTIONS: dict[Any, Callable[..., arb]] = {
     sp.EulerGamma: arb.const_euler,
     sp.Catalan: arb.const_catalan,
 }
+_OF_SEVERAL = sp.atan2, sp.polygamma, sp.Pow, sp.Max, sp.Min
 
 
 class Balls(Backend):
@@ -94,7 +96,7 @@ class Balls(Backend):
             return arb(rational(head.eval_rational(dx=width))) + arb(0, arb(rational(width)))
         if isinstance(head, Unknown):
             raise Undecided(f"the function {head.function} is undefined, so it has no numerical values.")
-        if head not in FUNCTIONS or (len(arguments) > 1 and head not in (sp.atan2, sp.Pow, sp.Max, sp.Min)):
+        if head not in FUNCTIONS or (len(arguments) > 1 and head not in _OF_SEVERAL):
             raise Undecided(f"there is no rigorous way to evaluate {getattr(head, '__name__', head)} here.")
         return FUNCTIONS[head](*arguments) if all(x.is_finite() for x in arguments) else arb.nan()
 

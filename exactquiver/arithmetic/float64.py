@@ -18,6 +18,7 @@ from exactquiver import limits
 from exactquiver.arithmetic import grid
 from exactquiver.arithmetic.balls import Balls, precision
 from exactquiver.arithmetic.formula import Backend, Node
+from exactquiver.arithmetic.jumps import Pins
 from exactquiver.arithmetic.matrix import QR, Array, Matrix, OverSamples
 from exactquiver.arithmetic.multiprecision import Enclosures, Multiprecision
 from exactquiver.arithmetic.noise import ROUNDINGS
@@ -35,6 +36,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     sp.Min: lambda *xs: reduce(np.minimum, xs),
 }
 _TO_FLOATS = np.vectorize(float, otypes=[float])
+_SHORT, _LONG = 1e-60, 1e60  # between these, a radial map can divide by a radius three times and stay in range
 
 
 def _small_power(base: Any, n: int) -> Any:
@@ -102,22 +104,42 @@ class Float64(Rounded):
     def norms(self, array: Array) -> Array:
         return FloatMatrix(self, array).lengths()
 
-    def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], zeros: Mapping[Node, Array]) -> list[Array]:
+    def finer(self) -> Rounded:
+        return Multiprecision(53).finer()
+
+    def size(self, array: Array) -> float:
+        # `vdot` is quicker, but would copy a large slice. The last term stands for squares that underflowed.
+        quick = array.size < 10_000 or array.flags.c_contiguous
+        return math.sqrt(np.vdot(array, array) if quick else np.einsum("ij,ij", array, array)) + 1e-150
+
+    def nearest(self, x: Array) -> Array:
+        return np.rint(x)
+
+    def ordinary_lengths(self, v: Array) -> Array | None:
+        squares = np.einsum("ij,ij->j", v, v)
+        if squares.size and not _SHORT**2 < squares.item(squares.argmin()) <= squares.item(squares.argmax()) < _LONG**2:
+            return None
+        return np.sqrt(squares)
+
+    def scale(self, v: Array) -> Array:
+        largest = np.abs(v).max(0, initial=0)
+        return np.where((largest == 0) | ((largest > _SHORT) & (largest < _LONG)), 1, largest)
+
+    def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins) -> list[Array]:
         shape = next(iter(values.values())).shape
         flagged = []
         backend = Arrays(values)
-        with np.errstate(all="call", under="ignore", call=lambda kind, flag: flagged.append(kind)):
-            for node, mask in zeros.items():
-                backend.known[node] = np.where(mask, 0.0, backend.evaluate(node))
+        with np.errstate(over="call", divide="call", invalid="call", call=lambda kind, flag: flagged.append(kind)):
+            for node, (mask, value) in pins.items():
+                backend.known[node] = np.where(mask, value, backend.evaluate(node))
             results = [backend.evaluate(node) for node in nodes]
         results = [array if np.shape(array) == shape else np.full(shape, array) for array in results]
         if flagged:
             # An intermediate value left the range of a double, though the result may lie well within it.
             steps = [np.isfinite(value) for value in (*results, *backend.known.values())]
             hard = ~np.broadcast_to(reduce(np.logical_and, steps), shape)
-            wide = Multiprecision(53).evaluate(
-                nodes, {name: a[hard] for name, a in values.items()}, {node: a[hard] for node, a in zeros.items()}
-            )
+            pinned = {node: (mask[hard], value[hard]) for node, (mask, value) in pins.items()}
+            wide = Multiprecision(53).evaluate(nodes, {name: a[hard] for name, a in values.items()}, pinned)
             results = [array.copy() for array in results]
             for array, again in zip(results, wide, strict=True):
                 array[hard] = _TO_FLOATS(again)
@@ -169,12 +191,13 @@ def _triangular_inverse(R: Array) -> Array:
 
 
 class FloatMatrix(RoundedMatrix):
-    __slots__ = ("_squares",)
+    __slots__ = ("_size", "_squares")
 
     def __init__(
         self, arithmetic: Rounded, array: Array, scales: Array | None = None, squares: Array | None = None
     ) -> None:
         self.arithmetic, self.array, self.scales, self._squares = arithmetic, array, scales, squares
+        self._size: float | None = None
 
     def _new(self, array: Array, scales: Array | None = None) -> Any:
         return FloatMatrix(self.arithmetic, array, scales)
@@ -191,6 +214,12 @@ class FloatMatrix(RoundedMatrix):
             self._squares = np.einsum("ij,ij->j", self.array, self.array)
         return self._squares
 
+    def size(self) -> float:
+        if self._size is None:  # kept, like the squares, since weights are used again and again
+            known = self._squares is not None and self.scales is None
+            self._size = self.arithmetic.size(np.sqrt(self.squares())) if known else super().size()
+        return self._size
+
     def lengths(self) -> Array:
         squares = self.squares()
         lengths = np.sqrt(squares)
@@ -204,9 +233,6 @@ class FloatMatrix(RoundedMatrix):
         # BLAS multiplies a large matrix by a thin one sooner if the thin one is on the left.
         thin = a.shape[0] * a.shape[1] > 2**20 and 8 * b.shape[1] < a.shape[0]
         return self._new((b.T @ a.T).T if thin else a @ b)
-
-    def _gain(self, h: Array, r: Array) -> Array | None:
-        return h / r if r.size and r.item(r.argmin()) > 1e-100 and r.item(r.argmax()) < 1e100 else None
 
     def column_dots(self, other: Matrix) -> Self:
         return self._new(np.einsum("ij,ij->j", self.array, other.array)[None])

@@ -44,8 +44,12 @@ class Jacobian(NamedTuple):
     nu: Matrix
 
 
-Noise = Callable[[Mapping[Any, tuple["Matrix", "Matrix"]], "Matrix", Mapping[Any, Any]], Any]
-"""The record of a vertex's rounding errors, from the (weights, values) on its edges, their sum and earlier records."""
+class NearJump(Exception):
+    """A quick look couldn't show that every sample is far from a jump."""
+
+
+Watcher = Callable[[int, Mapping[Any, tuple["Matrix", "Matrix"]], Mapping[Any, Any]], Any]
+"""A vertex's slack, from its place, the (weights, values) on the edges into it, and the slack at earlier vertices."""
 
 
 OverSamples = Callable[[Sequence["Matrix"], Sequence["Matrix"]], list["Matrix"]]
@@ -81,8 +85,8 @@ class Arithmetic(ABC):
         """The sum of the products of some pairs. In a bias's pair, the second is the very row `ones`."""
         return reduce(add, (weights @ values for weights, values in terms))
 
-    def noise(self) -> Noise | None:
-        """What records the rounding errors of a forward sweep, or None if there are none."""
+    def screen(self) -> Watcher | None:
+        """What raises `NearJump` in a sweep that may need the rule for jumps, or None if nothing is rounded."""
         return None
 
     def in_blocks(self, function: OverSamples, width: int) -> OverSamples:
@@ -156,17 +160,12 @@ class Matrix(ABC):
         """Each formula entry by entry, with a matrix of this one's shape for each variable."""
 
     @abstractmethod
-    def radial(self, profile: Profile, shift: Any, noise: Any, differentiate: bool) -> tuple[Self, Jacobian | None]:
-        """h(|v| - t)·v/|v| for each column v. A radius within `noise` of a jump counts as on it."""
+    def radial(self, profile: Profile, shift: Any, slack: Any, differentiate: bool) -> tuple[Self, Jacobian | None]:
+        """h(|v| - t)·v/|v| for each column v. One that its `slack` can move onto a jump counts as on it."""
 
-    def split_noise(self, noise: Any) -> None:
-        """Note in the record of these columns' `noise` that their entries are about to be used one by one."""
-        if noise is not None:
-            noise.by_entry = True
-
-    def noise_after(self, change: Matrix, noise: Any) -> Any:
-        """What the `noise` in these columns can become in change·self."""
-        return noise
+    def pointwise(self, profile: Profile, slack: Any, differentiate: bool) -> list[Self]:
+        """h at each entry, and if `differentiate` its slope."""
+        return self.mapped(profile.value_and_slope if differentiate else profile.value, {profile.variable: self})
 
     def turned(self, change: Matrix) -> Matrix:
         """change·self, for a change of basis."""

@@ -25,12 +25,14 @@ from exactquiver.arithmetic.decide import is_zero
 from exactquiver.arithmetic.evaluation import enclosure
 from exactquiver.arithmetic.exact import ExactMatrix
 from exactquiver.arithmetic.formula import Node
-from exactquiver.arithmetic.matrix import Array, Matrix, Noise
+from exactquiver.arithmetic.jumps import Pins
+from exactquiver.arithmetic.matrix import Array, Matrix, Watcher
 from exactquiver.arithmetic.rounded import Rounded, RoundedMatrix, at_points
 from exactquiver.errors import Error, Undecided
 
 _MIDPOINTS: Any = np.frompyfunc(lambda x: (+arb(x)).mid(), 1, 1)
 _HUGE = arb((1, 2**60))  # exponents have no end, so a diverging run would never overflow
+_NEAREST: Any = np.frompyfunc(lambda x: (x + 0.5).mid().floor(), 1, 1)
 _BALLS: Any = np.frompyfunc(arb, 1, 1)
 
 
@@ -76,10 +78,26 @@ class Enclosures(Rounded):
         return np.array([(arb(0) + column @ column).nonnegative_part().sqrt() for column in array.T], object)
 
     @_precise
-    def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], zeros: Mapping[Node, Array]) -> list[Array]:
-        return at_points(Balls, nodes, values, zeros)
+    def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins) -> list[Array]:
+        return at_points(Balls, nodes, values, pins)
 
-    def noise(self) -> Noise | None:
+    def finer(self) -> Rounded:
+        return type(self)(self.bits + 64)
+
+    def size(self, array: Array) -> arb:
+        return (arb(0) + np.abs(array).sum()).mid() + arb((1, -(2**40)))
+
+    def nearest(self, x: Array) -> Array:
+        return _NEAREST(x)
+
+    def ordinary_lengths(self, v: Array) -> Array | None:
+        lengths = self.norms(v)
+        return None if (lengths == 0).any() else lengths
+
+    def scale(self, v: Array) -> Array:
+        return self.filled(1, v.shape[1:])
+
+    def screen(self) -> Watcher | None:
         return None
 
     def _taken(self, array: Array) -> Array:
@@ -139,18 +157,18 @@ class Multiprecision(Enclosures):
 
     @_precise
     def norms(self, array: Array) -> Array:
-        return _MIDPOINTS(super().norms(array))
+        return _MIDPOINTS(Enclosures(self.bits + 32).norms(array))  # FLINT truncates, which adds up over a long column
 
-    def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], zeros: Mapping[Node, Array]) -> list[Array]:
+    def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins) -> list[Array]:
         with self.working():
             values = {name: _MIDPOINTS(array) for name, array in values.items()}
         with precision(self.bits + 64, strict=True):
-            results = at_points(_Midpoints, nodes, values, zeros)
+            results = at_points(_Midpoints, nodes, values, pins)
         with self.working():
             return [_MIDPOINTS(array) for array in results]
 
-    def noise(self) -> Noise | None:
-        return Rounded.noise(self)
+    def screen(self) -> Watcher | None:
+        return Rounded.screen(self)
 
 
 def binary(x: arb) -> tuple[int, int]:
@@ -177,7 +195,7 @@ class BallMatrix(RoundedMatrix):
     __neg__, __mul__ = _precise(RoundedMatrix.__neg__), _precise(RoundedMatrix.__mul__)
     radial, restricted = _precise(RoundedMatrix.radial), _precise(RoundedMatrix.restricted)
     qr, complement = _precise(RoundedMatrix.qr), _precise(RoundedMatrix.complement)
-    turned = _precise(RoundedMatrix.turned)
+    turned, pointwise = _precise(RoundedMatrix.turned), _precise(RoundedMatrix.pointwise)
     inverse, null_space = _precise(RoundedMatrix.inverse), _precise(RoundedMatrix.null_space)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,69 +1,102 @@
-"""The rounding errors of one forward sweep, worked out only where some radius may be near a jump."""
+"""Watching a forward sweep for jumps, in float64 and `mp`.
+
+Most sweeps come nowhere near a jump, and a `Screen` shows that with a few numbers for all samples together. It never
+decides: if it can't clear a sweep, a `Watch` repeats it under the rule of `jumps`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic.matrix import Array
+from exactquiver.arithmetic.jumps import SCALE_ROUNDINGS, Slack, Term, directions
+from exactquiver.arithmetic.matrix import Array, NearJump
 
 ROUNDINGS = 32
-"""How many units in the last place of its scale a value may be off and still be noise."""
+"""How many units in the last place of its scale an entry of a factorisation may be off and still be noise."""
 
-CLEARANCE = 2e-7
-"""A radius above this share of a bound on the products that formed it is above their noise, even after cancelling."""
-
-
-def _square(array: Array) -> Any:
-    """The sum of the squares. `vdot` is quicker, but would copy a large slice."""
-    return (
-        np.vdot(array, array) if array.size < 10_000 or array.flags.c_contiguous else np.einsum("ij,ij", array, array)
-    )
+CLEARANCE = 500_000
+"""How many roundings of a bound on a vertex's products must lie between every sample and a jump, to clear a sweep."""
 
 
-class VertexNoise:
-    """The noise in the sum `v` of some `terms`, each a pair of weights and values, after the vertices `before`."""
+class Screen(Slack):
+    """A vertex's `bound`: the size of all its products, times the worst cancellation at any vertex before it."""
 
-    def __init__(self, terms: Mapping[Any, Any], v: Any, before: Mapping[Any, VertexNoise]) -> None:
-        self.terms, self.v, self.stretch, self.clear = terms, v, 1, False
-        self.by_entry = False  # whether the activation is pointwise, and so may keep only a coordinate that cancelled
-        self.before = [before.get(j) for j in terms]
-        for source in filter(None, self.before):
-            source.before = []  # it has had its turn, and the chain would keep every earlier value alive
+    follows = False
 
-    @cached_property
-    def sizes(self) -> list[Array]:
-        return [weights.column_scales() @ np.abs(values.array) for weights, values in self.terms.values()]
+    def __init__(self, place: int, terms: Mapping[Any, Any], before: Mapping[Any, Screen]) -> None:
+        self.products, self.cancellation, self.argument = 0.0, 1.0, 0.0
+        for j, (weights, values) in terms.items():
+            size = values.size()
+            if j in before:
+                size += before[j].argument  # h itself can cancel, as r - 1 does
+                self.cancellation = max(self.cancellation, before[j].cancellation)
+            self.products += weights.size() * size
+        self.xp = weights.arithmetic
+        self.bound = self.xp.epsilon * (CLEARANCE * self.products * self.cancellation)
 
-    def blurred(self, value: Array) -> Array:
-        """For each entry of this vertex's `value`, the size of which its error is a few roundings."""
-        value, v = np.abs(value), self.v
-        if not self.by_entry:
-            radii = v.lengths()
-            return value * np.maximum(sum(self.sizes) / np.where(radii > 0, radii, np.inf), 1)
-        formed = sum(np.abs(weights.array) @ np.abs(values.array) for weights, values in self.terms.values())
-        share = value / np.where(np.abs(v.array) > 0, np.abs(v.array), np.inf)
-        return np.maximum(value, formed * np.minimum(share, 1))
+    def changed(self, matrix: Any, v: Any) -> None:
+        raise NearJump
 
-    def by_sample(self) -> Array:
-        # What cancelled at a vertex blurs its value. Going further back would grow with the depth.
-        total = sum(
-            weights.column_scales() @ source.blurred(values.array) if source else size
-            for (weights, values), source, size in zip(self.terms.values(), self.before, self.sizes, strict=True)
-        )
-        return total * (ROUNDINGS * self.v.arithmetic.epsilon * self.stretch)
+    def passed(self, argument: Any, height: Any, derivative: Callable[[Any], Any]) -> None:
+        self.argument = self.xp.size(argument)  # type: ignore[attr-defined]
+        self.cancellation = max(self.cancellation, self.products / self.argument)
 
-    def is_below(self, radii: Array) -> bool:
-        """A quick test, in doubles only, that no radius is near 0 here. Its sources must have passed it too."""
-        if radii.dtype != float or not radii.size or self.stretch != 1:
-            return False
-        bound = 0.0
-        for weights, values in self.terms.values():
-            scale = _square(weights.array) if weights.array.size < 10_000 else weights.squares().sum()
-            scale += 0 if weights.scales is None else weights.scales @ weights.scales
-            bound += (scale * _square(values.array)) ** 0.5
-        self.clear = bool(radii.item(radii.argmin()) > max(CLEARANCE * bound, 1e-100))
-        return self.clear and all(source is None or source.clear for source in self.before)
+    def of_entries(self) -> Any:
+        return self.bound
+
+    def of_radius(self, u: Any, length: Any) -> Any:
+        return self.bound
+
+    def covers(self, gap: Any, reach: Any, together: bool = False) -> None:
+        if not (gap > reach).all():
+            raise NearJump
+
+    def covers_origin(self, v: Any, r: Any) -> None:
+        if r is None or (r.size and not r.item(r.argmin()) > self.bound):
+            raise NearJump
+
+
+def drifts(blocks: Mapping[Any, Any]) -> dict[Any, Array]:
+    """For each edge, by how many roundings' worth compression may have moved each column.
+
+    Compression records no scale for a column whose scale is its own length, so scales on one edge speak for all.
+    """
+    if all(block.scales is None for block in blocks.values()):
+        return {}
+    return {edge: block.column_scales() * SCALE_ROUNDINGS for edge, block in blocks.items()}
+
+
+class Watch:
+    """The rule for jumps at each vertex of a sweep, for numbers that were stored to within `epsilon`.
+
+    It marks as `doubtful` the samples that the sweep's own errors may have kept from a jump, and, if something
+    `underflowed`, those that are on one.
+    """
+
+    def __init__(self, blocks: Mapping[Any, Any], epsilon: Any, samples: int, underflowed: bool = False) -> None:
+        self.epsilon, self.underflowed = epsilon, underflowed
+        self.drifts = {id(blocks[edge]): drift * epsilon for edge, drift in drifts(blocks).items()}
+        self.doubtful = np.zeros(samples, bool)
+
+    def __call__(self, place: int, terms: Mapping[Any, Any], before: Mapping[Any, Slack]) -> Slack:
+        parts = []
+        for j, (weights, values) in terms.items():
+            movements = before[j].movements if j in before else None
+            parts.append(Term(weights.array, values.array, movements, self.drifts.get(id(weights))))
+        return _Doubting(self, weights.arithmetic, parts, directions(place, weights.shape[0]))
+
+
+class _Doubting(Slack):
+    def __init__(self, watch: Watch, xp: Any, terms: list[Term], shares: Array) -> None:
+        super().__init__(xp, watch.epsilon, terms, shares)
+        # A sum of n terms, here the products and then the squares, is off by at most n roundings.
+        self.watch, self.additions = watch, sum(sum(term.weights.shape) for term in terms) + 4
+
+    def covers(self, gap: Any, reach: Any, together: bool = False) -> Any:
+        covered = super().covers(gap, reach, together)
+        doubt = super().covers(gap, reach * self.additions, together) & (self.watch.underflowed | ~covered)
+        self.watch.doubtful |= doubt.any(0) if doubt.ndim > 1 else doubt
+        return covered if covered.any() else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -23,6 +23,10 @@ def in_pieces(expression: sp.Expr) -> sp.Expr:
     return expression.rewrite([sp.Max, sp.Min, sp.Heaviside, sp.sign, sp.Abs], sp.Piecewise)
 
 
+def _unkinked(expression: sp.Expr) -> sp.Expr:
+    return expression.rewrite([sp.Max, sp.Min, sp.Abs], sp.Piecewise)
+
+
 def derivative(expression: sp.Expr, variable: sp.Symbol) -> sp.Expr:
     """The derivative away from kinks and jumps. At one it is that of the branch which applies there."""
     pieces = in_pieces(expression)
@@ -36,17 +40,52 @@ def _is_small_rational(expression: sp.Expr) -> bool:
     return not expression.atoms(sp.Function) and all(p.exp.is_Integer and abs(p.exp) < 10 for p in powers)
 
 
+class Switch(NamedTuple):
+    """h may jump where these formulas are 0, or if `whole` where they are whole numbers. `slope` is the first one's."""
+
+    nodes: tuple[Node, ...]
+    slope: Node
+    whole: bool
+
+
+def _switching(expression: sp.Expr) -> list[tuple[tuple[sp.Expr, ...], bool]]:
+    """What the steps of an expression look at, from the inside out, as `tree` writes it."""
+    found = []
+    for part in sp.postorder_traversal(expression):
+        if isinstance(part, Relational):
+            found.append(((part.lhs - part.rhs, part.rhs - part.lhs), False))
+        elif isinstance(part, sp.sign | sp.Heaviside | sp.atan2):
+            found.append(((part.args[0], -part.args[0]), False))
+        elif isinstance(part, sp.floor | sp.ceiling):
+            found.append((part.args, True))
+    return [switch for switch in dict.fromkeys(found) if switch[0][0].has(X)]
+
+
 class Profile:
     """h, as an expression in `X`."""
+
+    variable = X
 
     def __init__(self, expression: sp.Expr) -> None:
         self.expression = expression
         self.value = [tree(expression)]
-        self.has_steps = bool(tests(self.value[0]))
+        self.switches: list[Switch] = []
+        if switching := _switching(expression):
+            # One set of trees, so that to fix a switch's value is to fix it in h and in its slope.
+            parts = [e for tested, _ in switching for e in (*tested, derivative(tested[0], X))]
+            value, pieces, slope, *rest = trees([expression, _unkinked(expression), derivative(expression, X), *parts])
+            self.value, self.value_and_slope, self.in_pieces = [value], [value, slope], [pieces, slope]
+            nodes = iter(rest)
+            self.switches = [Switch(tuple(next(nodes) for _ in e), next(nodes), whole) for e, whole in switching]
 
     @cached_property
     def value_and_slope(self) -> list[Node]:
         return trees([self.expression, derivative(self.expression, X)])
+
+    @cached_property
+    def in_pieces(self) -> list[Node]:
+        """h with a branch on each side of a kink, so that differentiating the tree gives the slope, and that slope."""
+        return trees([_unkinked(self.expression), derivative(self.expression, X)])
 
     @cached_property
     def kinks(self) -> list[Node]:
@@ -65,12 +104,17 @@ class Profile:
         return trees([lam, 2 * lam.diff(X)])
 
     @cached_property
-    def jumps_unshifted(self) -> bool:
-        """Whether the radial map with no shift may be discontinuous."""
+    def jumps_at_origin(self) -> bool:
+        """Whether the radial map with no shift may be discontinuous at 0."""
         try:
-            return self.has_steps or not is_zero(field({X: ZERO}).evaluate(self.value[0]))
+            return not is_zero(self.origin(ZERO)[0] if self.switches else field({X: ZERO}).evaluate(self.value[0]))
         except Error:
             return True
+
+    @cached_property
+    def slope_at_origin(self) -> list[Node]:
+        """The multiple of I that is the Jacobian at 0 of the radial map with no shift."""
+        return [tree(to_sympy(self.origin(ZERO)[1]))]
 
     @cached_property
     def _from_the_right(self) -> list[Node]:

@@ -1,6 +1,7 @@
 """Sums over many samples in float64: the library's own sweeps, recorded once and replayed on blocks that fit in cache.
 
-The record covers only the ordinary case. A block with a radius near 0, or with any overflow, is computed directly.
+The record covers only the ordinary case. A block with a radius near 0, or in which anything overflows or underflows,
+is computed directly.
 """
 
 from __future__ import annotations
@@ -14,9 +15,9 @@ import numpy as np
 
 from exactquiver.arithmetic.float64 import Arrays, Float64, FloatMatrix
 from exactquiver.arithmetic.formula import Node
-from exactquiver.arithmetic.matrix import Array, Jacobian, Matrix, Noise, OverSamples
-from exactquiver.arithmetic.noise import CLEARANCE
-from exactquiver.arithmetic.profile import Profile, X
+from exactquiver.arithmetic.jumps import Pins
+from exactquiver.arithmetic.matrix import Array, Matrix, OverSamples, Watcher
+from exactquiver.arithmetic.noise import Screen
 from exactquiver.arithmetic.tape import Cell, Tape, Unrecordable
 
 CACHED_ENTRIES = 130_000
@@ -25,36 +26,69 @@ CACHED_ENTRIES = 130_000
 RECORDED_WEIGHTS = 200_000
 """With more weights than this, products take all the time and a record would only copy them."""
 
+CLEARANCE = 2e-7
+"""The share of a bound on its products that every radius must pass. Two such cancellations stay above rounding."""
+
 
 class _Recording(Float64):
-    def __init__(self, tape: Tape, scale: Array) -> None:
+    def __init__(self, tape: Tape, weights: Array) -> None:
         super().__init__()
-        self.__dict__.update(tape=tape, scale=scale, lengths={})
+        self.__dict__.update(tape=tape, weights=weights)
 
     tape: Tape
-    lengths: dict[int, Cell]  # by the identity of an activation's values, a row with their sum of squares
-    scale: Array  # the sum of the squares of all weights and of their scales
+    weights: Array  # the sum of the squares of all weights and of their scales
 
     def matrix(self, array: Array, scales: Array | None = None) -> FloatMatrix:
         return _Recorded(self, array)
 
-    def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], zeros: Mapping[Node, Array]) -> list[Array]:
+    def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins) -> list[Array]:
         shape = next(iter(values.values())).shape
         results: list[Any] = list(map(Arrays(values).evaluate, nodes))
         if not all(isinstance(result, Cell) or np.isfinite(result).all() for result in results):
             raise Unrecordable
         return [np.full(shape, result) if np.isscalar(result) else result for result in results]
 
-    def noise(self) -> Noise | None:
-        return lambda terms, v, before: [self.lengths.get(id(a.array), a.array) for _, a in terms.values()]
+    def ordinary_lengths(self, v: Array) -> Array:
+        return np.sqrt(_column_sums(v * v)[0])  # at 0 the map divides by zero, which ends a run
+
+    def screen(self) -> Watcher:
+        return _Screen
 
 
-def _require_clearance(squares: Array, scale: Array, constant: Array, *sources: Array) -> None:
+class _Screen(Screen):
+    """Records a test, which each run makes, that no radius is near 0."""
+
+    def __init__(self, place: int, terms: Mapping[Any, Any], before: Mapping[Any, Any]) -> None:
+        self.sources = [part for j, (_, x) in terms.items() for part in (before[j].parts if j in before else [x.array])]
+        self.system = next(iter(terms.values()))[0].arithmetic
+
+    def _unrecordable(self, *arguments: Any) -> Any:
+        raise Unrecordable
+
+    changed = covers = of_entries = of_radius = _unrecordable
+
+    def passed(self, argument: Any, value: Any, derivative: Any) -> None:
+        if len(argument.shape) > 1:  # a pointwise map can keep just an entry that cancelled
+            raise Unrecordable
+        self.parts = [argument, value]
+        cells = [part for part in self.sources if isinstance(part, Cell)]
+        constant = sum(np.vdot(part, part) for part in self.sources if not isinstance(part, Cell))
+        self.system.tape.check(_require_clearance, [argument, self.system.weights, constant, *cells])
+
+    def covers_origin(self, v: Any, r: Any) -> None:
+        """Nowhere, in a run that passes the test."""
+
+
+def _require_clearance(r: Array, weights: Array, constant: Array, *sources: Array) -> None:
     size = float(constant)
     for values in sources:
         size += np.vdot(values, values)
-    if not squares.item(squares.argmin()) > max(1e-200, CLEARANCE**2 * size * scale.item()):
+    if not r.item(r.argmin()) ** 2 > CLEARANCE**2 * size * weights.item():
         raise FloatingPointError
+
+
+def _column_sums(array: Array) -> Array:
+    return array if array.shape[0] == 1 else np.ones((1, array.shape[0])) @ array
 
 
 class _Recorded(FloatMatrix):
@@ -64,30 +98,7 @@ class _Recorded(FloatMatrix):
         return _Recorded(self.arithmetic, array)
 
     def column_dots(self, other: Matrix) -> Any:
-        products = self.array * other.array
-        return self._new(products if self.shape[0] == 1 else np.ones((1, self.shape[0])) @ products)
-
-    def split_noise(self, noise: Any) -> None:
-        if noise is not None:
-            raise Unrecordable
-
-    def noise_after(self, change: Matrix, noise: Any) -> Any:
-        raise Unrecordable
-
-    def radial(self, profile: Profile, shift: Any, noise: Any, differentiate: bool) -> tuple[Any, Jacobian | None]:
-        system: Any = self.arithmetic
-        if profile.has_steps:
-            raise Unrecordable
-        s = self.column_dots(self).array
-        sources = [values for values in noise or () if isinstance(values, Cell)]
-        constant = sum(values.size for values in noise or () if not isinstance(values, Cell))
-        system.tape.check(_require_clearance, [s, system.scale, constant, *sources])
-        r = np.sqrt(s)
-        h, slope = system.evaluate(profile.value_and_slope, {X: r if shift is None else r - shift.array}, {})
-        lam = h / r
-        value = self.array * lam
-        system.lengths[id(value)] = h if isinstance(h, Cell) else value
-        return self._new(value), Jacobian(self, *map(self._new, (lam, (slope - lam) / s, -slope / r)))
+        return self._new(_column_sums(self.array * other.array))
 
 
 def _parts(flat: Array, layout: Sequence[tuple[int, int, tuple[int, int]]]) -> list[Array]:
@@ -146,7 +157,7 @@ class Replay:
         except IndexError:
             programs = {}
         total, program = None, None
-        with np.errstate(all="raise", under="ignore"):
+        with np.errstate(all="raise"):
             if block > 512:
                 np.setbufsize(512)  # or NumPy copies short rows to broadcast them; errstate restores it
             for start in range(0, count, block):

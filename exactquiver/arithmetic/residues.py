@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpz_mat, nmod_mat
 
-from exactquiver.arithmetic.formula import Backend, Node
+from exactquiver.arithmetic.formula import Backend
 from exactquiver.arithmetic.matrix import Arithmetic, Array
+from exactquiver.arithmetic.profile import Profile, X
 
 _BLOCK = 40
 """A sum of this many products of 15 by 31 bits and as many of 16 by 31 is below 2⁵³."""
@@ -96,8 +97,5 @@ class ResidueMatrix:
             rest, found = ResidueMatrix(reduced(schur, self.prime), self.prime), found + _BLOCK
         return found + rest._flint().rank()
 
-    def split_noise(self, noise: None) -> None:
-        """Residues have none."""
-
-    def mapped(self, nodes: Sequence[Node], operands: Mapping[Any, ResidueMatrix]) -> list[ResidueMatrix]:
-        return list(map(Residues(self.prime, operands).evaluate, nodes))
+    def pointwise(self, profile: Profile, slack: None, differentiate: bool) -> list[ResidueMatrix]:
+        return list(map(Residues(self.prime, {X: self}).evaluate, profile.value_and_slope))

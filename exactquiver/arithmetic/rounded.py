@@ -1,7 +1,6 @@
-"""What the rounded arithmetics share: their matrix algebra, and telling a value from the noise of rounding.
+"""What the rounded arithmetics share: their matrix algebra, and the arrays on which `maps` works.
 
-A jump in an activation turns an error in the last place into one of order 1. So each column has a scale, the size of
-the products that formed it, and whatever is within a few roundings of that scale from a jump counts as on the jump.
+Each column has a scale, the size of the products that formed it. An entry within a few roundings of that is noise.
 """
 
 from __future__ import annotations
@@ -12,13 +11,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from exactquiver.arithmetic import grid
-from exactquiver.arithmetic.decide import is_zero
-from exactquiver.arithmetic.exact import ExactMatrix
-from exactquiver.arithmetic.formula import Backend, Node, tests
+from exactquiver.arithmetic import maps
+from exactquiver.arithmetic.formula import Backend, Node
 from exactquiver.arithmetic.householder import Reflections
-from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix, Noise
-from exactquiver.arithmetic.noise import ROUNDINGS, VertexNoise
+from exactquiver.arithmetic.jumps import Pins
+from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix, Watcher
+from exactquiver.arithmetic.noise import ROUNDINGS, Screen
 from exactquiver.arithmetic.profile import Profile, X
 from exactquiver.arithmetic.rank import without_noise
 from exactquiver.arithmetic.scalar import ZERO, Factor
@@ -39,8 +37,31 @@ class Rounded(Arithmetic):
         """The length of each column, without overflow or underflow."""
 
     @abstractmethod
-    def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], zeros: Mapping[Node, Array]) -> list[Array]:
-        """Formulas entry by entry. The nodes in `zeros` are taken as 0 where their masks are set."""
+    def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins) -> list[Array]:
+        """Formulas entry by entry."""
+
+    @abstractmethod
+    def finer(self) -> Rounded:
+        """An arithmetic with more digits, in which nothing underflows."""
+
+    @abstractmethod
+    def size(self, array: Array) -> Any:
+        """A positive number that is at least the Frobenius norm, and near it."""
+
+    def at(self, nodes: Sequence[Node], x: Array, pins: Pins) -> list[Array]:
+        return self.evaluate(nodes, {X: x}, pins)
+
+    def where(self, mask: Array, then: Any, otherwise: Any) -> Array:
+        return np.where(mask, *(self.filled(x, (1,)) if isinstance(x, int) else x for x in (then, otherwise)))
+
+    def sqrt(self, x: Array) -> Array:
+        return np.sqrt(x)
+
+    def fixed(self, x: Array) -> Array:
+        return x
+
+    def series(self, h: Profile, polar: maps.Polar, shift: Any, watched: bool) -> None:
+        """None: only automatic differentiation needs one."""
 
     def zeros(self, rows: int, columns: int) -> RoundedMatrix:
         return self.matrix(self.filled(0, (rows, columns)))
@@ -62,8 +83,8 @@ class Rounded(Arithmetic):
             scales = np.concatenate(parts) if axis else np.max(parts, 0)
         return self.matrix(np.concatenate([block.array for block in blocks], axis), scales)
 
-    def noise(self) -> Noise | None:
-        return VertexNoise
+    def screen(self) -> Watcher | None:
+        return Screen
 
 
 class RoundedMatrix(Matrix):
@@ -118,60 +139,31 @@ class RoundedMatrix(Matrix):
     def carrying(self, scales: Matrix) -> Self:
         return self._new(self.array, scales.array[0])
 
+    def size(self) -> Any:
+        """A bound on the Frobenius norm, with the `scales` counted in."""
+        size = self.arithmetic.size
+        return size(self.array) if self.scales is None else size(self.array) + size(self.scales)
+
+    def with_columns(self, chosen: Array, other: Matrix) -> Self:
+        array = self.array.copy()
+        array[:, chosen] = other.array
+        return self._new(array)
+
     def mapped(self, nodes: Sequence[Node], operands: Mapping[Any, Matrix]) -> list[Self]:
         values = {name: operand.array for name, operand in operands.items()}
-        return [self._new(array) for array in self.arithmetic.evaluate(nodes, values, {})]
+        with self.arithmetic.working():
+            return [self._new(array) for array in self.arithmetic.evaluate(nodes, values, {})]
 
-    def radial(self, profile: Profile, shift: Any, noise: Any, differentiate: bool) -> tuple[Self, Jacobian | None]:
-        arithmetic = self.arithmetic
-        r = self.lengths()
-        if noise is not None:
-            noise = None if noise.is_below(r) and not profile.has_steps else noise.by_sample()
-        at_origin = r == 0 if noise is None else r <= noise
-        if not at_origin.any():
-            return self._radial(profile, shift, noise, differentiate, r)
-        level, slope = profile.origin(ZERO if shift is None else shift.numbers()[0, 0])
-        away = ~(r == 0 if is_zero(level) else at_origin)
+    def pointwise(self, profile: Profile, slack: Any, differentiate: bool) -> list[Self]:
+        xp: Any = self.arithmetic
+        return list(map(self._new, maps.pointwise(xp, profile, self.array, slack, differentiate)))
 
-        def spread(part: Any) -> Any:
-            array = arithmetic.filled(0, (part.shape[0], len(r)))
-            array[:, away] = part.array
-            return self._new(array)
-
-        rest = self._new(self.array[:, away])
-        value, jacobian = rest._radial(profile, shift, None if noise is None else noise[away], differentiate, r[away])
-        if jacobian:
-            jacobian = Jacobian(*map(spread, jacobian))
-            jacobian.lam.array[:, ~away] = arithmetic.convert(ExactMatrix(grid.filled(slope, 1, 1))).array
-        return spread(value), jacobian
-
-    def _radial(self, profile: Profile, shift: Any, noise: Any, differentiate: bool, r: Array) -> tuple[Any, Any]:
-        evaluate = self.arithmetic.evaluate
-        nodes = profile.value_and_slope if differentiate else profile.value
-        x = r if shift is None else r - shift.array[0]
-        zeros = {}
-        if noise is not None and profile.has_steps:
-            steps = tests(nodes[0])
-            before, after = (evaluate(steps, {X: x + error}, {}) for error in (-noise, noise))
-            zeros = {step: (a > 0) != (b > 0) for step, a, b in zip(steps, before, after, strict=True)}
-        h, *slope = evaluate(nodes, {X: x}, zeros)
-        if not differentiate and (gain := self._gain(h, r)) is not None:
-            return self._new(self.array * gain), None
-        w = self._new(self.array / r)
-        value = self._new(w.array * h)
+    def radial(self, profile: Profile, shift: Any, slack: Any, differentiate: bool) -> tuple[Self, Jacobian | None]:
+        xp: Any = self.arithmetic
+        value, parts = maps.radial(xp, profile, self.array, shift and shift.array[0], slack, differentiate)
         if not differentiate:
-            return value, None
-        lam = h / r
-        return value, Jacobian(w, *(self._new(row[None]) for row in (lam, slope[0] - lam, -slope[0])))
-
-    def _gain(self, h: Array, r: Array) -> Array | None:
-        """h/r, unless that could leave the range of the arithmetic."""
-        return h / r
-
-    def noise_after(self, change: Matrix, noise: Any) -> Any:
-        if noise is not None:
-            noise.stretch *= self.arithmetic.norms(change.array).max(initial=0)
-        return noise
+            return self._new(value), None
+        return self._new(value), Jacobian(self._new(parts[0]), *(self._new(row[None]) for row in parts[1:]))
 
     def turned(self, change: Matrix) -> Self:
         # A projection has short columns, but it is its rows, of length 1, that form the entries.
@@ -182,6 +174,8 @@ class RoundedMatrix(Matrix):
 
     def restricted(self, alpha: Matrix) -> Self:
         array = (self @ alpha).array
+        if self.scales is None and alpha.shape[0] == alpha.shape[1] == np.count_nonzero(alpha.array != 0):
+            return self._new(array)  # neurons were only permuted and rescaled, so nothing has cancelled
         scales = (self._new(self.column_scales()[None]) @ self._new(np.abs(alpha.array))).array[0]
         level = ROUNDINGS * self.arithmetic.epsilon
         suspect = self.arithmetic.norms(array) <= level * scales
@@ -266,15 +260,13 @@ class RoundedMatrix(Matrix):
         return self._new(self.array[independent].T).qr().alpha.complement()[0]
 
 
-def at_points(
-    backend: type[Backend], nodes: Sequence[Node], values: Mapping[Any, Array], zeros: Mapping[Node, Array]
-) -> list[Array]:
+def at_points(backend: type[Backend], nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins) -> list[Array]:
     """`Rounded.evaluate` with a backend that takes one entry at a time."""
     shape = next(iter(values.values())).shape
     results = [np.empty(shape, object) for _ in nodes]
     for index in np.ndindex(shape):
         at = backend({name: array[index] for name, array in values.items()})
-        at.known = {node: at.number(ZERO) for node, mask in zeros.items() if mask[index]}
+        at.known = {node: at.number(ZERO) + value[index] for node, (mask, value) in pins.items() if mask[index]}
         for result, node in zip(results, nodes, strict=True):
             result[index] = at.evaluate(node)
     return results

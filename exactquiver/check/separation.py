@@ -68,7 +68,7 @@ def _candidates(f: Network, g: Network) -> Iterator[Matrix]:
 
 def _branches(net: Network, inputs: Matrix) -> Any:
     """For each input, the branch that each activation takes."""
-    rows = [np.zeros((0, inputs.shape[1]), bool)]
+    rows = {}  # by vertex, since a sweep that comes near a jump is repeated
     activations, system = net.activations, inputs.arithmetic
 
     def hook(stage: str, vertex: Any, v: Matrix) -> Matrix:
@@ -76,11 +76,11 @@ def _branches(net: Network, inputs: Matrix) -> Any:
         if stage == "sum" and isinstance(activation, Profiled) and activation.profile.kinks:
             x = system.matrix(system.norms(v.array)[None]) if isinstance(activation, Radial) else v  # type: ignore[attr-defined]
             x = x - net.parameters.shifts[vertex] if vertex in net.parameters.shifts else x
-            rows.extend(test.array >= 0 for test in x.mapped(activation.profile.kinks, {X: x}))
+            rows[vertex] = np.concatenate([test.array >= 0 for test in x.mapped(activation.profile.kinks, {X: x})])
         return v
 
     forward(net.parameters, activations, inputs, hook=hook)
-    return np.concatenate(rows)
+    return np.concatenate([np.zeros((0, inputs.shape[1]), bool), *rows.values()])
 
 
 def _near_kinks(net: Network, rays: Any) -> Iterator[Matrix]:

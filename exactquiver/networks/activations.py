@@ -59,11 +59,11 @@ class Activation(Immutable, Typeset, ABC):
     """A map from a vertex's space to itself."""
 
     @abstractmethod
-    def apply(self, v: Matrix, shift: Matrix | None, noise: Any, differentiate: bool) -> tuple[Matrix, Pullback]:
+    def apply(self, v: Matrix, shift: Matrix | None, slack: Any, differentiate: bool) -> tuple[Matrix, Pullback]:
         """The value at each column of v, and if `differentiate` a usable pullback."""
 
     def may_jump(self, shifted: bool) -> bool:
-        """Whether rounding near some radius needs watching."""
+        """Whether it may be discontinuous, so that rounding near a jump needs watching."""
         return False
 
     @property
@@ -178,15 +178,15 @@ class Radial(Profiled):
     VARIABLE = _r
     NAMES: ClassVar = {**_usual(_r), "squash": _r**2 / (1 + _r**2), "step_relu": sp.Piecewise((_r, _r >= 1), (0, True))}
 
-    def local(self, v: Matrix, shift: Matrix | None, noise: Any, differentiate: bool) -> tuple[Matrix, Any]:
-        return v.radial(self.profile, shift, noise, differentiate)
+    def local(self, v: Matrix, shift: Matrix | None, slack: Any, differentiate: bool) -> tuple[Matrix, Any]:
+        return v.radial(self.profile, shift, slack, differentiate)
 
-    def apply(self, v: Matrix, shift: Matrix | None, noise: Any, differentiate: bool) -> tuple[Matrix, Pullback]:
-        value, jacobian = self.local(v, shift, noise, differentiate)
+    def apply(self, v: Matrix, shift: Matrix | None, slack: Any, differentiate: bool) -> tuple[Matrix, Pullback]:
+        value, jacobian = self.local(v, shift, slack, differentiate)
         return value, lambda g: radial_pullback(jacobian, g, shift is not None)
 
     def may_jump(self, shifted: bool) -> bool:
-        return shifted or self.profile.jumps_unshifted
+        return shifted or self.profile.jumps_at_origin or bool(self.profile.switches)
 
 
 def radial_pullback(jacobian: Jacobian, g: Matrix, shifted: bool) -> tuple[Matrix, Matrix | None]:
@@ -206,10 +206,12 @@ class Pointwise(Profiled):
     VARIABLE = _x
     NAMES: ClassVar = {**_usual(_x), "square": _x**2}
 
-    def apply(self, v: Matrix, shift: Matrix | None, noise: Any, differentiate: bool) -> tuple[Matrix, Pullback]:
-        v.split_noise(noise)
-        value, *slope = v.mapped(self.profile.value_and_slope if differentiate else self.profile.value, {X: v})
+    def apply(self, v: Matrix, shift: Matrix | None, slack: Any, differentiate: bool) -> tuple[Matrix, Pullback]:
+        value, *slope = v.pointwise(self.profile, slack, differentiate)
         return value, lambda g: (g * slope[0], None)
+
+    def may_jump(self, shifted: bool) -> bool:
+        return bool(self.profile.switches)
 
 
 class Conjugated(Activation):
@@ -218,10 +220,13 @@ class Conjugated(Activation):
     def __init__(self, inner: Activation, matrix: Matrix, inverse: Matrix) -> None:
         self.inner, self.matrix, self.inverse = inner, matrix, inverse
 
-    def apply(self, v: Matrix, shift: Matrix | None, noise: Any, differentiate: bool) -> tuple[Matrix, Pullback]:
+    def apply(self, v: Matrix, shift: Matrix | None, slack: Any, differentiate: bool) -> tuple[Matrix, Pullback]:
         G, inverse = v.arithmetic.convert(self.matrix), v.arithmetic.convert(self.inverse)
-        u = inverse @ v
-        value, inner = self.inner.apply(u, shift, v.noise_after(inverse, noise), differentiate)
+        if slack:
+            slack.changed(inverse.array, v.array)
+        value, inner = self.inner.apply(inverse @ v, shift, slack, differentiate)
+        if slack:
+            slack.changed(G.array, value.array)
 
         def pullback(g: Matrix) -> tuple[Matrix, Matrix | None]:
             delta, at_shift = inner(G.T @ g)

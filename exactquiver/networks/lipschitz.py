@@ -144,7 +144,7 @@ class _Branches:
     """The branches of h, between the zeros of polynomial tests. Max, Min and Abs alone need none: they don't jump."""
 
     def __init__(self, profile: Profile) -> None:
-        self.formula = tree(in_pieces(profile.expression)) if profile.has_steps else profile.value[0]
+        self.formula = tree(in_pieces(profile.expression)) if profile.switches else profile.value[0]
         self.tests: dict[Node, sp.Expr] = {test: to_sympy(field().evaluate(test)) for test in tests(self.formula)}
         for node, test in self.tests.items():
             polynomial = None if tests(node) else test.as_poly(X)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any, NamedTuple
 
-from exactquiver.arithmetic.matrix import Matrix
+import numpy as np
+
+from exactquiver.arithmetic.matrix import Matrix, NearJump, Watcher
+from exactquiver.arithmetic.noise import Watch
 from exactquiver.networks.activations import Activation, Pullback
 from exactquiver.quivers.quiver import Vertex
 from exactquiver.quivers.representation import Representation
@@ -44,6 +47,26 @@ def forward(
 
     To `forget` is to drop each value after its last use, which leaves only the output's.
     """
+    system = parameters.weights.system
+    sweep = partial(_sweep, activations=activations, differentiate=differentiate, hook=hook, forget=forget)
+    with system.working():
+        if not any(a.may_jump(i in parameters.shifts) for i, a in activations.items()):
+            return sweep(parameters, inputs, None)
+        try:
+            return sweep(parameters, inputs, system.screen())
+        except NearJump:
+            return _near_jumps(sweep, parameters, inputs)
+
+
+def _sweep(
+    parameters: Parameters,
+    inputs: Matrix,
+    watcher: Watcher | None,
+    activations: Mapping[Vertex, Activation],
+    differentiate: bool,
+    hook: Hook,
+    forget: bool,
+) -> Trace:
     W, shifts = parameters
     quiver, dims, system = W.quiver, W.dims, W.system
     ones = system.ones(1, inputs.shape[1])
@@ -52,22 +75,48 @@ def forward(
     for j in quiver.inputs:
         values[j] = inputs[start : start + dims[j], :]
         start += dims[j]
-    noise = system.noise() if any(a.may_jump(i in shifts) for i, a in activations.items()) else None
     last_use = {j: i for i in quiver.targets for j in quiver.incoming(i)} if forget else {}
-    pullbacks, records = {}, dict[Vertex, Any]()
-    with system.working():
-        for i in quiver.targets:
-            terms = {j: (W.blocks[j, i], values[j]) for j in quiver.incoming(i)}
-            v = hook("sum", i, system.sum_of_products(terms.values(), ones))
-            if i in activations:
-                records[i] = noise and noise(terms, v, records)
-                v, pullbacks[i] = activations[i].apply(v, shifts.get(i), records[i], differentiate)
-            values[i] = hook("value", i, v)
-            for j in terms if forget else ():
-                if last_use[j] == i:
-                    del values[j]
-                    records.pop(j, None)
+    pullbacks, slack = {}, dict[Vertex, Any]()
+    for place, i in enumerate(quiver.targets):
+        terms = {j: (W.blocks[j, i], values[j]) for j in quiver.incoming(i)}
+        v = hook("sum", i, system.sum_of_products(terms.values(), ones))
+        if i in activations:
+            slack[i] = watcher and watcher(place, terms, slack)
+            v, pullbacks[i] = activations[i].apply(v, shifts.get(i), slack[i], differentiate)
+        values[i] = hook("value", i, v)
+        for j in terms if forget else ():
+            if last_use[j] == i:
+                del values[j]
+                slack.pop(j, None)
     return Trace(values, pullbacks)
+
+
+def _near_jumps(sweep: Callable[..., Trace], parameters: Parameters, inputs: Any) -> Trace:
+    """A sweep under the rule for jumps. The samples that its own errors leave in doubt are redone with more digits."""
+    system, count, blocks = inputs.arithmetic, inputs.shape[1], parameters.weights.blocks
+    try:
+        with np.errstate(under="raise"):
+            trace = sweep(parameters, inputs, watch := Watch(blocks, system.epsilon, count))
+    except FloatingPointError:
+        trace = sweep(parameters, inputs, watch := Watch(blocks, system.epsilon, count, underflowed=True))
+    chosen = np.flatnonzero(watch.doubtful)
+    if not chosen.size:
+        return trace
+    finer = system.finer()
+    W, shifts = parameters.weights.converted(finer), {i: finer.convert(t) for i, t in parameters.shifts.items()}
+    with finer.working():
+        watch = Watch(W.blocks, system.epsilon, len(chosen))
+        again = sweep(Parameters(W, shifts), finer.convert(inputs.columns(chosen)), watch, hook=unhooked)
+
+    def spliced(i: Vertex, g: Any) -> tuple[Matrix, Matrix | None]:
+        delta: Any
+        delta, at_shift = trace.pullbacks[i](g.with_columns(chosen, system.zeros(g.shape[0], len(chosen))))
+        fine, more = again.pullbacks[i](finer.convert(g.columns(chosen)))
+        return delta.with_columns(chosen, system.convert(fine)), at_shift and at_shift + system.convert(more)
+
+    first: dict[Vertex, Any] = trace.values
+    values = {i: x.with_columns(chosen, system.convert(again.values[i])) for i, x in first.items()}
+    return Trace(values, {i: partial(spliced, i) for i in trace.pullbacks})
 
 
 def backward_vectors(

@@ -7,12 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from exactquiver.arithmetic import maps
 from exactquiver.arithmetic.float64 import Float64
+from exactquiver.arithmetic.jumps import Slack, Term
 from exactquiver.arithmetic.reading import read_scalar
 from exactquiver.errors import Error
 from exactquiver.networks.activations import Activation, Conjugated, Pointwise, Profiled, Radial
-from exactquiver.pytorch.autograd import pointwise, radial
-from exactquiver.pytorch.noise import Noise
+from exactquiver.pytorch.namespace import Tensors, tensor_profile
 from exactquiver.pytorch.tensors import as_tensor
 
 
@@ -20,6 +21,19 @@ def _require_numeric(activation: Profiled) -> None:
     if activation.symbols:
         name = min(symbol.name for symbol in activation.symbols)
         raise Error(f"PyTorch needs numbers, but {activation!r} has {name}. Substitute a value for it.")
+
+
+def columns(v: Tensor) -> Tensor:
+    """The vectors along the last axis as columns, in at least single precision."""
+    if v.is_complex():
+        raise Error(f"an activation takes real vectors, not {v.dtype}. torch.view_as_real gives the two parts.")
+    if not v.dim():
+        raise Error("an activation takes vectors along the last axis, and this tensor has no axis.")
+    return v.reshape(-1, v.shape[-1]).T.to(torch.promote_types(v.dtype, torch.float32))
+
+
+def _like(v: Tensor, result: Tensor) -> Tensor:
+    return result.T.reshape(v.shape).to(v.dtype if v.is_floating_point() else result.dtype)
 
 
 class RadialActivation(nn.Module):
@@ -39,13 +53,20 @@ class RadialActivation(nn.Module):
             raise Error(f'a RadialActivation takes a radial activation, such as "squash", not {h!r}.')
         self.activation = h if isinstance(h, Radial) else Radial(h)
         _require_numeric(self.activation)
+        self.profile = tensor_profile(self.activation.profile, True)
         self.register_parameter("shift", None)
         if shift is not None:
             t = Float64().convert(read_scalar(shift, "the shift").matrix)
             self.shift = nn.Parameter(as_tensor(t, dtype or torch.get_default_dtype(), device).reshape(()))
 
-    def forward(self, v: Tensor, noise: Noise | None = None) -> Tensor:
-        return radial(v, self.shift, self.activation.profile, noise)
+    def forward(self, v: Tensor, slack: Slack | None = None) -> Tensor:
+        if not v.numel():
+            return v
+        x = columns(v)
+        xp, shift = Tensors(x.dtype), None if self.shift is None else self.shift.to(x.dtype)
+        if slack is None and self.profile.switches:
+            slack = Slack(xp, xp.epsilon / 2, [Term(None, x.detach())], None, False)
+        return _like(v, maps.radial(xp, self.profile, x, shift, slack, False)[0])
 
     def extra_repr(self) -> str:
         return repr(self.activation) + ("" if self.shift is None else ", shifted")
@@ -59,12 +80,16 @@ class PointwiseActivation(nn.Module):
     def __init__(self, activation: Pointwise) -> None:
         super().__init__()
         _require_numeric(activation)
-        self.activation = activation
+        self.activation, self.name = activation, activation.name
+        self.profile = tensor_profile(activation.profile, False)
 
-    def forward(self, v: Tensor, noise: Noise | None = None) -> Tensor:
-        if self.activation.name in ("relu", "sigmoid", "tanh"):
-            return getattr(torch, self.activation.name)(v)
-        return pointwise(v, self.activation.profile)
+    def forward(self, v: Tensor, slack: Slack | None = None) -> Tensor:
+        if not v.numel():
+            return v
+        if slack is None and self.name in ("relu", "sigmoid", "tanh"):
+            return getattr(torch, self.name)(v)
+        x = columns(v)
+        return _like(v, maps.pointwise(Tensors(x.dtype), self.profile, x, slack, False)[0])
 
     def extra_repr(self) -> str:
         return repr(self.activation)
@@ -88,12 +113,13 @@ class ConjugatedActivation(nn.Module):
     def shift(self) -> nn.Parameter | None:
         return self.inner.shift
 
-    def forward(self, v: Tensor, noise: Noise | None = None) -> Tensor:
-        def stretched(radii: Tensor | None) -> Tensor | None:
-            errors = noise(None) if noise else None
-            return None if errors is None else errors * torch.linalg.vector_norm(self.inverse, dim=0).max()
-
-        return self.inner(v @ self.inverse.T, stretched) @ self.matrix.T
+    def forward(self, v: Tensor, slack: Slack | None = None) -> Tensor:
+        if slack is not None:
+            slack.changed(columns(self.inverse).T, columns(v.detach()))
+        value = self.inner(v @ self.inverse.T, slack)
+        if slack is not None:
+            slack.changed(columns(self.matrix).T, columns(value.detach()))
+        return value @ self.matrix.T
 
 
 ActivationModule = RadialActivation | PointwiseActivation | ConjugatedActivation

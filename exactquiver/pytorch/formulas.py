@@ -1,95 +1,209 @@
-"""An activation's formulas, evaluated on tensors."""
+"""An activation's formulas on tensors, as ordinary operations that autograd and the compiler can follow.
+
+There is no branch on the data. So a step that would overflow can't be redone: a value carries a separate exponent,
+which is 0 until it is needed.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
-from typing import Any
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import sympy as sp
 import torch
-from flint import fmpq
+from flint import arb
 from torch import Tensor
 
+from exactquiver.arithmetic.balls import Balls, precision
 from exactquiver.arithmetic.float64 import Float64
-from exactquiver.arithmetic.formula import Backend, Node
-from exactquiver.arithmetic.profile import Profile, X
+from exactquiver.arithmetic.formula import Node
+from exactquiver.arithmetic.jumps import Pins
+from exactquiver.arithmetic.partial import Defined
 from exactquiver.errors import Error
 
 _SAME_NAME = "exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc floor atan2"
-_FUNCTIONS: dict[Any, Callable[..., Tensor]] = {
-    **{getattr(sp, name): getattr(torch, name) for name in _SAME_NAME.split()},
-    sp.ceiling: torch.ceil,
-    sp.Abs: torch.abs,
-    sp.Pow: torch.pow,
-    sp.Max: lambda *xs: reduce(torch.maximum, xs),
-    sp.Min: lambda *xs: reduce(torch.minimum, xs),
-}
-_CONSTANTS = {sp.pi, sp.EulerGamma, sp.Catalan}
-_SIGMOID = 1 / (1 + sp.exp(-X))
+_NAMES = {getattr(sp, name): name for name in _SAME_NAME.split()} | {sp.ceiling: "ceil", sp.Pow: "pow", sp.Abs: "abs"}
+_NAMES |= {sp.Max: "maximum", sp.Min: "minimum", Defined: "defined"}
 
 
-class _Tensors(Backend):
-    """Constants stay Python floats where they can. `watched` are the values whose overflow a later step could hide."""
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A `Node` in plain Python values."""
 
-    def __init__(self, x: Tensor) -> None:
-        super().__init__({X: x})
-        self.x = x
-        self.watched: dict[int, Tensor] = {}
-
-    def tensor(self, value: Any) -> Tensor:
-        return value if isinstance(value, Tensor) else self.x.new_tensor(value)
-
-    def watch(self, value: Any) -> Tensor:
-        value = self.tensor(value)
-        if value is not self.x:
-            self.watched[id(value)] = value
-        return value
-
-    def number(self, value: fmpq) -> float:
-        p, q = int(value.p), int(value.q)
-        return p / q if abs(p.bit_length() - q.bit_length()) < 120 else math.nan
-
-    def power(self, base: Any, exponent: fmpq) -> Tensor:
-        return (self.watch(base) if exponent < 0 else self.tensor(base)) ** float(exponent)
-
-    def function(self, head: Any, arguments: Sequence[Any]) -> Any:
-        if head in _FUNCTIONS:
-            return _FUNCTIONS[head](*map(self.watch, arguments))
-        return float(head) if head in _CONSTANTS else math.nan
-
-    def where(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Tensor:
-        return torch.where(self.watch(test) >= 0, self.tensor(then()), self.tensor(otherwise()))
+    kind: str
+    value: Any = None
+    children: tuple[Step, ...] = ()
 
 
-def evaluate(nodes: Sequence[Node], x: Tensor, zeros: Mapping[Node, Tensor] | None = None) -> list[Tensor]:
-    """Formulas entry by entry. The nodes in `zeros` are taken as 0 where their masks are set.
-
-    Entries at which a step overflows, or needs a function that PyTorch lacks, are left to the float64 arithmetic.
-    """
-    zeros = zeros or {}
-    backend = _Tensors(x)
-    for node, mask in zeros.items():
-        backend.known[node] = torch.where(mask, 0.0, backend.tensor(backend.evaluate(node)))
-    results = [backend.tensor(backend.evaluate(node)) for node in nodes]
-    results = [result if result.shape == x.shape else result.expand_as(x) for result in results]
-    steps = [*results, *backend.watched.values()]
-    if math.isfinite(reduce(torch.add, steps).sum().item()):
-        return results
-    hard = x.isfinite() & ~reduce(torch.logical_and, map(torch.isfinite, steps))
-    if not hard.any():
-        return results
-    if x.requires_grad and torch.is_grad_enabled():
-        raise Error("PyTorch can't evaluate this activation here, so it has first derivatives but no second ones.")
-    masks = {node: mask[hard].cpu().numpy() for node, mask in zeros.items()}
-    again = Float64().evaluate(nodes, {X: x[hard].detach().cpu().double().numpy()}, masks)
-    return [result.masked_scatter(hard, x.new_tensor(array)) for result, array in zip(results, again, strict=True)]
+class Lacking(Exception):
+    """A formula has a function that PyTorch doesn't."""
 
 
-def height(profile: Profile, x: Tensor, differentiate: bool, zeros: Mapping[Node, Tensor]) -> list[Tensor]:
-    """h at each entry, and if `differentiate` its slope."""
-    if profile.expression == _SIGMOID:  # one operation in PyTorch, and it can't overflow
-        h = x.sigmoid()
-        return [h, h * x.neg().sigmoid()] if differentiate else [h]
-    return evaluate(profile.value_and_slope if differentiate else profile.value, x, zeros)
+class Lowering:
+    """Turns trees into steps. Those that share a node share its step."""
+
+    def __init__(self) -> None:
+        self.steps: dict[Node, Step] = {}
+
+    def __call__(self, node: Node) -> Step:
+        if node not in self.steps:
+            self.steps[node] = Step(*self._parts(node, tuple(map(self, node.children))))
+        return self.steps[node]
+
+    def _parts(self, node: Node, children: tuple[Step, ...]) -> tuple[Any, ...]:
+        if node.kind == "symbol":
+            return ("symbol",)
+        if all(child.kind == "number" for child in children):
+            with precision(128, strict=True), suppress(Error):
+                number = Balls().evaluate(node)
+                # A number that single precision can't hold keeps its exponent apart.
+                exponent = 0 if number.contains(0) or 1e-30 < abs(number) < 1e30 else float(abs(number).log())
+                return "number", (float(number * arb(-exponent).exp()), exponent)
+        if node.kind == "call":
+            if node.value not in _NAMES or len(children) > 2:
+                raise Lacking
+            return "call", _NAMES[node.value], children
+        if node.kind == "power" and node.value == -1 and (rest := _after_one_plus_exp(children[0])):
+            return "call", "falling", (rest,)
+        return node.kind, float(node.value) if node.kind == "power" else None, children
+
+
+def _after_one_plus_exp(step: Step) -> Step | None:
+    """The y in 1 + exp(y), whose reciprocal is one operation in PyTorch."""
+    if step.kind == "add" and len(step.children) == 2:
+        one, rest = step.children
+        if (one.kind, one.value, rest.kind, rest.value) == ("number", (1, 0), "call", "exp"):
+            return rest.children[0]
+    return None
+
+
+class Scaled(NamedTuple):
+    """The number mantissa·exp(exponent). No derivative passes through the exponent, and None stands for 0."""
+
+    mantissa: Any
+    exponent: Any = None
+
+
+def _plain(x: Scaled) -> Any:
+    if x.exponent is None:
+        return x.mantissa
+    half = (x.exponent / 2).exp()
+    return x.mantissa * half * half
+
+
+def _sum(a: Scaled, b: Scaled) -> Scaled:
+    if a.exponent is None and b.exponent is None:
+        return Scaled(a.mantissa + b.mantissa)
+    if a.exponent is None:
+        a, b = b, a
+    top = a.exponent.clamp(min=0) if b.exponent is None else a.exponent.maximum(b.exponent)
+    rest = -top if b.exponent is None else b.exponent - top
+    return Scaled(a.mantissa * (a.exponent - top).exp() + b.mantissa * rest.exp(), top)
+
+
+def _product(a: Scaled, b: Scaled) -> Scaled:
+    if a.exponent is None or b.exponent is None:
+        return Scaled(a.mantissa * b.mantissa, b.exponent if a.exponent is None else a.exponent)
+    return Scaled(a.mantissa * b.mantissa, a.exponent + b.exponent)
+
+
+def _room(x: Tensor) -> float:
+    """The logarithm of the largest mantissa. A second derivative multiplies or divides four of them."""
+    return math.log(torch.finfo(x.dtype).max) / 5
+
+
+def _power(x: Scaled, p: float) -> Scaled:
+    mantissa, exponent = x
+    if abs(p) > 1:
+        excess = (mantissa.detach().abs() * math.exp(-_room(mantissa) / abs(p))).clamp(min=1)
+        mantissa, exponent = mantissa / excess, excess.log() if exponent is None else exponent + excess.log()
+    return Scaled(mantissa**p, None if exponent is None else exponent * p)
+
+
+def _exp(x: Tensor) -> Scaled:
+    room = _room(x)
+    fixed = x.detach().clamp(-1e30, 1e30)  # so that exponents add up without overflow
+    kept = fixed.clamp(max=room)
+    return Scaled((kept + (x - x.detach()).nan_to_num(0.0)).exp(), fixed - kept)
+
+
+class Evaluation:
+    """Steps at the entries of one tensor."""
+
+    def __init__(self, x: Tensor, pins: Mapping[Any, tuple[Tensor, Tensor]]) -> None:
+        self.x, self.pins = x, pins
+        self.known: dict[Step, Scaled] = {}
+
+    def tensor(self, step: Step) -> Tensor:
+        value = _plain(self.scaled(step))
+        return value if isinstance(value, Tensor) else torch.full_like(self.x, value)
+
+    def scaled(self, step: Step) -> Scaled:
+        if step not in self.known:
+            value = self._computed(step)
+            if step in self.pins:
+                (mask, target), free = self.pins[step], _plain(value)
+                value = Scaled(torch.where(mask, target + (free - free.detach()), free))
+            self.known[step] = value
+        return self.known[step]
+
+    def _branch(self, taken: Tensor, step: Step) -> Tensor:
+        # A branch can be NaN where it isn't taken. Its derivative must not reach x from there.
+        x = torch.where(taken, self.x, self.x.detach()) if step.children else self.x
+        return Evaluation(x, self.pins).tensor(step)
+
+    def _computed(self, step: Step) -> Scaled:
+        kind, children = step.kind, step.children
+        if kind == "symbol":
+            return Scaled(self.x)
+        if kind == "number":
+            return Scaled(step.value[0], self.x.new_full((), step.value[1]) if step.value[1] else None)
+        if kind == "where":
+            taken = self.tensor(children[0]) >= 0
+            return Scaled(torch.where(taken, self._branch(taken, children[1]), self._branch(~taken, children[2])))
+        if kind == "power":
+            return _power(self.scaled(children[0]), step.value)
+        if kind == "call":
+            return self._called(step.value, children)
+        total = self.scaled(children[0])
+        for child in children[1:]:
+            total = _sum(total, self.scaled(child)) if kind == "add" else _product(total, self.scaled(child))
+        return total
+
+    def _called(self, name: str, children: Sequence[Step]) -> Scaled:
+        if name == "log":
+            mantissa, exponent = self.scaled(children[0])
+            return Scaled(mantissa.log() if exponent is None else mantissa.log() + exponent)
+        x, *rest = [self.tensor(child) for child in children]
+        if name == "exp":
+            return _exp(x)
+        if name == "defined":
+            return Scaled(x.detach() * 0 + 1)
+        if name == "falling":
+            return Scaled(torch.sigmoid(-x))
+        if name in ("sinh", "cosh"):
+            # Past the room, both are ±exp(|x|)/2 to rounding, and so scale as exp does.
+            kept = x.detach().clamp(-_room(x), _room(x))
+            return Scaled(getattr(torch, name)(kept + (x - x.detach())), (x.detach() - kept).abs())
+        return Scaled(getattr(torch, name)(x, *rest))
+
+
+class OnCpu(torch.autograd.Function):
+    """A formula that PyTorch can't evaluate, by the float64 arithmetic. `nodes` are it and perhaps its slope."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, nodes: Sequence[Node], pins: Pins) -> Tensor:
+        ctx.save_for_backward(x)
+        ctx.nodes, ctx.pins = nodes, pins
+        if not nodes:
+            raise Error("PyTorch lacks a function in this activation, so it has first derivatives but no second ones.")
+        arrays = {node: tuple(part.cpu().numpy() for part in pin) for node, pin in pins.items()}
+        with Float64().working():
+            return x.new_tensor(Float64().at(nodes[:1], x.detach().cpu().double().numpy(), arrays)[0])  # type: ignore[arg-type]
+
+    @staticmethod
+    def backward(ctx: Any, g: Tensor) -> Any:
+        return g * OnCpu.apply(*ctx.saved_tensors, ctx.nodes[1:], ctx.pins), None, None

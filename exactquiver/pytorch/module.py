@@ -10,10 +10,13 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from exactquiver.arithmetic.float64 import Float64
+from exactquiver.arithmetic.jumps import Slack, Term, directions
+from exactquiver.arithmetic.matrix import Array
+from exactquiver.arithmetic.noise import drifts
 from exactquiver.errors import Error
 from exactquiver.networks.network import Network
-from exactquiver.pytorch.activations import ActivationModule, activation_module
-from exactquiver.pytorch.noise import Rounding
+from exactquiver.pytorch.activations import ActivationModule, activation_module, columns
+from exactquiver.pytorch.namespace import Tensors
 from exactquiver.pytorch.tensors import as_array, as_tensor
 from exactquiver.quivers.quiver import Edge, Vertex
 from exactquiver.quivers.representation import Representation
@@ -63,6 +66,42 @@ class Incoming(nn.Module):
         return ", ".join(f"{name}: {tuple(p.shape)}" for name, p in self.named_parameters())
 
 
+class _Rounding:
+    """The slack of one vertex's sum."""
+
+    def __init__(self, place: int, width: int, drift: dict[Vertex, Array], follows: bool) -> None:
+        self.shares, self.follows = torch.from_numpy(directions(place, width).copy()), follows
+        self.drift = {j: torch.from_numpy(roundings * Float64.epsilon) for j, roundings in drift.items()}
+
+    def slack(self, incoming: Incoming, values: dict[Vertex, Tensor], before: dict[Vertex, Slack]) -> Slack:
+        terms, additions = [], 0
+        for j, matrix in incoming.matrices().items():
+            weights = columns(matrix.detach()).T if matrix.numel() else None
+            if weights is not None:
+                x = columns(values[j].detach()) if j in values else weights.new_ones(1, 1)
+                drift = self.drift[j].to(weights) if j in self.drift else None
+                terms.append(Term(weights, x, before[j].movements if j in before else None, drift))
+                additions += weights.shape[1]
+        like = terms[0].weights
+        xp = Tensors(like.dtype)
+        # No sample can be redone with more digits here, so a long sum is allowed its usual error: √n half roundings.
+        epsilon = xp.epsilon * max(1, max(additions, like.shape[0]) ** 0.5 / 2)
+        return Slack(xp, epsilon, terms, self.shares.to(like), self.follows)
+
+
+def _watched(net: Network) -> dict[Vertex, _Rounding]:
+    """The vertices that can jump, and those from which one is reached."""
+    W, activations, found = net.weights, net.activations, {}
+    drift = drifts(W.blocks)
+    for place, i in reversed(list(enumerate(W.quiver.targets))):
+        follows = any(k in found for k in W.quiver.outgoing(i))
+        sources = W.quiver.incoming(i)
+        empty = not W.dims[i] * sum(W.dims[j] for j in sources)
+        if not empty and (follows or (i in activations and activations[i].may_jump(i in net.parameters.shifts))):
+            found[i] = _Rounding(place, W.dims[i], {j: drift[j, i] for j in sources if drift}, follows)
+    return found
+
+
 class NetworkModule(nn.Module):
     """What `Network.to_torch` returns. It maps (..., inputs) to (..., outputs), with the input vertices side by side.
 
@@ -81,9 +120,10 @@ class NetworkModule(nn.Module):
             raise Error(f"PyTorch needs numbers, but the network has {name}. Give it a value with subs().")
         net, dtype = net.to("float64"), dtype or torch.float64
         self.quiver, self.dims = net.weights.quiver, net.weights.dims
+        self.inputs, self.targets = self.quiver.inputs, self.quiver.targets
         self.input_widths = [self.dims[j] for j in self.quiver.inputs]
         activations, shifts = net.activations, net.shifts
-        self.may_jump = any(a.may_jump(i in shifts) for i, a in activations.items())
+        self.rounding = _watched(net)
         self.names: dict[Vertex, list[str]] = {}
         place, numbers = {vertex: k for k, vertex in enumerate(self.quiver.vertices)}, count()
         for i in self.quiver.targets:
@@ -105,10 +145,9 @@ class NetworkModule(nn.Module):
                 f"{tuple(x.shape)}."
             )
         inputs = x.split(self.input_widths, -1) if len(self.input_widths) > 1 else [x]
-        values = dict(zip(self.quiver.inputs, inputs, strict=True))
-        # In a narrower type, the band of radii that count as on a jump would be wide enough to change the function.
-        rounding = Rounding(values) if self.may_jump and x.dtype == torch.float64 else None
-        for i in self.quiver.targets:
+        values = dict(zip(self.inputs, inputs, strict=True))
+        slack: dict[Vertex, Slack] = {}
+        for i in self.targets:
             incoming, activation = self._parts(i)
             try:
                 v = incoming(values)
@@ -119,8 +158,10 @@ class NetworkModule(nn.Module):
                     f"the weights are {dtype}, but the samples are {x.dtype}. Convert the samples, or choose the "
                     "weights' type with to_torch(dtype)."
                 ) from error
+            if i in self.rounding:
+                slack[i] = self.rounding[i].slack(incoming, values, slack)
             if activation is not None:
-                v = activation(v, rounding.at(i, incoming, v)) if rounding else activation(v)
+                v = activation(v, slack[i]) if i in slack else activation(v)
             values[i] = v
         return v
 

@@ -1,4 +1,4 @@
-"""Copies between float64 matrices and tensors, and the lengths of vectors."""
+"""Copies between float64 matrices and tensors."""
 
 from __future__ import annotations
 
@@ -9,9 +9,6 @@ from torch import Tensor
 
 from exactquiver.arithmetic.matrix import Array, Matrix
 from exactquiver.errors import Error
-
-# Between these, a radius and its square are ordinary numbers of the type.
-SAFE_RADII = {torch.float32: (1e-12, 1e12), torch.float64: (1e-100, 1e100)}
 
 
 def as_tensor(matrix: Matrix, dtype: torch.dtype, device: Any) -> Tensor:
@@ -25,16 +22,3 @@ def as_tensor(matrix: Matrix, dtype: torch.dtype, device: Any) -> Tensor:
 
 def as_array(tensor: Tensor) -> Array:
     return tensor.detach().to("cpu", torch.float64, copy=True).numpy()
-
-
-def lengths(v: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """A multiple u of each vector whose square can't overflow or underflow, |u| and |v|."""
-    r = torch.linalg.vector_norm(v, dim=-1, keepdim=True)
-    low, high = SAFE_RADII[v.dtype]
-    if not v.numel() or torch.equal(r.clamp(low, high), r):
-        return v, r, r
-    scale = v.detach().abs().amax(-1, keepdim=True)
-    zero = scale == 0
-    u = v / scale.masked_fill(zero, 1)
-    length = torch.linalg.vector_norm(u.masked_fill(zero, 1), dim=-1, keepdim=True)
-    return u, length, length * scale

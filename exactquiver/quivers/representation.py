@@ -192,8 +192,9 @@ class Representation(Immutable, Typeset):
         return {edge: [row[:, k : k + 1].scalar() for k in range(row.shape[1])] for edge, row in rows.items()} or None
 
     @guarded
-    def with_scales(self, scales: Mapping[Edge, Sequence[Any]]) -> Representation:
+    def with_scales(self, scales: Mapping[Edge, Sequence[Any]] | None) -> Representation:
         """These weights, carrying `scales`."""
+        scales = {} if scales is None else scales
         require_type(scales, Mapping, "the scales")
         blocks = dict(self.blocks)
         for edge, values in scales.items():

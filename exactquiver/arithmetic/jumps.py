@@ -1,0 +1,141 @@
+"""The one rule for jumps, for NumPy's arrays and PyTorch's tensors alike. Samples are columns.
+
+A jump turns an error in the last place into one of order 1. So a sample counts as on a jump if numbers that round to
+the stored weights and inputs put it there, or if the `scales` that compression left do.
+
+To first order, such numbers move a vertex's sum within a box for its own weights, plus the image of the earlier boxes.
+Bounding that image by absolute values would grow exponentially with the depth. We follow a few actual movements through
+the network instead, so that all we count can really be reached.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from exactquiver.arithmetic.formula import Node
+
+MOVEMENTS = 4
+"""How many movements are followed. One alone can happen to cancel, and each costs a forward pass."""
+
+SCALE_ROUNDINGS = 8
+"""How many roundings of its `scales` compression may have moved a column. QR was measured at up to 3."""
+
+Pins = Mapping[Node, tuple[Any, Any]]
+"""For some parts of a formula, a mask and the values that replace theirs where it is set."""
+
+
+class Namespace(Protocol):
+    """What the maps and this rule need beyond the operators, which arrays and tensors share."""
+
+    epsilon: Any
+
+    def at(self, nodes: Sequence[Node], x: Any, pins: Pins) -> list[Any]:
+        """Formulas in one variable, entry by entry."""
+
+    def where(self, mask: Any, then: Any, otherwise: Any) -> Any: ...
+
+    def sqrt(self, x: Any) -> Any: ...
+
+    def nearest(self, x: Any) -> Any:
+        """The nearest whole numbers."""
+
+    def fixed(self, x: Any) -> Any:
+        """The same values, which no derivative passes through."""
+
+    def ordinary_lengths(self, v: Any) -> Any:
+        """The lengths of the columns if it is known that none is 0, tiny or huge, and otherwise None."""
+
+    def scale(self, v: Any) -> Any:
+        """For each column, a divisor that keeps its square in range."""
+
+    def series(self, h: Any, polar: Any, shift: Any, watched: bool) -> Any:
+        """A mask of the radii at which h(r - t)/r should come from a series, and its sum there. Or None.
+
+        The result is `watched` if a jump comes after it.
+        """
+
+
+class Term(NamedTuple):
+    """An edge's part of a sum: `weights`·`values`, where None is the identity.
+
+    `drift` is how far compression may have moved each column.
+    """
+
+    weights: Any
+    values: Any
+    movements: Any = None
+    drift: Any = None
+
+
+@lru_cache(maxsize=4096)
+def directions(place: int, width: int) -> Any:
+    """Each coordinate's share in each movement. They are generic, so that weights such as ±1 can't cancel them."""
+    shares = np.random.default_rng(place).standard_normal((MOVEMENTS, width, 1))
+    return shares / np.abs(shares).sum(0)
+
+
+class Slack:
+    """How far rounding can move one vertex's sum. If it `follows`, the activation passes the movements on."""
+
+    def __init__(self, xp: Namespace, epsilon: Any, terms: Sequence[Term], shares: Any, follows: bool = True) -> None:
+        self.xp, self.epsilon, self.shares, self.follows = xp, epsilon, shares, follows
+        self._sum(terms)
+
+    def _sum(self, terms: Sequence[Term]) -> None:
+        self.box = self.inherited = None
+        for weights, values, movements, drift in terms:
+            # A weight and a value are each off by up to half of epsilon.
+            if weights is None:
+                box = abs(values) * self.epsilon
+            else:
+                reach = abs(weights) * self.epsilon
+                box = (reach if drift is None else reach + drift) @ abs(values)
+            self.box = box if self.box is None else self.box + box
+            if movements is not None:
+                moved = weights @ movements
+                self.inherited = moved if self.inherited is None else self.inherited + moved
+        self.movements = None
+        if self.follows:
+            own = self.box * self.shares
+            self.movements = own if self.inherited is None else own + self.inherited
+
+    def changed(self, matrix: Any, v: Any) -> None:
+        """Go on to matrix·v, where v is what this was the slack of."""
+        self._sum([Term(matrix, v, self.movements)])
+
+    def passed(self, argument: Any, height: Any, derivative: Callable[[Any], Any]) -> None:
+        """Go on to the value of an activation, whose h has this `height` for this radius or entry."""
+        if self.follows:
+            moved = derivative(self.movements)
+            self.movements = self.xp.where(abs(moved) < np.inf, moved, 0)  # a slope can be infinite, as sqrt's is at 0
+
+    def of_entries(self) -> Any:
+        return self.box if self.inherited is None else self.box + abs(self.inherited).sum(0)
+
+    def of_radius(self, u: Any, length: Any) -> Any:
+        reach = (abs(u) * self.box).sum(0)
+        return (reach if self.inherited is None else reach + abs((u * self.inherited).sum(1)).sum(0)) / length
+
+    def covers(self, gap: Any, reach: Any, together: bool = False) -> Any:
+        """A mask of the gaps that rounding can close, or `together` of the columns of them. None means nowhere."""
+        return (gap <= reach).all(0) if together else gap <= reach
+
+    def covers_origin(self, v: Any, r: Any) -> Any:
+        return self.covers(abs(v), self.of_entries(), True)
+
+
+def pins(xp: Namespace, h: Any, x: Any, reach: Any, slack: Slack) -> Pins:
+    """What puts each entry of x on the steps of the profile h that it can meet by moving as far as `reach`."""
+    found: dict[Node, tuple[Any, Any]] = {}
+    for switch in h.switches:
+        value, slope = xp.at([switch.nodes[0], switch.slope], x, found)
+        target = xp.nearest(value) if switch.whole else value * 0
+        mask = slack.covers(abs(value - target), abs(slope) * reach + abs(target) * xp.epsilon)
+        if mask is not None:
+            for node in switch.nodes:
+                found[node] = mask, target
+    return found

@@ -1,0 +1,69 @@
+"""The Taylor series of h(r)/r at 0, for radii at which differentiating the quotient would cancel every digit."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb, arb_poly, fmpq
+
+from exactquiver.arithmetic.balls import Balls, precision
+from exactquiver.arithmetic.float64 import Float64
+from exactquiver.arithmetic.profile import Profile, X
+from exactquiver.errors import Error
+
+_TERMS = 22
+_REACH = 1 / 8
+"""Past this radius the quotient's second derivative loses only two digits. Within it 22 terms reach a double's last."""
+_SPACING = 256
+"""The nodes are 2⁻²⁵⁶ apart, so that interpolation gives the Taylor coefficients far beyond a double's precision."""
+
+
+class Series(NamedTuple):
+    """h(r)/r = Σ coefficients[k]·rᵏ to rounding, for r up to `reach`."""
+
+    coefficients: tuple[float, ...]
+    reach: float
+
+    def cut(self, epsilon: float) -> Series:
+        """Without the last terms, as far as they can't show in a second derivative."""
+        sizes = [abs(c) * self.reach**k * k * k for k, c in enumerate(self.coefficients)]
+        kept = [k for k, size in enumerate(sizes) if size > epsilon * max(sizes)]
+        return Series(self.coefficients[: max(kept, default=0) + 1], self.reach)
+
+
+def _coefficients(h: Profile) -> tuple[float, ...]:
+    with precision(2 * _SPACING * _TERMS, strict=True):
+        nodes = [arb((k + 1, -_SPACING)) for k in range(_TERMS)]
+        fitted = arb_poly.interpolate(nodes, [Balls({X: r}).evaluate(h.value[0]) / r for r in nodes])
+        found = [float(c) for c in fitted.coeffs()]
+    return tuple(c if abs(c) > 2.0 ** (-_SPACING // 2) else 0.0 for c in found) or (0.0,)
+
+
+def _agrees(h: Profile, series: Series) -> bool:
+    """Whether the series is the function: to the last digit at some radii, and roughly on a fine grid between them."""
+    polynomial = np.polynomial.Polynomial((0, *series.coefficients))
+    size = np.polynomial.Polynomial(np.abs(polynomial.coef))
+    for r in series.reach * np.array([1, 0.7, 0.3, 1e-3, 1e-9]):
+        with precision(2048, strict=True):
+            exact = float(Balls({X: arb(fmpq(*r.as_integer_ratio()))}).evaluate(h.value[0]))
+        if not abs(exact - polynomial(r)) <= 4 * Float64.epsilon * size(r):
+            return False
+    grid = series.reach * np.concatenate([np.geomspace(1e-6, 1e-3, 1000), np.linspace(1e-3, 1, 10_000)])
+    heights = Float64().at(h.value, grid, {})[0]
+    return bool((np.abs(heights - polynomial(grid)) <= 1e-9 * (1 + size(grid))).all())
+
+
+@lru_cache(maxsize=256)
+def series(h: Profile) -> Series | None:
+    """None if h(r)/r has no series at 0, as where the radial map jumps."""
+    with Float64().working():
+        try:
+            coefficients = _coefficients(h)
+            if not np.isfinite(coefficients).all():
+                return None
+            candidates = (Series(coefficients, _REACH / 2**k) for k in range(40))
+            return next((found for found in candidates if _agrees(h, found)), None)
+        except Error:
+            return None

@@ -1,0 +1,120 @@
+"""What the shared maps and the rule for jumps need, on tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from exactquiver.arithmetic.jumps import Pins
+from exactquiver.arithmetic.maps import Polar
+from exactquiver.arithmetic.profile import Profile, Switch
+from exactquiver.arithmetic.series import series
+from exactquiver.pytorch.formulas import Evaluation, Lacking, Lowering, OnCpu, Step
+
+
+class TensorProfile:
+    """A profile with everything worked out beforehand, and in plain values, so that the compiler meets no SymPy."""
+
+    def __init__(self, h: Profile, radial: bool) -> None:
+        self.source = h, radial
+        try:
+            self._read(h, radial, Lowering())
+        except Lacking:
+            self._read(h, radial, lambda node: (node,))
+            self.value_and_slope[0] = self.value[0] = tuple(h.in_pieces)
+        self.jumps_at_origin = radial and h.jumps_at_origin
+        found = series(h) if radial else None
+        self.series = found and {kind: found.cut(torch.finfo(kind).eps) for kind in (torch.float32, torch.float64)}
+
+    def _read(self, h: Profile, radial: bool, lower: Any) -> None:
+        # In pieces, so that autograd takes the same slope at a kink as the other arithmetics do.
+        value, slope = h.in_pieces
+        self.value, self.value_and_slope = [lower(value)], [lower(value), lower(slope)]
+        self.switches = [Switch(tuple(map(lower, s.nodes)), lower(s.slope), s.whole) for s in h.switches]
+        self.slope_at_origin = list(map(lower, h.slope_at_origin)) if radial else []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self.source[0].expression, self.source[1])
+
+
+def _restored(expression: Any, radial: bool) -> TensorProfile:
+    (symbol,) = expression.free_symbols or {Profile.variable}
+    return TensorProfile(Profile(expression.xreplace({symbol: Profile.variable})), radial)
+
+
+def _horner(coefficients: Sequence[float], x: Tensor) -> Any:
+    total: Any = coefficients[-1]
+    for c in coefficients[-2::-1]:
+        total = total * x + c
+    return total
+
+
+class Tensors:
+    """The namespace for tensors of one type."""
+
+    def __init__(self, dtype: torch.dtype) -> None:
+        self.dtype, self.epsilon = dtype, torch.finfo(dtype).eps
+
+    def at(self, nodes: Sequence[Any], x: Tensor, pins: Pins) -> list[Tensor]:
+        if not isinstance(nodes[0], Step):
+            return [OnCpu.apply(x, formula, {node: pin for (node,), pin in pins.items()}) for formula in nodes]  # type: ignore[misc]
+        evaluation = Evaluation(x, pins)
+        return [evaluation.tensor(step) for step in nodes]
+
+    def where(self, mask: Tensor, then: Any, otherwise: Any) -> Tensor:
+        return torch.where(mask, then, otherwise)
+
+    def sqrt(self, x: Tensor) -> Tensor:
+        return x.sqrt()
+
+    def nearest(self, x: Tensor) -> Tensor:
+        return x.round()
+
+    def fixed(self, x: Tensor) -> Tensor:
+        return x.detach()
+
+    def ordinary_lengths(self, v: Tensor) -> None:
+        """None: to know would be to branch on the data."""
+
+    def scale(self, v: Tensor) -> Tensor:
+        # As near to 1 as will do. A derivative is multiplied by it on the way back, and could underflow.
+        least = torch.finfo(self.dtype).tiny ** 0.3
+        largest = v.detach().abs().amax(0)
+        return torch.where(largest == 0, 1, largest / largest.clamp(least, 1 / least))
+
+    def series(
+        self, h: TensorProfile, polar: Polar, shift: Tensor | None, watched: bool
+    ) -> tuple[Tensor, Tensor] | None:
+        if h.series is None:
+            return None
+        coefficients, reach = h.series[self.dtype]
+        near = polar.zero | (polar.r.detach() < reach)
+        if shift is not None:
+            near = near & (shift == 0)
+        # Even powers come from the squares, which are smooth at 0.
+        moving = near & ~polar.zero
+        x, squares = torch.where(moving, polar.r, 0), torch.where(near, polar.squares, 0) * polar.scale * polar.scale
+        share: Any = 1
+        if shift is not None:  # t is 0 here, but has a derivative: h(r - t)/r = (1 - t/r)·h(x)/x
+            t = torch.where(moving, shift, 0)
+            share, squares, x = 1 - t / torch.where(moving, polar.r, 1), squares + t * (t - 2 * x), x - t
+        total = _horner(coefficients[::2], squares) if any(coefficients[::2]) else 0.0
+        if any(coefficients[1::2]):
+            total = total + x * _horner(coefficients[1::2], squares)
+        total = total * share
+        total = total if isinstance(total, Tensor) else torch.full_like(x, total)
+        if watched and any(coefficients) and not coefficients[0]:
+            # No sample can be redone in a wider range. So a value stops at the least number, short of a jump at 0.
+            least = torch.where(moving, torch.finfo(self.dtype).tiny / polar.r.detach(), 0)
+            sign = 1 if next(c for c in coefficients if c) > 0 else -1
+            total = total + torch.where(total.detach().abs() < least, sign * least - total.detach(), 0)
+        return near, total
+
+
+@lru_cache(maxsize=256)
+def tensor_profile(h: Profile, radial: bool) -> TensorProfile:
+    return TensorProfile(h, radial)

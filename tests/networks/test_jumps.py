@@ -1,0 +1,145 @@
+"""The rule for jumps, in float64, `mp` and PyTorch, against exact evaluation."""
+
+import itertools
+import math
+import random
+from fractions import Fraction
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+import sympy as sp
+
+import exactquiver as eq
+
+
+def chain(layers, system="float64"):
+    W = eq.Representation.from_layers(layers, bias=False)
+    return W.to("mp", digits=15) if system == "mp" else W.to("float64")
+
+
+def evaluated(net, X, system):
+    if system != "torch":
+        return np.array(net(X).tolist(), float)
+    import torch
+
+    return net.to_torch()(torch.tensor(X, dtype=torch.float64)).detach().numpy()
+
+
+everywhere = pytest.mark.parametrize("system", ["float64", "mp", *["torch"] * bool(find_spec("torch"))])
+SIGMOID, STEP, LINEAR = eq.Radial("sigmoid"), eq.Radial("step_relu"), eq.Radial("identity")
+
+
+@everywhere
+@pytest.mark.parametrize(
+    ("layers", "activations", "x", "value"),
+    [
+        ([[[1, 2], [1, 1], [2, 2], [-1, -1]], [[2, 1, 2, -1]]], {1: eq.Radial("floor(r)")}, [-2, 2], 4),
+        (
+            [[[-1, 0], [-2, 1], [1, -1], [-2, -2]], [[-2, 1, 2, 0]]],
+            {1: LINEAR, 2: eq.Pointwise("sign(x)")},
+            [-1, -2],
+            0,
+        ),
+        ([[[1, -1]], [[1]]], {1: SIGMOID}, [1.7e15 + 10, 1.7e15], 1 / (1 + math.exp(-10))),
+        ([[[1, -1]], [[1]]], {1: SIGMOID}, [1.7e15 + 1, 1.7e15], 1 / (1 + math.exp(-1))),
+        ([[[1, -1]], [[1]]], {1: STEP}, [1.7e12 + 0.984375, 1.7e12], 0),
+        ([[[1, -1], [1, -1]], [[1, -0.875]], [[1]]], {1: LINEAR, 2: STEP}, [1.7e12 + 7.875, 1.7e12], 0),
+        ([[[0.1]] * 100, [[1] * 100]], {1: STEP}, [1], 10),
+    ],
+)
+def test_known_values_before_and_after_compression(system, layers, activations, x, value):
+    net = eq.Network(chain(layers, system), activations)
+    assert evaluated(net, [x], system).item() == pytest.approx(value)
+    if max(x) < 1e6:  # or compression's own rounding is as large as the gap
+        assert evaluated(eq.compress(net), [x], system).item() == pytest.approx(value)
+
+
+@everywhere
+@pytest.mark.parametrize("between", [0, 1, 5])
+def test_what_cancelled_is_remembered_at_any_depth(system, between):
+    layers = [[[0.1, 0.2, -0.3], [-1, 0, 0]], *[[[1, 0], [0, 1]]] * (between + 1), [[1, 1]]]
+    activations = {i + 1: eq.Pointwise("relu") for i in range(between + 1)} | {between + 2: SIGMOID}
+    net = eq.Network(chain(layers, system), activations)
+    assert evaluated(net, [[1, 1, 1], [1, 1, 1 - 1e-13]], system).ravel() == pytest.approx([0, 0.5])
+
+
+@everywhere
+def test_underflow_puts_nothing_on_a_jump(system):
+    net = eq.Network(chain([[[1]]] * 12, system), dict.fromkeys(range(1, 11), eq.Radial("squash")) | {11: SIGMOID})
+    assert evaluated(net, [[0.5], [0], [-0.5]], system).ravel().tolist() == [0.5, 0, -0.5]
+
+
+def test_a_product_that_underflows_keeps_its_sign():
+    system = "float64"
+    net = eq.Network(chain([[[1e-200]], [[1e-200]]], system), LINEAR, eq.Pointwise("sign(x)"))
+    assert evaluated(net, [[-1], [0]], system).ravel().tolist() == [-1, 0]
+
+
+def test_a_long_sum_on_a_jump_has_the_exact_value_and_gradient():
+    layers = [[["1/10"] * 999 + ["-999/10"]], [[2]]]
+    net = eq.Network(eq.Representation.from_layers(layers, bias=False), eq.Pointwise("x + sign(x)"))
+    loss = eq.Loss([[1] * 1000, [1] * 999 + [2]], [[1], [1]])
+    found, exact = (loss.gradient(network).weights.layers for network in (net.to("float64"), net))
+    for a, b in zip(found, exact, strict=True):
+        np.testing.assert_allclose(a, np.array(b.tolist(), float), rtol=1e-12)
+
+
+@everywhere
+def test_a_bound_that_grows_with_the_depth_decides_nothing(system):
+    A, inverse = [[5, 7], [7, 10]], [[10, -7], [-7, 5]]
+    net = eq.Network(chain([A, inverse] * 30 + [[[1, 0]]], system), LINEAR, eq.Pointwise("floor(x)"))
+    assert evaluated(net, [[2, 1], [2 - 2**-30, 1]], system).ravel().tolist() == [2, 1]
+
+
+def sign(x):
+    return (x > 0) - (x < 0)
+
+
+POINTWISE = {
+    "sign(x)": sign,
+    "floor(x)": math.floor,
+    "ceiling(3*x)/3": lambda x: Fraction(math.ceil(3 * x), 3),
+    "sign(x^2) + x": lambda x: sign(x * x) + x,
+    "sign(floor(x) + 1/2)": lambda x: sign(math.floor(x) + Fraction(1, 2)),
+    "x - floor(x)": lambda x: x - math.floor(x),
+}
+RADIAL = {  # h(r) from r², which is rational
+    "floor(r)": lambda s: math.isqrt(math.floor(s)),
+    "step_relu": lambda s: math.sqrt(s) * (s >= 1),
+    "1 + sign(r - 2)": lambda s: 1 + sign(s - 4),
+    "sigmoid": lambda s: 1 / (1 + math.exp(-math.sqrt(s))),
+}
+
+
+@everywhere
+@pytest.mark.parametrize("h", [*POINTWISE, *RADIAL])
+@pytest.mark.parametrize("seed", range(3))
+def test_steps_on_integer_grids(system, h, seed):
+    rng = random.Random(f"{h} {seed}")
+    widths = [2, *(rng.randint(1, 5) for _ in range(seed + 1)), 2]
+    unit = Fraction(1, rng.choice([1, 1, 3, 10]))
+    layers = [
+        np.array([[rng.randint(-2, 2) * unit for _ in range(m)] for _ in range(n)], object)
+        for m, n in itertools.pairwise(widths)
+    ]
+    X = [[int(x / unit ** (seed + 1)) for x in point] for point in itertools.product(range(-2, 3), repeat=2)]
+    expected = []
+    for v in X:
+        for A in layers[:-1]:
+            v = A @ v
+        if h in RADIAL:
+            s = v @ v
+            expected.append(layers[-1] @ v * (RADIAL[h](s) / math.sqrt(s) if s else 0))
+        else:
+            expected.append(list(map(POINTWISE[h], layers[-1] @ v)))
+    activations = dict.fromkeys(range(1, seed + 2), LINEAR)
+    activations |= {seed + 1: eq.Radial(h)} if h in RADIAL else {seed + 2: eq.Pointwise(h)}
+    net = eq.Network(chain([sp.Matrix(A) for A in layers], system), activations)
+    for network in (net, eq.compress(net), eq.compress(net, minimal=True)):
+        np.testing.assert_allclose(evaluated(network, X, system), np.array(expected, float), atol=1e-9)
+
+
+def test_rescaling_a_neuron_moves_no_other_onto_a_jump():
+    net = eq.Network(chain([[[1], [1]], [[0, 1]]]), eq.Pointwise("sign(x)"))
+    assert (eq.BasisChange({1: [[1e15, 0], [0, 1]]}) @ net)([[1]]).item() == 1
