@@ -249,7 +249,9 @@ class FloatMatrix(RoundedMatrix):
         found = RoundedMatrix.qr(
             scaled, minimal, guide, sizes and (lambda: self._new(np.ldexp(sizes().array, -powers)))
         )
-        return found._replace(R=self._new(np.ldexp(found.R.array, powers), self.scales))
+        R: Any = found.R
+        scales = None if R.scales is None else np.ldexp(R.scales, powers).clip(max=np.finfo(float).max)
+        return found._replace(R=self._new(np.ldexp(R.array, powers), scales))
 
     def _triangulated(self) -> tuple[Array, Array]:
         V, (rows, columns) = self.array, self.shape

@@ -18,7 +18,7 @@ import numpy as np
 
 from exactquiver.arithmetic.formula import Node
 
-MOVEMENTS = 4
+MOVEMENTS = 3
 """How many movements are followed. One alone can happen to cancel, and each costs a forward pass."""
 
 SCALE_ROUNDINGS = 8
@@ -110,8 +110,7 @@ class Slack:
     def passed(self, argument: Any, height: Any, derivative: Callable[[Any], Any]) -> None:
         """Go on to the value of an activation, whose h has this `height` for this radius or entry."""
         if self.follows:
-            moved = derivative(self.movements)
-            self.movements = self.xp.where(abs(moved) < np.inf, moved, 0)  # a slope can be infinite, as sqrt's is at 0
+            self.movements = derivative(self.movements)
 
     def of_entries(self) -> Any:
         return self.box if self.inherited is None else self.box + abs(self.inherited).sum(0)

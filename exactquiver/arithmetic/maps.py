@@ -6,6 +6,7 @@ before it is computed. So automatic differentiation can go through these very li
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 from exactquiver.arithmetic.jumps import Namespace, Slack, pins
@@ -48,6 +49,11 @@ def _at_origin(xp: Namespace, h: Any, shift: Any, like: Any) -> tuple[Any, Any]:
     return jumps, xp.where(plain, unshifted, xp.where(continuous, slope, 0))
 
 
+def _finite(xp: Namespace, slope: Any) -> Any:
+    """A slope, or 0 where it is infinite, as sqrt's is at 0. A movement is not followed past such a point."""
+    return xp.where(abs(slope) < math.inf, slope, 0)
+
+
 def radial(xp: Namespace, h: Any, v: Any, shift: Any, slack: Slack | None, differentiate: bool) -> tuple[Any, Any]:
     """h(|v| - t)·v/|v| for each column, for a profile h. If asked, also the w, λ, μ and ν of a `Jacobian`."""
     polar = _polar(xp, v)
@@ -85,7 +91,11 @@ def radial(xp: Namespace, h: Any, v: Any, shift: Any, slack: Slack | None, diffe
     if origin is not None:
         lam, mu, nu = xp.where(origin, xp.fixed(gain), lam), xp.where(origin, 0, mu), xp.where(origin, 0, nu)
     if slack is not None:
-        slack.passed(r, heights[0], lambda movements: movements * lam + w * ((w * movements).sum(1) * mu)[:, None])
+
+        def derivative(movements: Any) -> Any:
+            return movements * _finite(xp, lam) + w * ((w * movements).sum(1) * _finite(xp, mu))[:, None]
+
+        slack.passed(r, heights[0], derivative)
     return value, (w, lam, mu, nu)
 
 
@@ -95,5 +105,5 @@ def pointwise(xp: Namespace, h: Any, v: Any, slack: Slack | None, differentiate:
     sloped = differentiate or (slack is not None and slack.follows)
     heights = xp.at(h.value_and_slope if sloped else h.value, v, pinned)
     if slack is not None:
-        slack.passed(v, heights[0], lambda movements: movements * xp.fixed(heights[1]))
+        slack.passed(v, heights[0], lambda movements: movements * _finite(xp, xp.fixed(heights[1])))
     return heights

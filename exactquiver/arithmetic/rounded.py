@@ -207,7 +207,9 @@ class RoundedMatrix(Matrix):
                 alpha, R = self._new(L).padded(len(L), width)._triangulated()
                 R = (self._new(R[:, : len(U)]) @ self._new(U)).array
         basis = self._new(alpha)
-        return QR(basis, self._new(R, self.scales), basis)
+        # The errors of a long column's sums add up, about as the root of its length once that passes 16.
+        scales = self.column_scales() * (self.shape[0] / 16) ** 0.5 if self.shape[0] > 16 else self.scales
+        return QR(basis, self._new(R, scales), basis)
 
     def term_sizes(self, V: Matrix | None = None, factors: QR | None = None) -> Matrix:
         sizes = self._new(np.abs(self.array))

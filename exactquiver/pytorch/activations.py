@@ -29,11 +29,13 @@ def columns(v: Tensor) -> Tensor:
         raise Error(f"an activation takes real vectors, not {v.dtype}. torch.view_as_real gives the two parts.")
     if not v.dim():
         raise Error("an activation takes vectors along the last axis, and this tensor has no axis.")
-    return v.reshape(-1, v.shape[-1]).T.to(torch.promote_types(v.dtype, torch.float32))
+    x = (v if v.dim() == 2 else v.reshape(-1, v.shape[-1])).T
+    return x if x.dtype in (torch.float32, torch.float64) else x.float()
 
 
 def _like(v: Tensor, result: Tensor) -> Tensor:
-    return result.T.reshape(v.shape).to(v.dtype if v.is_floating_point() else result.dtype)
+    result = result.T if v.dim() == 2 else result.T.reshape(v.shape)
+    return result.to(v.dtype) if v.is_floating_point() else result
 
 
 class RadialActivation(nn.Module):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from itertools import count
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
 
 from exactquiver.arithmetic.float64 import Float64
 from exactquiver.arithmetic.jumps import Slack, Term, directions
@@ -49,13 +49,14 @@ class Incoming(nn.Module):
             self.register_parameter(name, nn.Parameter(tensor.flatten() if j in self.biases else tensor))
 
     def forward(self, values: dict[Vertex, Tensor]) -> Tensor:
+        # The samples are laid out as columns, along which the activations' sums and products run fastest.
         total: Any = None
         for name in self.biases.values():
-            total = getattr(self, name) if total is None else total + getattr(self, name)
-        for k, (j, name) in enumerate(self.weights.items()):
-            weight = getattr(self, name)
-            total = total + linear(values[j], weight) if k else linear(values[j], weight, total)
-        return total
+            total = getattr(self, name)[:, None] if total is None else total + getattr(self, name)[:, None]
+        for j, name in self.weights.items():
+            weight, x = getattr(self, name), values[j].T
+            total = weight @ x if total is None else torch.addmm(total, weight, x)
+        return total.T
 
     def matrices(self) -> dict[Vertex, Tensor]:
         """The matrix on the edge from each source."""
@@ -144,6 +145,8 @@ class NetworkModule(nn.Module):
                 f"the network takes {sum(self.input_widths)} inputs along the last axis, but the samples have shape "
                 f"{tuple(x.shape)}."
             )
+        batch = x.shape[:-1]
+        x = x.reshape(math.prod(batch), x.shape[-1])
         inputs = x.split(self.input_widths, -1) if len(self.input_widths) > 1 else [x]
         values = dict(zip(self.inputs, inputs, strict=True))
         slack: dict[Vertex, Slack] = {}
@@ -163,7 +166,7 @@ class NetworkModule(nn.Module):
             if activation is not None:
                 v = activation(v, slack[i]) if i in slack else activation(v)
             values[i] = v
-        return v
+        return v.reshape(*batch, v.shape[-1]).contiguous()
 
     def network(self) -> Network:
         """The network with the present weights and shifts, in float64."""

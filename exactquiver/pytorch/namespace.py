@@ -66,6 +66,9 @@ class Tensors:
         return [evaluation.tensor(step) for step in nodes]
 
     def where(self, mask: Tensor, then: Any, otherwise: Any) -> Tensor:
+        # Filling is much quicker than `where`, which first makes a tensor of a number.
+        if isinstance(then, int):
+            return otherwise.masked_fill(mask, then)
         return torch.where(mask, then, otherwise)
 
     def sqrt(self, x: Tensor) -> Tensor:
@@ -84,7 +87,7 @@ class Tensors:
         # As near to 1 as will do. A derivative is multiplied by it on the way back, and could underflow.
         least = torch.finfo(self.dtype).tiny ** 0.3
         largest = v.detach().abs().amax(0)
-        return torch.where(largest == 0, 1, largest / largest.clamp(least, 1 / least))
+        return (largest / largest.clamp(least, 1 / least)).masked_fill_(largest == 0, 1)
 
     def series(
         self, h: TensorProfile, polar: Polar, shift: Tensor | None, watched: bool
