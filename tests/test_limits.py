@@ -94,7 +94,7 @@ def test_a_run_in_mp_diverges_too():
 
 
 @pytest.mark.parametrize(
-    "slip", [lambda: W[[0], 1], lambda: W.with_scales(None), lambda: eq.Loss([[1]], [[1]], cost=lambda f, y: 1 / 0)]
+    "slip", [lambda: W[[0], 1], lambda: W.with_scales(3), lambda: eq.Loss([[1]], [[1]], cost=lambda f, y: 1 / 0)]
 )
 def test_slips_are_our_errors(slip):
     with pytest.raises(eq.Error):

@@ -65,7 +65,7 @@ class _Screen(Screen):
     def _unrecordable(self, *arguments: Any) -> Any:
         raise Unrecordable
 
-    changed = covers = of_entries = of_radius = _unrecordable
+    changed = covers = of_entries = of_radius = _unrecordable  # type: ignore[assignment]
 
     def passed(self, argument: Any, value: Any, derivative: Any) -> None:
         if len(argument.shape) > 1:  # a pointwise map can keep just an entry that cancelled

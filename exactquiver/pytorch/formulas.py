@@ -202,7 +202,7 @@ class OnCpu(torch.autograd.Function):
             raise Error("PyTorch lacks a function in this activation, so it has first derivatives but no second ones.")
         arrays = {node: tuple(part.cpu().numpy() for part in pin) for node, pin in pins.items()}
         with Float64().working():
-            return x.new_tensor(Float64().at(nodes[:1], x.detach().cpu().double().numpy(), arrays)[0])  # type: ignore[arg-type]
+            return x.new_tensor(Float64().at(nodes[:1], x.detach().cpu().double().numpy(), arrays)[0])
 
     @staticmethod
     def backward(ctx: Any, g: Tensor) -> Any:

@@ -9,7 +9,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from exactquiver.arithmetic.jumps import Pins
 from exactquiver.arithmetic.maps import Polar
 from exactquiver.arithmetic.profile import Profile, Switch
 from exactquiver.arithmetic.series import series
@@ -59,9 +58,9 @@ class Tensors:
     def __init__(self, dtype: torch.dtype) -> None:
         self.dtype, self.epsilon = dtype, torch.finfo(dtype).eps
 
-    def at(self, nodes: Sequence[Any], x: Tensor, pins: Pins) -> list[Tensor]:
+    def at(self, nodes: Sequence[Any], x: Tensor, pins: Any) -> list[Tensor]:
         if not isinstance(nodes[0], Step):
-            return [OnCpu.apply(x, formula, {node: pin for (node,), pin in pins.items()}) for formula in nodes]  # type: ignore[misc]
+            return [OnCpu.apply(x, formula, {node: pin for (node,), pin in pins.items()}) for formula in nodes]
         evaluation = Evaluation(x, pins)
         return [evaluation.tensor(step) for step in nodes]
 
