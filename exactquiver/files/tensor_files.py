@@ -159,7 +159,8 @@ def write(container: Container, like: Template | None, value: Network | Represen
         return
     contents = like.source.contents
     stored = {name: _rounded(name, array, contents.tensors[name].dtype) for name, array in arrays.items()}
-    metadata = writer.text()
+    weights = _with_rounding(weights, layout, stored)
+    metadata = MetadataWriter(value.with_weights(weights) if isinstance(value, Network) else weights, layout).text()
     stored |= like.others
     for a, b in like.ties:
         if not np.array_equal(stored[a], stored[b]):
@@ -171,6 +172,23 @@ def write(container: Container, like: Template | None, value: Network | Represen
     notes = {key: text for key, text in contents.header.notes.items() if key != FORMAT} | {like.source.key: metadata}
     header = contents.header._replace(notes=notes, hidden=contents.header.hidden or FORMAT not in notes)
     container.write({name: stored[name] for name in contents.tensors if name in stored}, header, path)
+
+
+def _with_rounding(weights: Representation, layout: Layout, stored: Mapping[str, Array]) -> Representation:
+    """The weights, with scales that also cover how far storing them moved each column.
+
+    A scale s says that a column may be off by a few float64 roundings of s. Without these, an input that lay on a jump
+    would lie beside it once the weights were float32.
+    """
+    system, scales = weights.system, weights.scales or {}
+    assert isinstance(system, Float64)
+    for edge, name in layout.edges.items():
+        if stored[name].dtype != float:
+            exact = weights[edge]
+            moved = system.norms(exact - stored[name].reshape(exact.shape))
+            if moved.any():
+                scales[edge] = (moved / system.epsilon + scales.get(edge, 0)).tolist()
+    return weights.with_scales(scales)
 
 
 def _own_layout(quiver: Quiver, shifts: Mapping[Vertex, Any]) -> Layout:

@@ -197,6 +197,41 @@ def test_a_layer_that_is_used_twice_and_foreign_metadata(tmp_path):
         eq.save(eq.compress(net), target, like=source)
 
 
+@pytest.mark.parametrize("into", SUFFIXES)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
+def test_an_input_on_a_jump_stays_on_it_in_float32(tmp_path, dtype, into):
+    layers = {"0.weight": [[3], [2], [7]], "0.bias": [-9, -6, -21], "2.weight": [[1, 1, 1]]}
+    source = write({name: torch.tensor(rows, dtype=dtype) for name, rows in layers.items()}, tmp_path / "big.pt")
+    target = tmp_path / f"small{into}"
+    compressed = run("compress", source, target, "--radial", "sigmoid")
+    compared = run("compare", source, target, "--radial", "sigmoid")
+    assert compared.stdout.startswith("supported")
+    assert all("leaves out inputs within rounding of a jump" in result.stdout for result in (compressed, compared))
+    nn.Sequential(nn.Linear(1, 2), nn.Identity(), nn.Linear(2, 1, bias=False)).load_state_dict(read(target))
+    eq.save(eq.load(target), again := tmp_path / "again.json")
+    # Just beside 3 the output is about ±(3 + 2 + 7)/√62 times sigmoid(0).
+    for net in eq.load(target), eq.load(again), *([eq.from_torch(read(target))] if into == ".pt" else []):
+        assert net([[3], [3.001], [2.999]])[:, 0] == pytest.approx([0, 0.762, -0.762], abs=0.005)
+    for kind in torch.float32, torch.float64:
+        outputs = eq.load(target).to_torch(kind)(torch.tensor([[3], [3.001], [2.999]], dtype=kind))
+        assert outputs[:, 0].tolist() == pytest.approx([0, 0.762, -0.762], abs=0.005)
+    layers["2.weight"] = [[1, 1, 1.02]]
+    other = write({name: torch.tensor(rows, dtype=torch.float32) for name, rows in layers.items()}, tmp_path / "o.pt")
+    assert dtype is torch.float16 or run("compare", other, target, "--radial", "sigmoid").exit_code == 1
+
+
+def test_integer_networks_keep_their_zeros_in_float32(tmp_path):
+    rng = np.random.default_rng(0)
+    for trial in range(30):
+        x, A = rng.integers(-5, 6, 2), rng.integers(-9, 10, (6, 2))
+        layers = {"0.weight": A, "0.bias": -A @ x, "2.weight": rng.integers(1, 9, (1, 6))}
+        source = write({k: torch.tensor(v, dtype=torch.float32) for k, v in layers.items()}, tmp_path / "big.npz")
+        net, target = eq.load(source, eq.Radial("sigmoid")), tmp_path / f"small{SUFFIXES[trial % 3]}"
+        eq.save(eq.compress(net), target, like=source)
+        assert eq.load(target)([x])[0, 0] == 0
+        assert eq.load(target)([x + 0.01]) == pytest.approx(net([x + 0.01]), abs=1e-2)
+
+
 def test_the_commands_say_what_they_assumed(tmp_path):
     source, target = tmp_path / "big.ckpt", tmp_path / "small.ckpt"
     torch.save({"model": chain(2, 8, 8, 1).state_dict()}, source)
