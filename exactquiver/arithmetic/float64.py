@@ -174,12 +174,13 @@ def _cholesky_qr(V: Array) -> tuple[Array, Array] | None:
 
 
 def _keeps_small_entries(V: Array, lengths: Array, Q: Array, R: Array) -> bool:
-    """Whether Q·R has ten digits of each entry of V that isn't 0, or of the terms that cancel to give that entry."""
-    # It has sixteen digits of the `lengths` of the columns, so only entries below a millionth of those are in doubt.
-    small = (V != 0) & (np.abs(V) < 1e-6 * lengths)
-    rows = small.any(1)
-    errors = np.abs(Q[rows] @ R - V[rows]) * 1e10
-    return not (small[rows] & (errors > np.abs(Q[rows]) @ np.abs(R))).any()
+    """Whether Q·R keeps the digits of V's small rows, or of the terms that cancel to give their entries."""
+    # Any large matrix has some small entries by chance, and is slow to factor again. So it may lose six digits.
+    loss = 1e2 if V.size < 10_000 else 1e6
+    # Errors are a rounding of the `lengths` of the columns, so only rows with entries far below those are in doubt.
+    rows = ((V != 0) & (np.abs(V) * loss < lengths)).any(1)
+    errors = np.abs(Q[rows] @ R - V[rows])
+    return not (errors > loss * Float64.epsilon * (np.abs(Q[rows]) @ np.abs(R))).any()
 
 
 def _triangular_inverse(R: Array) -> Array:

@@ -257,9 +257,17 @@ class RoundedMatrix(Matrix):
         return found
 
     def null_space(self) -> Self:
-        largest = max(self.arithmetic.norms(self.array.T), default=0)
-        independent = self.T.pivots(largest * self.arithmetic.tolerance)
-        return self._new(self.array[independent].T).qr().alpha.complement()[0]
+        system, rows = self.arithmetic, self.array.T
+        with system.working():
+            lengths, sizes = system.norms(rows), np.abs(rows)
+            largest = lengths.max(initial=0)
+            # Lengths are quicker to compare than entries, and as good if no entry is small enough to pass for noise.
+            if (sizes[sizes > 0] > largest * system.tolerance**0.5).all():
+                basis = rows[:, self.T.pivots(largest * system.tolerance)]
+            else:
+                ceilings = lengths * system.tolerance
+                basis, _ = without_noise(rows, sizes, system.tolerance, ceilings, lambda array: self._new(array).array)
+        return self._new(basis).qr().alpha.complement()[0]
 
 
 def at_points(backend: type[Backend], nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins) -> list[Array]:

@@ -69,6 +69,17 @@ def test_each_pivot_has_the_digits_of_exact_arithmetic(target):
 
 
 @pytest.mark.parametrize("minimal", [False, True])
+def test_compression_keeps_each_entry_of_the_linear_map(minimal):
+    def product(W, sizes=lambda layer: layer):
+        return sizes(W.blocks[1, 2].numbers()) @ sizes(W.blocks[0, 1].numbers())
+
+    for seed in range(70):
+        W = scaled_chain(seed, 1)
+        terms, error = product(W, abs), abs(product(eq.decompose(W.to("float64"), minimal).R) - product(W))
+        assert ((error * 10**10 <= terms) | (terms == 0)).all(), seed
+
+
+@pytest.mark.parametrize("minimal", [False, True])
 @pytest.mark.parametrize(
     ("matrix", "R"),
     [
@@ -80,6 +91,12 @@ def test_each_pivot_has_the_digits_of_exact_arithmetic(target):
 )
 def test_qr_at_the_ends_of_the_range(matrix, R, minimal):
     np.testing.assert_allclose(eq.decompose(chain([matrix, [[1.0, 1]]]), minimal).R.layers[0], R, rtol=1e-14)
+
+
+@ROUNDED
+def test_scaling_a_neuron_adds_no_morphism(target):
+    plain, scaled = (chain([[[1, 2], [3 * s, s]], [[1, 1 / s]]]) for s in (Fraction(1), Fraction(1, 10**15)))
+    assert len(eq.hom_basis(scaled.to(*target), scaled.to(*target))) == len(eq.hom_basis(plain, plain))
 
 
 def in_a_thread(action):
