@@ -69,6 +69,7 @@ def _cross_check_train(work: Working, projected: bool) -> None:
     "Adam commutes with the orthogonal $Q$, as plain descent does in Theorem 4.7. (Section 6 rightly says that it "
     "doesn't.)",
     expected="refuted",
+    our_reading=True,
     trusts=(*TRUSTS, "Swaps of neighbours and one change of sign generate the signed permutations."),
 )
 def symmetry(work: Working) -> None:
@@ -80,7 +81,9 @@ def symmetry(work: Working) -> None:
     )
     at = {sp.Symbol("W_1"): W.layers[0], sp.Symbol("W_2"): W.layers[1], eta: rate, SETTINGS[-1]: 1}
     _cross_check_train(work, projected=False)
-    work.counterexample("$W_1$ after a step on the loss $f(1)^2$", at, (Q @ turned).layers[0], direct.layers[0])
+    work.show("If Adam commuted with $Q$, a step from $W$ would be $Q$ times a step from $Q^-1*W$, for this $Q$", Q[1])
+    quantity = "The first layer after a step of Adam from $W$, with no activation and the loss $f(1)^2$,"
+    work.counterexample(quantity, at, (Q @ turned).layers[0], direct.layers[0])
 
     corrected = work.correct("Adam commutes with the $Q$ that permute the hidden neurons and change their signs.")
     W = chain(1, 3, 1).symbolic()

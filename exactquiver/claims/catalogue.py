@@ -65,13 +65,15 @@ SECTIONS: dict[str, tuple[Claim, ...]] = {
         remarks.example_g2,
         factorisation.algorithm_2,
         sigmoid.origin,
+    ),
+    "Our own readings and questions, which are not slips of the authors": (
         sigmoid.activated_output,
+        first_order.in_the_rate,
+        adam.symmetry,
     ),
     "The questions of the paper's Section 6": (
-        first_order.in_the_rate,
         first_order.in_the_residual,
         descent.momentum,
-        adam.symmetry,
         adam.projected,
         descent.penalty,
         descent.wide_gradient,

@@ -15,6 +15,7 @@ class Claim:
     """A statement, the function that decides it, and what that function takes on trust.
 
     `expected` and `expected_correction` are statuses to compare the results with. They never enter a verdict.
+    `our_reading` marks a refuted statement that the sources don't print, and which is therefore no erratum.
     """
 
     id: str
@@ -23,6 +24,12 @@ class Claim:
     expected: str
     expected_correction: str
     trusts: tuple[str, ...]
+    our_reading: bool = False
+
+    @property
+    def kind(self) -> str:
+        """Whether this is a "statement" that should hold, an "erratum" of the sources, or a "reading" of our own."""
+        return "reading" if self.our_reading else "erratum" if self.expected == "refuted" else "statement"
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A claim takes the name of its function, so pickle can't find the function by that name.
@@ -82,6 +89,7 @@ def claim(
     expected: str = "proved",
     expected_correction: str = "proved",
     trusts: tuple[str, ...] = (),
+    our_reading: bool = False,
 ) -> Callable[[Callable[[Working], None]], Claim]:
     """Make a `Claim` of a function that fills in a `Working`. An erratum has `expected="refuted"`.
 
@@ -91,4 +99,4 @@ def claim(
     >>> two_and_two.run().verdict.status
     'proved'
     """
-    return lambda decide: Claim(id, statement, decide, expected, expected_correction, trusts)
+    return lambda decide: Claim(id, statement, decide, expected, expected_correction, trusts, our_reading)

@@ -56,7 +56,7 @@ def example(work: Working) -> None:
 def gap(work: Working) -> None:
     at = ZERO | {j: 1, eta: sp.Rational(1, 10)}
     computed = linear.loss_gap(weights(*(at[w] for w in p)), at[eta])
-    work.counterexample("Take both steps from a point", at, printed=2 * eta * j**2, computed=computed)
+    work.counterexample(linear.GAP, at, printed=2 * eta * j**2, computed=computed)
     linear.correct_gap(work, weights(*p), L, zeros={e: 0, f: 0})
 
 
@@ -74,7 +74,9 @@ def action(work: Working) -> None:
     swap = sp.Matrix([[0, 1, 0], [1, 0, 0], [0, 0, 1]])
     at = ZERO | {a: 1, h: 1}
     moved = eq.BasisChange({1: swap}) @ weights(*at.values())
-    work.counterexample("Swap two hidden neurons", at | {sp.Symbol("Q"): swap}, by_blocks(swap, p), point(moved))
+    work.counterexample(
+        "The image of $(a,...,j)$ under $Q$", at | {sp.Symbol("Q"): swap}, by_blocks(swap, p), point(moved)
+    )
 
     order = (a, c, e, b, d, f, g, h, i, j)
     corrected = work.correct(f"That matrix acts on the coordinates in the order $({','.join(map(str, order))})$.")
@@ -89,7 +91,7 @@ def footnote_8(work: Working) -> None:
     x = sp.Symbol("x", real=True)
     at = ZERO | {g: 1, x: 2}
     computed = linear.network(weights(*(at[w] for w in p)))([[at[x]]])[0, 0]
-    work.counterexample("Evaluate a constant network", at, printed=L * x, computed=computed)
+    work.counterexample("The output $f(x)$", at, printed=L * x, computed=computed)
 
     W = weights(*p)
     function = sp.collect(sp.expand(linear.network(W)([[x]])[0, 0]), x)

@@ -55,5 +55,5 @@ def example(work: Working) -> None:
 def gap(work: Working) -> None:
     at = {a: 1, b: 0, c: 1, d: 1, eta: sp.Rational(1, 10)}
     computed = linear.loss_gap(weights(*(at[w] for w in p)), at[eta])
-    work.counterexample("Take both steps from a point", at, printed=eta * d**2, computed=computed)
+    work.counterexample(linear.GAP, at, printed=eta * d**2, computed=computed)
     linear.correct_gap(work, weights(*p), L, zeros={b: 0})

@@ -81,7 +81,12 @@ def algorithm_2(work: Working) -> None:
     work.show("$R_2$, as the listing computes it", R2)
     work.cross_check("It is invertible, so no row of it can be dropped", eq.check.equal(R2.det(), 1))
     at = {sp.Symbol(f"W_{i}"): layer for i, layer in enumerate(W.layers, 1)}
-    work.counterexample("The shape of $R_2$", at, sp.Matrix([[reduced[2], reduced[1]]]), sp.Matrix([R2.shape]))
+    work.counterexample(
+        "The shape of the $R_2$ that the listing returns",
+        at,
+        sp.Matrix([[reduced[2], reduced[1]]]),
+        sp.Matrix([R2.shape]),
+    )
 
     corrected = work.correct(
         "With the update $W_e <- W_e*Q_i*inc_i$, it returns $R$ of the widths (1,1,1,1) with the function of $W$. The "

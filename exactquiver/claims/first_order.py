@@ -26,13 +26,15 @@ def _slope(expression: sp.Expr, variable: sp.Symbol) -> sp.Expr:
     "A projected step agrees with a plain step to first order in the rate $eta$: the losses after them differ by "
     "$O(eta^2)$.",
     expected="refuted",
+    our_reading=True,
     trusts=(TAYLOR,),
 )
 def in_the_rate(work: Working) -> None:
     at = dict(zip(example_h2.p, (1, 0, 1, 1), strict=True))
     gap = linear.loss_gap(example_h2.weights(*at.values()))
     work.show("In Example H.2, the loss after a plain step less that after a projected one", gap)
-    work.counterexample("Its term of first order in $eta$", at, printed=sp.S.Zero, computed=_slope(gap, eta))
+    quantity = "The coefficient of $eta$ in Example H.2's loss after a plain step less that after a projected one"
+    work.counterexample(quantity, at, printed=sp.S.Zero, computed=_slope(gap, eta))
 
     corrected = work.correct("The difference is $-eta*|(1 - Pr)*grad(L)|^2 + O(eta^2)$.")
     corrected.show("Whatever the weights, a step $D$ changes the loss by $⟨g, D⟩ + O(|D|^2)$, with $g$ the gradient")

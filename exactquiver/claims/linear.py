@@ -13,6 +13,8 @@ theta = sp.Symbol("theta", real=True)
 
 TRUSTS = ("Rotations of neighbouring coordinates, with one reflection, generate the orthogonal group.",)
 
+GAP = "The loss after a plain step less that after a projected one"
+
 _OUTPUT_AT_ONE = eq.examples.f4().loss
 
 

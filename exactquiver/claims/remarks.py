@@ -38,7 +38,12 @@ def _defect(entries: dict[int, Any], v: sp.Matrix) -> sp.Expr:
 def remark_d7(work: Working) -> None:
     swap = sp.Matrix([[0, 1], [1, 0]])
     work.cross_check("A swap $G$ of two neurons commutes with ReLU", _commutes(swap), swap)
-    work.counterexample("Its entry (1, 2)", {sp.Symbol("G"): swap}, printed=sp.S.Zero, computed=swap[0, 1])
+    work.counterexample(
+        "The entry (1, 2) of this $G$, which commutes with ReLU,",
+        {sp.Symbol("G"): swap},
+        printed=sp.S.Zero,
+        computed=swap[0, 1],
+    )
 
     n = 3
     corrected = work.correct(
@@ -92,7 +97,9 @@ def example_g2(work: Working) -> None:
         work.show(f"Definition G.1 allows the bias vertices {list(bias)}")
     answers = ([int(test(quiver, bias)) for bias in choices] for test in (_meets_definition, _is_accepted))
     work.cross_check("Quiver accepts exactly these", eq.check.equal(*answers))
-    work.counterexample("Count them", {sp.Symbol("L"): 5}, printed=sp.S.One, computed=len(found))
+    work.counterexample(
+        "The number of neural-adapted structures", {sp.Symbol("L"): 5}, printed=sp.S.One, computed=len(found)
+    )
 
     corrected = work.correct("It has three: either source may be the only bias vertex, or both may be inputs.")
     corrected.equal("Structures in all", len(found), 3)

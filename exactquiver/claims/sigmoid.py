@@ -54,7 +54,8 @@ def h(radius: sp.Expr) -> sp.Expr:
     ),
 )
 def origin(work: Working) -> None:
-    work.counterexample("The value $h(0)$", {SIGMOID.variable: 0}, printed=sp.S.Zero, computed=h(0))
+    quantity = "The sigmoid $h(r)$, which must vanish there if $h(r)/r$ has a limit,"
+    work.counterexample(quantity, {SIGMOID.variable: 0}, printed=sp.S.Zero, computed=h(0))
 
     corrected = work.correct(
         "Theorems 4.3 and 4.7 need no such limit, once the activation is 0 at the origin and its Jacobian there is "
@@ -108,6 +109,7 @@ def _ten_thousandths(x: arb) -> sp.Rational:
     "With the radial sigmoid at the output too, as in Definition 3.2, the third experiment of Section 5 can reach a "
     "mean squared error of 0.01.",
     expected="refuted",
+    our_reading=True,
     trusts=("The triangle inequality, and that $exp(r) > 1$ for $r > 0$.", "Arb's ball arithmetic."),
 )
 def activated_output(work: Working) -> None:
@@ -121,7 +123,7 @@ def activated_output(work: Working) -> None:
 
     floor = error_floor(fmpq(1, 2), fmpq(1))
     if floor > TARGET:
-        witness = {"printed": TARGET, "lower bound": floor}
+        witness = {"quantity": "the mean squared error of any weights", "printed": TARGET, "lower bound": floor}
         reason = "no weights bring the error below the bound"
         verdict = eq.Verdict("refuted", "instance", reason, (sp.Function("f")(sp.Symbol("x_j")),), witness)
     else:

@@ -42,9 +42,9 @@ class Working:
 
     >>> x = sp.Symbol("x", real=True)
     >>> work = Working("Squaring fixes every number.")
-    >>> work.counterexample("Try 3", at={x: 3}, printed=x, computed=3**2)
+    >>> work.counterexample("The square of $x$", at={x: 3}, printed=x, computed=3**2)
     >>> work.verdict.status, work.verdict.witness
-    ('refuted', {'x': 3, 'printed': 3, 'computed': 9})
+    ('refuted', {'x': 3, 'quantity': 'the square of x', 'printed': 3, 'computed': 9})
     """
 
     statement: str
@@ -97,16 +97,17 @@ class Working:
         """Record a test of the tools, which must hold but lends the statement neither its scope nor its conditions."""
         self.steps.append(Step(label, value, verdict, cross_check=True))
 
-    def counterexample(self, label: str, at: Mapping[Any, Any], printed: Any, computed: Any) -> None:
-        """Refute the formula `printed` by its value `at` a point, where the truth was evaluated to be `computed`."""
+    def counterexample(self, quantity: str, at: Mapping[Any, Any], printed: Any, computed: Any) -> None:
+        """Refute the statement by a `quantity` that it requires to be `printed`, but is `computed` `at` a point."""
         printed = printed.subs(at)
         verdict = eq.check.equal(printed, computed)
         if verdict.status == "refuted":
-            witness = {str(name): value for name, value in at.items()} | {"printed": printed, "computed": computed}
+            sides = {"quantity": plain(quantity[0].lower() + quantity[1:]), "printed": printed, "computed": computed}
+            witness = {str(name): value for name, value in at.items()} | sides
             verdict = eq.Verdict("refuted", "instance", "the two values differ", witness=witness)
         else:
             verdict = eq.Verdict("undecided", "instance", "the two values were not shown to differ at this point")
-        self.check(label, verdict)
+        self.check(quantity, verdict)
 
     def correct(self, statement: str) -> "Working":
         """Begin the working of an erratum's corrected statement, which earns a verdict of its own."""

@@ -75,7 +75,7 @@ def _progress(claim: Claim, number: int, total: int) -> contextlib.AbstractConte
 def _record(result: Result, working: bool) -> dict[str, Any]:
     from exactquiver.claims import plain
 
-    record = {"id": result.claim.id, **_decided(result.working, working)}
+    record = {"id": result.claim.id, "kind": result.claim.kind, **_decided(result.working, working)}
     if result.corrected:
         record["corrected"] = _decided(result.corrected, working)
     return record | {

@@ -15,6 +15,7 @@ from rich.text import Text
 
 import exactquiver as eq
 from exactquiver.claims import SECTIONS, Claim, Figure, Result, Step, Working, plain
+from exactquiver.cli.verify_wording import WORDING, read_witness, refutations
 from exactquiver.display.notation import readable
 from exactquiver.prover.paper.statements import Statement
 
@@ -46,10 +47,11 @@ class Report:
             f"{verdict.scope:<11}{result.seconds:7.2f} s",
             ("" if result.as_expected else "  UNEXPECTED", "bold red"),
         )
-        self._statement(result.working, "As printed: " if claim.expected == "refuted" else "")
+        words = WORDING[claim.kind]
+        self._statement(result.working, "" if claim.kind == "statement" else f"{words.statement}: ", claim.kind)
         if result.corrected:
             corrected = result.corrected.verdict
-            self._statement(result.corrected, f"Corrected ({corrected.status}, {corrected.scope}): ")
+            self._statement(result.corrected, f"{words.replacement} ({corrected.status}, {corrected.scope}): ")
         if self._working and claim.trusts:
             self._wrap("Taken on trust:", indent=4)
             for trust in claim.trusts:
@@ -62,7 +64,7 @@ class Report:
         if not self._working:
             self._wrap('The scope "all weights" is at the widths that `exactquiver verify ID` shows, with the working.')
 
-    def _statement(self, work: Working, prefix: str) -> None:
+    def _statement(self, work: Working, prefix: str, kind: str = "statement") -> None:
         verdict = work.verdict
         self._wrap(prefix + plain(work.statement, self._formula), indent=4)
         if verdict.conditions:
@@ -73,7 +75,7 @@ class Report:
                 indent=4,
             )
         if verdict.witness:
-            self._wrap(f"Witness: {_witness(verdict.witness)}.", indent=4)
+            self._wrap(f"Witness: {_witness(verdict.witness, kind)}.", indent=4)
         if verdict.status == "undecided":
             self._wrap(f"Undecided: {verdict.reason}", indent=4)
         for figure in work.figures:
@@ -111,7 +113,8 @@ class Report:
 def summary(results: Sequence[Result]) -> str:
     """How many claims have each status, and whether that is as expected."""
     counts = Counter[str](result.verdict.status for result in results)
-    tally = ", ".join(f"{counts[status]} {status}" for status in _STYLES if counts[status])
+    notes = {"refuted": refutations(results)}
+    tally = ", ".join(f"{counts[status]} {status}{notes.get(status, '')}" for status in _STYLES if counts[status])
     surprises = [result.claim.id for result in results if not result.as_expected]
     outcome = f"Not as expected: {', '.join(surprises)}." if surprises else "Every verdict is the expected one."
     return f"{tally}, in {sum(result.seconds for result in results):.1f} s. {outcome}"
@@ -127,19 +130,17 @@ def _figure(figure: Figure) -> str:
     return f"{plain(figure.label)}: {ours}" + (f" (paper: {paper})" if paper else "")
 
 
-def _witness(witness: dict[str, Any]) -> str:
+def _witness(witness: dict[str, Any], kind: str) -> str:
     """The values of a witness, with those that are zero chained together."""
 
     def inline(value: Any) -> Any:
         return value.tolist() if isinstance(value, sp.MatrixBase) else value
 
-    point = {name: value for name, value in witness.items() if name not in ("printed", "computed")}
+    point, sides = read_witness(witness, kind)
     zeros = [name for name, value in point.items() if value == 0]
     parts = [f"{name} = {inline(value)}" for name, value in point.items() if name not in zeros]
     text = ", ".join(parts + ([" = ".join([*zeros, "0"])] if zeros else []))
-    if len(point) + 2 == len(witness):
-        return f"at {text}, the printed form gives {inline(witness['printed'])}, not {inline(witness['computed'])}"
-    return text
+    return ", ".join([f"at {text}" if sides else text] * bool(text) + [f"{words} {inline(x)}" for words, x in sides])
 
 
 def value_lines(value: Any, width: int = _WIDEST) -> list[str]:

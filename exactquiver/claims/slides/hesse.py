@@ -37,7 +37,8 @@ def normal_form(work: Working) -> None:
     label = "For every $lambda$ the three derivatives are independent, by their coefficients of $x**2, y**2, z**2$"
     work.cross_check(label, eq.check.equal(squares, 3 * sp.eye(3)), squares)
     printed, computed = (steps.rational_rank(M) for M in (3 * sp.eye(3), steps.partials(x**3, XYZ, 3)))
-    work.counterexample("Count those of $x**3$", {sp.Symbol("f"): x**3}, sp.Integer(printed), computed)
+    quantity = "The number of linearly independent first derivatives of $f$"
+    work.counterexample(quantity, {sp.Symbol("f"): x**3}, sp.Integer(printed), computed)
 
     corrected = work.correct("It takes any smooth real cubic to that form, with $lambda != -3$.")
     d = 1 + lam**3 / 27
@@ -80,7 +81,7 @@ def _commutator(cubic: sp.Expr) -> sp.Expr:
 )
 def rank_4(work: Working) -> None:
     computed = confirmed_rank(work, PENCIL.subs(lam, 0), "real")
-    work.counterexample("The rank at $lambda = 0$", {lam: 0}, printed=sp.Integer(4), computed=computed)
+    work.counterexample("The real rank", {lam: 0}, printed=sp.Integer(4), computed=computed)
 
     corrected = work.correct(
         "The real rank is 4 for every $lambda$ other than 0 and $-3$. At $lambda = 6$ the complex rank is only 3."

@@ -78,7 +78,7 @@ def determinant(work: Working) -> None:
     work.cross_check("These weights compute $(x + y)**2 + z**2$", eq.check.equal(computed, (x + y) ** 2 + z**2), W)
     printed = sp.Matrix(3, 3, _printed).subs(at)
     work.show("The printed matrix", printed)
-    work.counterexample("Its determinant", at, printed=sp.S.Zero, computed=printed.det())
+    work.counterexample("The determinant of the printed matrix $A$", at, printed=sp.S.Zero, computed=printed.det())
 
     corrected = work.correct("With the entries off its diagonal halved, $A = b_1*v_1'*v_1 + b_2*v_2'*v_2$ is singular.")
     corrected.for_all(EXAMPLE.weights)

@@ -12,6 +12,7 @@ from exactquiver.claims import SECTIONS, Figure, Result, Step, Working
 from exactquiver.cli.report.formulas import formula, name, prose
 from exactquiver.cli.report.values import items, typeset
 from exactquiver.cli.verify_text import spread, summary
+from exactquiver.cli.verify_wording import WORDING, read_witness
 
 _STATUSES = {
     "proved": "An exact or rigorous argument covers the whole scope.",
@@ -58,7 +59,8 @@ To run a claim again: <code>exactquiver verify ID</code>.</p>
 {_facts({_badge(status): meaning for status, meaning in _STATUSES.items()} | _SCOPES)}
 <p>A verdict has a status and a scope, and stands only under its conditions and on what the claim takes on trust. A
 cross-check tests the software on an example. It must hold, but lends the claim neither scope nor conditions. A known
-erratum is expected to be refuted, and its correction earns a verdict of its own.</p>
+erratum is expected to be refuted, and its correction earns a verdict of its own. What is marked "Our reading" is a
+question that we put to the paper: the authors don't print it, and it is no erratum.</p>
 <h2 id="summary">Summary</h2>
 {_table(sections)}
 {claims}
@@ -74,9 +76,10 @@ def _table(sections: Mapping[str, Sequence[Result]]) -> str:
         rows.append(f'<tr><th colspan="4">{escape(title)}</th></tr>')
         for result in results:
             id, verdict = escape(result.claim.id), result.verdict
+            whose = "" if result.claim.kind == "statement" else f"{WORDING[result.claim.kind].statement}: "
             rows.append(
                 f'<tr><td><a href="#{id}">{id}</a></td><td>{_status(verdict)} {_surprise(result)}</td>'
-                f"<td>{verdict.scope}</td><td>{prose(result.claim.statement)}</td></tr>\n"
+                f"<td>{verdict.scope}</td><td>{whose}{prose(result.claim.statement)}</td></tr>\n"
             )
     return f'<table class="summary">{"".join(rows)}</table>'
 
@@ -85,16 +88,16 @@ def _claim(result: Result) -> str:
     claim, id = result.claim, escape(result.claim.id)
     parts = [
         f'<h3>{id} {_surprise(result)}<a href="#summary">Summary</a></h3>',
-        _decided("As printed" if claim.expected == "refuted" else "Statement", result.working),
+        _decided(WORDING[claim.kind].statement, result.working, claim.kind),
     ]
     if result.corrected:
-        parts.append(f'<div class="corrected">{_decided("Corrected", result.corrected)}</div>')
+        parts.append(f'<div class="corrected">{_decided(WORDING[claim.kind].replacement, result.corrected)}</div>')
     if claim.trusts:
         parts.append(_facts({"Taken on trust": _list("ul", map(prose, claim.trusts))}))
     return f'<article id="{id}">{"".join(parts)}</article>\n'
 
 
-def _decided(heading: str, work: Working) -> str:
+def _decided(heading: str, work: Working, kind: str = "statement") -> str:
     verdict = work.verdict
     facts = {heading: prose(work.statement), "Verdict": f"{_status(verdict)} Scope: {verdict.scope}"}
     if verdict.status == "undecided":
@@ -102,7 +105,7 @@ def _decided(heading: str, work: Working) -> str:
     if verdict.conditions:
         facts["Conditions"] = _conditions(verdict)
     if verdict.witness:
-        facts["Witness"] = _witness(verdict.witness)
+        facts["Witness"] = _witness(verdict.witness, kind)
     if work.figures:
         facts["Figures"] = _figures(work.figures)
     count = len(work.steps)
@@ -132,10 +135,11 @@ def _conditions(verdict: eq.Verdict) -> str:
     return items([typeset(condition) + nonzero for condition in verdict.conditions])
 
 
-def _witness(witness: Mapping[str, Any]) -> str:
+def _witness(witness: Mapping[str, Any], kind: str) -> str:
+    values, sides = read_witness(witness, kind)
     point, outcome = [], []
-    for key, value in witness.items():
-        if key in ("printed", "computed") or " " in key:
+    for key, value in [*values.items(), *sides]:
+        if " " in key:
             outcome.append(f'<span class="note">{escape(key)}</span> {typeset(value)}')
         else:
             point.append(f'<math>{name(key)}<mo form="infix">=</mo></math>{typeset(value)}')
