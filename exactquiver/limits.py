@@ -81,6 +81,9 @@ CERTIFICATE_LENGTH = 10_000_000
 CERTIFICATE_WORK = 2_000_000
 """Factors that the kernel multiplies out for one certificate."""
 
+COQ_SECONDS = 1_800
+"""Seconds that Coq may take over one file. It is another program, so this one limit counts time."""
+
 SEARCH = 600_000
 """Steps in the search for a certificate."""
 

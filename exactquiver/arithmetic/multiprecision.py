@@ -108,7 +108,11 @@ class Enclosures(Rounded):
             return matrix
         grid.require_entries(matrix.array.size * max(1, self.bits / 1000))
         if isinstance(matrix, RoundedMatrix):
-            return self.matrix(self._taken(matrix.array), None if matrix.scales is None else self._taken(matrix.scales))
+            scales = None if matrix.scales is None else self._taken(matrix.scales)
+            if scales is not None and self.epsilon > matrix.arithmetic.epsilon:
+                with self.working():  # scales count roundings, and each of ours is worth more
+                    scales = scales * (matrix.arithmetic.epsilon / self.epsilon)
+            return self.matrix(self._taken(matrix.array), scales)
         assert isinstance(matrix, ExactMatrix)
         with precision(self.bits + 32, strict=True):
             near = np.frompyfunc(lambda x: arb(x) if isinstance(x, fmpq) else accurate(x, self.bits + 8), 1, 1)

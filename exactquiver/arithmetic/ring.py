@@ -16,7 +16,7 @@ from exactquiver.errors import Error
 
 
 def digest(*parts: object) -> str:
-    return blake2b("\0".join(map(str, parts)).encode(), digest_size=16).hexdigest()
+    return blake2b("\0".join(map(str, parts)).encode(errors="surrogatepass"), digest_size=16).hexdigest()
 
 
 _NAMESAKES: dict[str, list[Any]] = {}

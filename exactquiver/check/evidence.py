@@ -15,6 +15,7 @@ from exactquiver.arithmetic.matrix import Arithmetic, Matrix
 from exactquiver.arithmetic.scalar import Factor
 from exactquiver.check.tolerance import read_tolerance
 from exactquiver.errors import Undecided
+from exactquiver.guard import guarded
 from exactquiver.networks.network import Network
 from exactquiver.quivers.quiver import Edge, edge_name
 from exactquiver.quivers.representation import Representation
@@ -56,14 +57,16 @@ def can_jump(*networks: Network) -> bool:
 def or_undecided(check: Callable[P, Verdict]) -> Callable[P, Verdict]:
     """Make a check answer "undecided" where it meets a limit or a number that it can't decide."""
 
+    quiet = guarded(check)
+
     @wraps(check)
-    def guarded(*arguments: P.args, **options: P.kwargs) -> Verdict:
+    def answered(*arguments: P.args, **options: P.kwargs) -> Verdict:
         try:
-            return check(*arguments, **options)
+            return quiet(*arguments, **options)
         except Undecided as error:
             return Verdict("undecided", "instance", str(error))
 
-    return guarded
+    return answered
 
 
 def holds(system: Arithmetic, tolerance: Any, scope: Scope, reason: str, assumed: Sequence[Factor] = ()) -> Verdict:

@@ -168,6 +168,8 @@ def _naming(path: FilePath, verb: str) -> Iterator[Path]:
         yield Path(os.path.expanduser(path))
     except Error as error:
         raise type(error)(f"Can't {verb} {path}: {error}") from None
+    except UnicodeEncodeError:
+        raise Error(f"Can't {verb} {path}: a name holds a lone surrogate, which is no character.") from None
     except MemoryError:
         raise LimitError(f"Can't {verb} {path}: it needs more memory than there is.") from None
     except OSError as error:

@@ -17,6 +17,7 @@ from exactquiver.arithmetic.intervals import Interval, largest, rounded_up
 from exactquiver.arithmetic.matrix import Array
 from exactquiver.arithmetic.reading import located, read_scalar
 from exactquiver.errors import Error, require_type
+from exactquiver.guard import guarded
 from exactquiver.networks.activations import Conjugated, Profiled
 from exactquiver.networks.lipschitz import IDENTITY, Curve
 from exactquiver.networks.network import Network
@@ -26,6 +27,7 @@ _CUTOFFS = (2.0**-48, 2.0**-34, 2.0**-20, 2.0**-13, 2.0**-7)
 """Relative sizes below which a direction may be only the noise of rounding or of a perturbation."""
 
 
+@guarded
 def error_bound(a: Network, b: Network, radius: Any) -> float:
     """A number that |a(x) − b(x)| never exceeds for |x| ≤ radius, in Euclidean norms.
 

@@ -20,6 +20,7 @@ from exactquiver.arithmetic.ring import distinct
 from exactquiver.arithmetic.scalar import Scalar
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, Undecided, require_type
+from exactquiver.guard import guarded
 from exactquiver.networks.activations import Activation, Conjugated, Radial, innermost
 from exactquiver.networks.sweeps import Parameters, forward
 from exactquiver.quivers.basis_change import BasisChange
@@ -171,6 +172,7 @@ class Network(Immutable, Typeset):
         traces = (forward(self.parameters, self._activations, x, forget=True) for x in blocks)
         return W.system.join([trace.values[W.quiver.output] for trace in traces], 1)
 
+    @guarded
     def __call__(self, samples: Any) -> Any:
         inputs = self.as_inputs(read_matrix(samples, "the samples").matrix)
         distinct(self.symbols | inputs.symbols())
@@ -253,6 +255,7 @@ def require_radial(net: Network) -> None:
             )
 
 
+@guarded
 def compress(net: Network, minimal: bool = False) -> Network:
     """The same function with the reduced widths (Theorems 4.3 and H.4), or if `minimal` with the actual ranks.
 
