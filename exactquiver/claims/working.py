@@ -44,7 +44,7 @@ class Working:
     >>> work = Working("Squaring fixes every number.")
     >>> work.counterexample("The square of $x$", at={x: 3}, printed=x, computed=3**2)
     >>> work.verdict.status, work.verdict.witness
-    ('refuted', {'x': 3, 'quantity': 'the square of x', 'printed': 3, 'computed': 9})
+    ('refuted', {'x': 3, 'quantity': 'the square of $x$', 'printed': 3, 'computed': 9})
     """
 
     statement: str
@@ -102,7 +102,7 @@ class Working:
         printed = printed.subs(at)
         verdict = eq.check.equal(printed, computed)
         if verdict.status == "refuted":
-            sides = {"quantity": plain(quantity[0].lower() + quantity[1:]), "printed": printed, "computed": computed}
+            sides = {"quantity": quantity[0].lower() + quantity[1:], "printed": printed, "computed": computed}
             witness = {str(name): value for name, value in at.items()} | sides
             verdict = eq.Verdict("refuted", "instance", "the two values differ", witness=witness)
         else:

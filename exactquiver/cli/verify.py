@@ -107,7 +107,7 @@ def _decided(work: Working, working: bool) -> dict[str, Any]:
     if verdict.status == "undecided":
         record["reason"] = verdict.reason
     if verdict.witness is not None:
-        record["witness"] = jsonable(verdict.witness)
+        record["witness"] = jsonable({key: plain(x) if key == "quantity" else x for key, x in verdict.witness.items()})
     if work.figures:
         record["figures"] = [_figure(figure) for figure in work.figures]
     if working:

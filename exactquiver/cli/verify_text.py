@@ -75,7 +75,7 @@ class Report:
                 indent=4,
             )
         if verdict.witness:
-            self._wrap(f"Witness: {_witness(verdict.witness, kind)}.", indent=4)
+            self._wrap(plain(f"Witness: {_witness(verdict.witness, kind)}.", self._formula), indent=4)
         if verdict.status == "undecided":
             self._wrap(f"Undecided: {verdict.reason}", indent=4)
         for figure in work.figures:

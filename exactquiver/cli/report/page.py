@@ -140,7 +140,7 @@ def _witness(witness: Mapping[str, Any], kind: str) -> str:
     point, outcome = [], []
     for key, value in [*values.items(), *sides]:
         if " " in key:
-            outcome.append(f'<span class="note">{escape(key)}</span> {typeset(value)}')
+            outcome.append(f'<span class="note">{prose(key)}</span> {typeset(value)}')
         else:
             point.append(f'<math>{name(key)}<mo form="infix">=</mo></math>{typeset(value)}')
     return "".join(items(parts) for parts in (point, outcome) if parts)
