@@ -9,15 +9,15 @@
    presum, feed            what enters a vertex, and what leaves it                      Lemma G.9
    feedforward rho W x     the neural function, for any activations                      Definition 3.2
    value, neural           feed and feedforward for radial activations
-   reduces n m             m is the reduced dimension vector of n                        Section 4.2
+   reduces n m             m is the reduced dimension vector of n                        Definition G.15
    maps R n m, incs        a matrix at each vertex; the inclusions
    frame al                isometries, the identity at the sources and the output
    commutes al V W         al is a morphism of representations from V to W
-   isometric_morphism      both of these                                                 Appendix I
-   orthogonal Q            an element of O(n^hidden)
+   isometric_morphism      both of these                                                 Definition I.1
+   orthogonal Q            an element of O(n)                                    Section 4.1
    push al, pull al        al W al^T and al^T W al: the actions of Q and of its inverse  (3.1)
-   pad                     weights padded with zeros
-   merged W i              the matrices of the edges into i, side by side                Lemma 3.1
+   pad                     weights padded with zeros                             Section 4.2
+   merged W i              the matrices of the edges into i, side by side                Definition G.8
    decomposition W Q V U   W = Q.R + U                                                   Theorem 4.3
 
    R is the field of scalars, so the paper's reduced representation R is called V. *)
@@ -73,14 +73,14 @@ Definition feed n (rho : activations n) (W : weights n) (x : q -> nat -> R) : fo
 (* A column as a list, so that the outputs of networks of different dimension vectors can be compared. *)
 Definition entries k (v : 'cV[R]_k) : seq R := [seq v c 0 | c <- enum 'I_k].
 
-(* The neural function: the value of the output vertex. *)
+(* The neural function (Definition 3.2): the value of the output vertex. *)
 Definition feedforward n (rho : activations n) (W : weights n) x : seq R := entries (feed rho W x (out q)).
 
 (* The values and the neural function of a radial network. *)
 Definition value h n (W : weights n) t x : forall i, 'cV[R]_(n i) := feed (@radials h t n) W x.
 Definition neural h n (W : weights n) t x : seq R := entries (value h W t x (out q)).
 
-(* m is n^red: a hidden vertex is cut down to the sum of the reduced widths that enter it. *)
+(* m is n^red (Definition G.15): a hidden vertex is cut down to the sum of the reduced widths that enter it. *)
 Definition reduces n m : Prop :=
   forall i, m i = if hidden i then minn (n i) (\sum_(e < deg i) m (src e)) else n i.
 
@@ -98,11 +98,11 @@ Definition frame n m (al : maps n m) : Prop :=
 Definition commutes n m (al : maps n m) (V : weights m) (W : weights n) : Prop :=
   forall i e, W i e *m al (src e) = al i *m V i e.
 
-(* An isometric morphism from V to W. *)
+(* An isometric morphism from V to W (Definition I.1). *)
 Definition isometric_morphism n m (al : maps n m) (V : weights m) (W : weights n) : Prop :=
   frame al /\ commutes al V W.
 
-(* O(n^hidden): an orthogonal matrix at each hidden vertex, and the identity at the others. *)
+(* O(n): an orthogonal matrix at each hidden vertex, and the identity at the others. *)
 Definition orthogonal n (Q : maps n n) : Prop := (forall i, isometry (Q i)) /\ forall i, ~~ hidden i -> Q i = 1%:M.
 
 (* For orthogonal Q, push Q W is the paper's Q.W, and pull Q W is Q^-1.W. *)
@@ -111,15 +111,15 @@ Definition pull n m (al : maps n m) (W : weights n) : weights m := fun i e => (a
 Arguments push {n m} al V i e.
 Arguments pull {n m} al W i e.
 
-(* Narrow weights as the top left blocks of wide ones, with zeros elsewhere. The paper leaves this map unwritten. *)
+(* The paper's iota: narrow weights as the top left blocks of wide ones, with zeros elsewhere. *)
 Definition pad n m (V : weights m) : weights n := push (incs n m) V.
 Arguments pad n {m} V i e.
 
-(* The matrices of the edges into i, side by side. On the neural quiver, this is [b | A]. *)
+(* The matrices of the edges into i, side by side (Definition G.8). On the neural quiver, this is [b | A]. *)
 Definition merged n (W : weights n) i : 'M[R]_(n i, \sum_(e < deg i) n (src e)) := \mxrow_e W i e.
 
-(* W = Q.V + U, with Q orthogonal and V triangular at the hidden vertices. The last line is (E.2): U vanishes on the
-   part of each space that the narrow network uses. *)
+(* W = Q.V + U, with Q orthogonal and V triangular at the hidden vertices. The last line says that U vanishes on
+   the part of each space that the narrow network uses, as the U of Algorithm 1 does. *)
 Definition decomposition n m (W : weights n) (Q : maps n n) (V : weights m) (U : weights n) : Prop :=
   [/\ orthogonal Q,
       forall i, hidden i -> upper (merged V i),

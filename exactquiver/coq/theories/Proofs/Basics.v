@@ -184,7 +184,7 @@ move=> red; split=> [i|i /negbTE visible]; first exact/isometry_inc/reduced_le.
 by rewrite {1}red visible.
 Qed.
 
-(* So is an element of O(n^hidden), *)
+(* So is an element of O(n), *)
 Lemma orthogonal_frame n (Q : maps R n n) : orthogonal Q -> frame Q.
 Proof. by case=> iso visible; split=> // i /visible->; rewrite /incs inc_id. Qed.
 
