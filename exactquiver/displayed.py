@@ -7,12 +7,12 @@ class Displayed:
     """A value that reads well as text, and that `sympy.latex` can write."""
 
     def __repr__(self) -> str:
-        from exactquiver.display.text import value_text
+        from exactquiver.display import value_text
 
         return value_text(self)
 
     def _latex(self, printer: Any = None) -> str:
-        from exactquiver.display.latex import latex
+        from exactquiver.display import latex
 
         return latex(self)
 
@@ -28,6 +28,6 @@ class Boxed(Displayed):
     """A value that is mostly prose, which Jupyter shows as HTML so that it wraps."""
 
     def _repr_html_(self) -> str:
-        from exactquiver.display.html import html
+        from exactquiver.display import html
 
         return html(self)

@@ -11,7 +11,7 @@ from typing import Any
 
 from exactquiver import limits
 from exactquiver.errors import Error
-from exactquiver.kernel.syntax import table
+from exactquiver.kernel import table
 
 FORMAT, VERSION = "exactquiver-filling", 1
 Rows = list[list[int]]

@@ -13,16 +13,32 @@ from typing import Any
 import sympy as sp
 
 from exactquiver.arithmetic import scalar
-from exactquiver.arithmetic.cases import RADIUS, SlopeAtZero
-from exactquiver.arithmetic.decide import field, is_zero
-from exactquiver.arithmetic.domains import requirements, restored
-from exactquiver.arithmetic.evaluation import to_sympy, value_in
-from exactquiver.arithmetic.field import abbreviated, applied, is_free, product, sqrt, zero_test
-from exactquiver.arithmetic.formula import Node, Undefined
-from exactquiver.arithmetic.partial import Defined, restricted
-from exactquiver.arithmetic.profile import Profile, X
-from exactquiver.arithmetic.ring import Generator
-from exactquiver.arithmetic.scalar import ONE, ZERO, Number, Scalar, variable
+from exactquiver.expressions import RADIUS
+from exactquiver.expressions import SlopeAtZero
+from exactquiver.exact import field
+from exactquiver.exact import is_zero
+from exactquiver.exact import requirements
+from exactquiver.exact import restored
+from exactquiver.exact import to_sympy
+from exactquiver.exact import value_in
+from exactquiver.exact import abbreviated
+from exactquiver.exact import applied
+from exactquiver.exact import is_free
+from exactquiver.exact import product
+from exactquiver.exact import sqrt
+from exactquiver.exact import zero_test
+from exactquiver.expressions import Node
+from exactquiver.expressions import Undefined
+from exactquiver.expressions import Defined
+from exactquiver.expressions import restricted
+from exactquiver.exact import Profile
+from exactquiver.exact import X
+from exactquiver.exact import Generator
+from exactquiver.exact import ONE
+from exactquiver.exact import ZERO
+from exactquiver.exact import Number
+from exactquiver.exact import Scalar
+from exactquiver.exact import variable
 from exactquiver.errors import Undecided
 
 _SIZE = sp.Dummy("size", nonnegative=True)

@@ -13,7 +13,9 @@ import flint
 import sympy as sp
 from flint import arb, fmpq
 
-from exactquiver.arithmetic.formula import Backend, Unknown, rational
+from exactquiver.expressions import Backend
+from exactquiver.expressions import Unknown
+from exactquiver.expressions import rational
 from exactquiver.errors import Undecided
 
 _LOCK = RLock()

@@ -12,7 +12,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.functions.elementary import piecewise
 
-from exactquiver.arithmetic.partial import Defined
+from exactquiver.expressions import Defined
 
 RADIUS = sp.Symbol("_radius", real=True)
 """The variable that `SlopeAtZero` binds."""
@@ -74,7 +74,7 @@ class Subs(sp.Subs):
     """A derivative of an undefined function. Once that is given, its slope at a kink is the one a network takes."""
 
     def __new__(cls, expr: sp.Expr, variables: Any, point: Any, **options: Any) -> Any:
-        from exactquiver.arithmetic.profile import derivative
+        from exactquiver.exact import derivative
 
         if not expr.has(sp.Derivative):
             return expr.subs(list(zip(variables, point, strict=True)))
@@ -98,10 +98,11 @@ class SlopeAtZero(sp.Function):
 
     @classmethod
     def eval(cls, h: sp.Expr, shift: sp.Expr) -> sp.Expr | None:
-        from exactquiver.arithmetic.decide import field
-        from exactquiver.arithmetic.evaluation import to_sympy
-        from exactquiver.arithmetic.formula import tree
-        from exactquiver.arithmetic.profile import Profile, X
+        from exactquiver.exact import field
+        from exactquiver.exact import to_sympy
+        from exactquiver.expressions import tree
+        from exactquiver.exact import Profile
+        from exactquiver.exact import X
 
         if cls.is_open(h, shift):
             return None

@@ -12,16 +12,20 @@ import sympy as sp
 from flint import fmpq
 
 from exactquiver.arithmetic import scalar
-from exactquiver.arithmetic.decide import Point, field, is_zero, points
-from exactquiver.arithmetic.domains import marks
-from exactquiver.arithmetic.evaluation import to_sympy, value_in
-from exactquiver.arithmetic.field import enclosed_sign
-from exactquiver.arithmetic.formula import Undefined
+from exactquiver.exact import Point
+from exactquiver.exact import field
+from exactquiver.exact import is_zero
+from exactquiver.exact import points
+from exactquiver.exact import marks
+from exactquiver.exact import to_sympy
+from exactquiver.exact import value_in
+from exactquiver.exact import enclosed_sign
+from exactquiver.expressions import Undefined
 from exactquiver.arithmetic.matrix import Array, Matrix
-from exactquiver.arithmetic.noise import ROUNDINGS
-from exactquiver.arithmetic.printing import brief
-from exactquiver.arithmetic.rounded import RoundedMatrix
-from exactquiver.arithmetic.scalar import descendants
+from exactquiver.arithmetic.rounded.watching import ROUNDINGS
+from exactquiver.expressions import brief
+from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
+from exactquiver.exact import descendants
 from exactquiver.errors import Undecided
 
 

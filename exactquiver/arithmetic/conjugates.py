@@ -6,8 +6,9 @@ import sympy as sp
 from flint import fmpq_mpoly
 
 from exactquiver import limits
-from exactquiver.arithmetic.formula import rational
-from exactquiver.arithmetic.scalar import Scalar, monomials
+from exactquiver.expressions import rational
+from exactquiver.exact import Scalar
+from exactquiver.exact import monomials
 
 
 def vanishes_at_roots(x: Scalar) -> bool:

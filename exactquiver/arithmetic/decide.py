@@ -14,17 +14,29 @@ from flint import arb, fmpq
 from sympy.core.assumptions import check_assumptions
 
 from exactquiver.arithmetic import scalar
-from exactquiver.arithmetic.balls import Balls, precision
-from exactquiver.arithmetic.conjugates import vanishes_at_roots
-from exactquiver.arithmetic.domains import Keeping, Unmarking, condition, is_marked, requirements
-from exactquiver.arithmetic.effort import metered
-from exactquiver.arithmetic.evaluation import factor_to_sympy, to_sympy, value_in
-from exactquiver.arithmetic.field import PRECISIONS, enclosed_sign, is_free
-from exactquiver.arithmetic.formula import Undefined, Unknown
-from exactquiver.arithmetic.identities import rewritten
-from exactquiver.arithmetic.partial import Defined
-from exactquiver.arithmetic.printing import brief
-from exactquiver.arithmetic.scalar import Factor, Number, Scalar
+from exactquiver.exact import Balls
+from exactquiver.exact import precision
+from exactquiver.exact import vanishes_at_roots
+from exactquiver.exact import Keeping
+from exactquiver.exact import Unmarking
+from exactquiver.exact import condition
+from exactquiver.exact import is_marked
+from exactquiver.exact import requirements
+from exactquiver.exact import metered
+from exactquiver.exact import factor_to_sympy
+from exactquiver.exact import to_sympy
+from exactquiver.exact import value_in
+from exactquiver.exact import PRECISIONS
+from exactquiver.exact import enclosed_sign
+from exactquiver.exact import is_free
+from exactquiver.expressions import Undefined
+from exactquiver.expressions import Unknown
+from exactquiver.exact import rewritten
+from exactquiver.expressions import Defined
+from exactquiver.expressions import brief
+from exactquiver.exact import Factor
+from exactquiver.exact import Number
+from exactquiver.exact import Scalar
 from exactquiver.errors import LimitError, Undecided
 
 Point = dict[Any, Any]

@@ -17,15 +17,27 @@ from sympy.polys.matrices import DomainMatrix
 from sympy.polys.matrices.sdm import SDM
 
 from exactquiver.arithmetic import gram_schmidt, grid, scalar
-from exactquiver.arithmetic.activated import Formulas, held, radial_coefficients, shown
-from exactquiver.arithmetic.decide import is_zero
-from exactquiver.arithmetic.effort import metered
-from exactquiver.arithmetic.field import abbreviated, are_formal, is_free, sqrt, with_definite_factors
-from exactquiver.arithmetic.formula import Node, Undefined
+from exactquiver.exact import Formulas
+from exactquiver.exact import held
+from exactquiver.exact import radial_coefficients
+from exactquiver.exact import shown
+from exactquiver.exact import is_zero
+from exactquiver.exact import metered
+from exactquiver.exact import abbreviated
+from exactquiver.exact import are_formal
+from exactquiver.exact import is_free
+from exactquiver.exact import sqrt
+from exactquiver.exact import with_definite_factors
+from exactquiver.expressions import Node
+from exactquiver.expressions import Undefined
 from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix
-from exactquiver.arithmetic.profile import Profile
-from exactquiver.arithmetic.roots import times_roots
-from exactquiver.arithmetic.scalar import ONE, ZERO, Factor, Number, Scalar
+from exactquiver.exact import Profile
+from exactquiver.expressions import times_roots
+from exactquiver.exact import ONE
+from exactquiver.exact import ZERO
+from exactquiver.exact import Factor
+from exactquiver.exact import Number
+from exactquiver.exact import Scalar
 
 Scales = tuple[Number, ...]
 

@@ -12,15 +12,34 @@ from flint import fmpq, fmpz
 
 from exactquiver import limits
 from exactquiver.arithmetic import scalar
-from exactquiver.arithmetic.balls import FUNCTIONS
-from exactquiver.arithmetic.cases import RADIUS, SlopeAtZero, Subs
-from exactquiver.arithmetic.effort import TOO_LARGE
-from exactquiver.arithmetic.evaluation import enclosure, to_sympy
-from exactquiver.arithmetic.formula import Backend, Undefined, Unknown, tree
-from exactquiver.arithmetic.printing import brief, text
-from exactquiver.arithmetic.ring import Generator, class_name, digest, identity, ring_of
-from exactquiver.arithmetic.roots import split_square
-from exactquiver.arithmetic.scalar import ONE, ZERO, Factor, Number, Scalar, evident_sign, raised, reciprocal, variable
+from exactquiver.exact import FUNCTIONS
+from exactquiver.expressions import RADIUS
+from exactquiver.expressions import SlopeAtZero
+from exactquiver.expressions import Subs
+from exactquiver.exact import TOO_LARGE
+from exactquiver.exact import enclosure
+from exactquiver.exact import to_sympy
+from exactquiver.expressions import Backend
+from exactquiver.expressions import Undefined
+from exactquiver.expressions import Unknown
+from exactquiver.expressions import tree
+from exactquiver.expressions import brief
+from exactquiver.expressions import text
+from exactquiver.exact import Generator
+from exactquiver.exact import class_name
+from exactquiver.exact import digest
+from exactquiver.exact import identity
+from exactquiver.exact import ring_of
+from exactquiver.expressions import split_square
+from exactquiver.exact import ONE
+from exactquiver.exact import ZERO
+from exactquiver.exact import Factor
+from exactquiver.exact import Number
+from exactquiver.exact import Scalar
+from exactquiver.exact import evident_sign
+from exactquiver.exact import raised
+from exactquiver.exact import reciprocal
+from exactquiver.exact import variable
 from exactquiver.errors import Undecided
 
 PRECISIONS = (128, 1024, 16384)

@@ -16,14 +16,18 @@ from flint import arb, fmpq
 
 from exactquiver import limits
 from exactquiver.arithmetic import grid
-from exactquiver.arithmetic.balls import Balls, precision
-from exactquiver.arithmetic.formula import Backend, Node
-from exactquiver.arithmetic.jumps import Pins
+from exactquiver.exact import Balls
+from exactquiver.exact import precision
+from exactquiver.expressions import Backend
+from exactquiver.expressions import Node
+from exactquiver.arithmetic.rounded.jumps import Pins
 from exactquiver.arithmetic.matrix import QR, Array, Matrix, OverSamples
-from exactquiver.arithmetic.multiprecision import Enclosures, Multiprecision
-from exactquiver.arithmetic.noise import ROUNDINGS
-from exactquiver.arithmetic.rounded import Rounded, RoundedMatrix
-from exactquiver.arithmetic.scalar import Factor
+from exactquiver.arithmetic.rounded.multiprecision import Enclosures
+from exactquiver.arithmetic.rounded.multiprecision import Multiprecision
+from exactquiver.arithmetic.rounded.watching import ROUNDINGS
+from exactquiver.arithmetic.rounded.matrices import Rounded
+from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
+from exactquiver.exact import Factor
 from exactquiver.errors import Error
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
@@ -93,7 +97,7 @@ class Float64(Rounded):
         return self.matrix(reduce(iadd, [*products, *(weights.array for weights, x in terms if x is ones)]))
 
     def in_blocks(self, function: OverSamples, width: int) -> OverSamples:
-        from exactquiver.arithmetic.replay import Replay
+        from exactquiver.arithmetic.rounded.replay import Replay
 
         return Replay(function, width)
 

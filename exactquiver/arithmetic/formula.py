@@ -14,10 +14,11 @@ import sympy as sp
 from flint import fmpq
 from sympy.core.function import AppliedUndef
 
-from exactquiver.arithmetic.nested import Nested, Recipe
-from exactquiver.arithmetic.partial import Defined
-from exactquiver.arithmetic.printing import brief
-from exactquiver.arithmetic.roots import Root
+from exactquiver.exact import Nested
+from exactquiver.exact import Recipe
+from exactquiver.expressions import Defined
+from exactquiver.expressions import brief
+from exactquiver.expressions import Root
 from exactquiver.errors import Error
 
 
@@ -87,7 +88,7 @@ class Backend(ABC):
 
     def call(self, head: Any, arguments: Sequence[Any]) -> Any:
         if isinstance(head, Recipe):
-            from exactquiver.arithmetic.evaluation import generator_in
+            from exactquiver.exact import generator_in
 
             with self._given(head.symbols, arguments):
                 return generator_in(self, head.generator)

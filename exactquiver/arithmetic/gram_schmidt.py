@@ -13,12 +13,20 @@ from flint import fmpq
 
 from exactquiver import limits
 from exactquiver.arithmetic import grid, scalar
-from exactquiver.arithmetic.decide import is_zero
-from exactquiver.arithmetic.effort import TOO_LARGE, foresee
-from exactquiver.arithmetic.field import is_free
+from exactquiver.exact import is_zero
+from exactquiver.exact import TOO_LARGE
+from exactquiver.exact import foresee
+from exactquiver.exact import is_free
 from exactquiver.arithmetic.matrix import Array
-from exactquiver.arithmetic.ring import pair_cost, union
-from exactquiver.arithmetic.scalar import ONE, ZERO, Factor, Number, Scalar, dot, reciprocal
+from exactquiver.exact import pair_cost
+from exactquiver.exact import union
+from exactquiver.exact import ONE
+from exactquiver.exact import ZERO
+from exactquiver.exact import Factor
+from exactquiver.exact import Number
+from exactquiver.exact import Scalar
+from exactquiver.exact import dot
+from exactquiver.exact import reciprocal
 from exactquiver.errors import Undecided
 
 

@@ -12,11 +12,21 @@ import sympy as sp
 from flint import fmpq
 
 from exactquiver.arithmetic import scalar
-from exactquiver.arithmetic.evaluation import value_in
-from exactquiver.arithmetic.field import Field, applied, integer_power, product, rational_sqrt, zeros_of
-from exactquiver.arithmetic.formula import Undefined
-from exactquiver.arithmetic.ring import Generator, union
-from exactquiver.arithmetic.scalar import ONE, ZERO, Factor, Number, Scalar
+from exactquiver.exact import value_in
+from exactquiver.exact import Field
+from exactquiver.exact import applied
+from exactquiver.exact import integer_power
+from exactquiver.exact import product
+from exactquiver.exact import rational_sqrt
+from exactquiver.exact import zeros_of
+from exactquiver.expressions import Undefined
+from exactquiver.exact import Generator
+from exactquiver.exact import union
+from exactquiver.exact import ONE
+from exactquiver.exact import ZERO
+from exactquiver.exact import Factor
+from exactquiver.exact import Number
+from exactquiver.exact import Scalar
 from exactquiver.errors import Undecided
 
 HALF = fmpq(1, 2)

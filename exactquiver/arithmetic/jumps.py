@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from exactquiver.arithmetic.formula import Node
+from exactquiver.expressions import Node
 
 MOVEMENTS = 3
 """How many movements are followed. One alone can happen to cancel, and each costs a forward pass."""

@@ -9,7 +9,9 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from exactquiver.arithmetic.jumps import Namespace, Slack, pins
+from exactquiver.arithmetic.rounded.jumps import Namespace
+from exactquiver.arithmetic.rounded.jumps import Slack
+from exactquiver.arithmetic.rounded.jumps import pins
 
 
 class Polar(NamedTuple):

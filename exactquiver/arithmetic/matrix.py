@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from exactquiver.arithmetic.formula import Node
-    from exactquiver.arithmetic.profile import Profile
-    from exactquiver.arithmetic.scalar import Factor
+    from exactquiver.expressions import Node
+    from exactquiver.exact import Profile
+    from exactquiver.exact import Factor
 
 Array = NDArray[Any]
 

@@ -20,14 +20,17 @@ from mpmath.libmp import from_man_exp, prec_to_dps
 
 from exactquiver import limits
 from exactquiver.arithmetic import grid, scalar
-from exactquiver.arithmetic.balls import Balls, precision
-from exactquiver.arithmetic.decide import is_zero
-from exactquiver.arithmetic.evaluation import enclosure
-from exactquiver.arithmetic.exact import ExactMatrix
-from exactquiver.arithmetic.formula import Node
-from exactquiver.arithmetic.jumps import Pins
+from exactquiver.exact import Balls
+from exactquiver.exact import precision
+from exactquiver.exact import is_zero
+from exactquiver.exact import enclosure
+from exactquiver.arithmetic.exact.matrices import ExactMatrix
+from exactquiver.expressions import Node
+from exactquiver.arithmetic.rounded.jumps import Pins
 from exactquiver.arithmetic.matrix import Array, Matrix, Watcher
-from exactquiver.arithmetic.rounded import Rounded, RoundedMatrix, at_points
+from exactquiver.arithmetic.rounded.matrices import Rounded
+from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
+from exactquiver.arithmetic.rounded.matrices import at_points
 from exactquiver.errors import Error, Undecided
 
 _MIDPOINTS: Any = np.frompyfunc(lambda x: (+arb(x)).mid(), 1, 1)

@@ -15,7 +15,7 @@ import mpmath
 import sympy as sp
 from mpmath.libmp import from_man_exp
 
-from exactquiver.arithmetic.cases import on_arrays
+from exactquiver.expressions import on_arrays
 from exactquiver.errors import Error
 
 
@@ -53,10 +53,11 @@ class Nested(sp.Expr):
         return self.recipe.generator.key, *self.args
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
-        from exactquiver.arithmetic.balls import Balls
-        from exactquiver.arithmetic.decide import field, is_zero
-        from exactquiver.arithmetic.evaluation import value_in
-        from exactquiver.arithmetic.formula import tree
+        from exactquiver.exact import Balls
+        from exactquiver.exact import field
+        from exactquiver.exact import is_zero
+        from exactquiver.exact import value_in
+        from exactquiver.expressions import tree
 
         if not self.is_number:
             return None
@@ -72,7 +73,7 @@ class Nested(sp.Expr):
         return self.doit().diff(symbol)
 
     def doit(self, **hints: Any) -> sp.Expr:
-        from exactquiver.arithmetic.evaluation import written_out
+        from exactquiver.exact import written_out
 
         return written_out(self.recipe.generator).xreplace(dict(zip(self.recipe.symbols, self.args, strict=True)))
 
@@ -111,7 +112,7 @@ class Nested(sp.Expr):
 
 def _rounded(enclose: Callable[[], Any], prec: int) -> sp.Float | None:
     """`prec` bits of a value, if its ball becomes that narrow as the precision rises."""
-    from exactquiver.arithmetic.balls import precision
+    from exactquiver.exact import precision
 
     for more in (0, 2, 5):
         with precision(1 << max(8, (prec + 64).bit_length()) + more):
@@ -125,7 +126,8 @@ def _rounded(enclose: Callable[[], Any], prec: int) -> sp.Float | None:
 @lru_cache(maxsize=64)
 def _program(recipe: Recipe, printer: Any) -> tuple[list[str], str]:
     """Names for the arguments, and code that computes each part at most once, and not in a branch that isn't taken."""
-    from exactquiver.arithmetic.evaluation import Steps, generator_in
+    from exactquiver.exact import Steps
+    from exactquiver.exact import generator_in
 
     slots = sp.symbols(f"_a:{len(recipe.symbols)}")
     backend = Steps(dict(zip(recipe.symbols, slots, strict=True)))

@@ -11,7 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic.jumps import SCALE_ROUNDINGS, Slack, Term, directions
+from exactquiver.arithmetic.rounded.jumps import SCALE_ROUNDINGS
+from exactquiver.arithmetic.rounded.jumps import Slack
+from exactquiver.arithmetic.rounded.jumps import Term
+from exactquiver.arithmetic.rounded.jumps import directions
 from exactquiver.arithmetic.matrix import Array, NearJump
 
 ROUNDINGS = 32

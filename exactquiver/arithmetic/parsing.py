@@ -12,8 +12,10 @@ from sympy.logic.boolalg import Boolean
 
 from exactquiver import limits
 from exactquiver.arithmetic import grid, operations
-from exactquiver.arithmetic.numerals import DECIMAL, refuse_other_notations
-from exactquiver.arithmetic.partial import parts, restricted
+from exactquiver.expressions import DECIMAL
+from exactquiver.expressions import refuse_other_notations
+from exactquiver.expressions import parts
+from exactquiver.expressions import restricted
 from exactquiver.errors import Error, LimitError
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"

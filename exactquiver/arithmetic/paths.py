@@ -9,7 +9,7 @@ import numpy as np
 
 from exactquiver.arithmetic.comparison import column_sizes, excess, magnitudes, tolerated_scales
 from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.rounded import RoundedMatrix
+from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
 
 Pair = tuple[Matrix, Matrix]
 

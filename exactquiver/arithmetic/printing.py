@@ -9,7 +9,7 @@ from flint import fmpq, fmpz
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-from exactquiver.arithmetic.roots import Root
+from exactquiver.expressions import Root
 
 _ORDERED_TERMS = 1_000  # SymPy is slow to put a longer sum in its usual order
 

@@ -9,10 +9,17 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy.core.relational import Relational
 
-from exactquiver.arithmetic.decide import field, is_zero
-from exactquiver.arithmetic.evaluation import to_sympy
-from exactquiver.arithmetic.formula import Node, Undefined, tests, tree, trees
-from exactquiver.arithmetic.scalar import ONE, ZERO, Number
+from exactquiver.exact import field
+from exactquiver.exact import is_zero
+from exactquiver.exact import to_sympy
+from exactquiver.expressions import Node
+from exactquiver.expressions import Undefined
+from exactquiver.expressions import tests
+from exactquiver.expressions import tree
+from exactquiver.expressions import trees
+from exactquiver.exact import ONE
+from exactquiver.exact import ZERO
+from exactquiver.exact import Number
 from exactquiver.errors import Error
 
 X = sp.Dummy("x", real=True)

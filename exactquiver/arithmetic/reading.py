@@ -17,19 +17,27 @@ from sympy.core.function import UndefinedFunction
 
 from exactquiver import limits
 from exactquiver.arithmetic import grid
-from exactquiver.arithmetic.decide import field, is_unrestricted, is_zero, unmarked
-from exactquiver.arithmetic.domains import Keeping
-from exactquiver.arithmetic.effort import metered
-from exactquiver.arithmetic.evaluation import to_sympy
-from exactquiver.arithmetic.exact import EXACT, ExactMatrix
-from exactquiver.arithmetic.float64 import Float64
-from exactquiver.arithmetic.formula import rational, tree
+from exactquiver.exact import field
+from exactquiver.exact import is_unrestricted
+from exactquiver.exact import is_zero
+from exactquiver.exact import unmarked
+from exactquiver.exact import Keeping
+from exactquiver.exact import metered
+from exactquiver.exact import to_sympy
+from exactquiver.arithmetic.exact.matrices import EXACT
+from exactquiver.arithmetic.exact.matrices import ExactMatrix
+from exactquiver.arithmetic.rounded.float64 import Float64
+from exactquiver.expressions import rational
+from exactquiver.expressions import tree
 from exactquiver.arithmetic.matrix import Arithmetic, Array, Matrix
-from exactquiver.arithmetic.multiprecision import Multiprecision
-from exactquiver.arithmetic.parsing import parse, parse_rational
-from exactquiver.arithmetic.printing import brief
-from exactquiver.arithmetic.ring import distinct
-from exactquiver.arithmetic.tensors import RESOLUTIONS, dtype_name, tensor_values
+from exactquiver.arithmetic.rounded.multiprecision import Multiprecision
+from exactquiver.expressions import parse
+from exactquiver.expressions import parse_rational
+from exactquiver.expressions import brief
+from exactquiver.exact import distinct
+from exactquiver.arithmetic.torch_tensors import RESOLUTIONS
+from exactquiver.arithmetic.torch_tensors import dtype_name
+from exactquiver.arithmetic.torch_tensors import tensor_values
 from exactquiver.errors import Error
 
 FLOAT64 = Float64()

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpz_mat, nmod_mat
 
-from exactquiver.arithmetic.formula import Backend
+from exactquiver.expressions import Backend
 from exactquiver.arithmetic.matrix import Arithmetic, Array
-from exactquiver.arithmetic.profile import Profile, X
+from exactquiver.exact import Profile
+from exactquiver.exact import X
 
 _BLOCK = 40
 """A sum of this many products of 15 by 31 bits and as many of 16 by 31 is below 2⁵³."""

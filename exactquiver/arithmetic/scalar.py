@@ -16,8 +16,14 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from flint.utils.flint_exceptions import DomainError
 
 from exactquiver import limits
-from exactquiver.arithmetic.effort import TOO_LARGE, spend
-from exactquiver.arithmetic.ring import Generator, Ring, digest, product, ring_of, union
+from exactquiver.exact import TOO_LARGE
+from exactquiver.exact import spend
+from exactquiver.exact import Generator
+from exactquiver.exact import Ring
+from exactquiver.exact import digest
+from exactquiver.exact import product
+from exactquiver.exact import ring_of
+from exactquiver.exact import union
 
 ZERO, ONE = fmpq(0), fmpq(1)
 

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, arb_poly, fmpq
 
-from exactquiver.arithmetic.balls import Balls, precision
-from exactquiver.arithmetic.float64 import Float64
-from exactquiver.arithmetic.profile import Profile, X
+from exactquiver.exact import Balls
+from exactquiver.exact import precision
+from exactquiver.arithmetic.rounded.float64 import Float64
+from exactquiver.exact import Profile
+from exactquiver.exact import X
 from exactquiver.errors import Error
 
 _TERMS = 22

@@ -8,22 +8,26 @@ from fractions import Fraction
 from itertools import islice
 
 from exactquiver.arithmetic import scalar
-from exactquiver.arithmetic.comparison import divisors
-from exactquiver.arithmetic.decide import field, points, require_somewhere_defined
-from exactquiver.arithmetic.domains import requirements
-from exactquiver.arithmetic.effort import metered
-from exactquiver.arithmetic.exact import ExactMatrix
-from exactquiver.arithmetic.formula import Undefined
-from exactquiver.arithmetic.grid import filled
-from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.multiprecision import Enclosures
-from exactquiver.arithmetic.partial import parts
-from exactquiver.arithmetic.profile import X
-from exactquiver.arithmetic.reading import read_matrix
-from exactquiver.arithmetic.scalar import Factor, Scalar
+from exactquiver.arithmetic import divisors
+from exactquiver.exact import field
+from exactquiver.exact import points
+from exactquiver.exact import require_somewhere_defined
+from exactquiver.exact import requirements
+from exactquiver.exact import metered
+from exactquiver.arithmetic import ExactMatrix
+from exactquiver.expressions import Undefined
+from exactquiver.arithmetic import filled
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import Enclosures
+from exactquiver.expressions import parts
+from exactquiver.exact import X
+from exactquiver.arithmetic import read_matrix
+from exactquiver.exact import Factor
+from exactquiver.exact import Scalar
 from exactquiver.errors import Undecided
-from exactquiver.networks.activations import Profiled, innermost
-from exactquiver.networks.network import Network
+from exactquiver.networks import Profiled
+from exactquiver.networks import innermost
+from exactquiver.networks import Network
 
 
 def _matrices(*nets: Network) -> list[Matrix]:

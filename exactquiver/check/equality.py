@@ -8,19 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic import reading
-from exactquiver.arithmetic.comparison import Domain, crossed, divisors, magnitudes
-from exactquiver.arithmetic.decide import is_defined, require_somewhere_defined
-from exactquiver.arithmetic.domains import requirements
-from exactquiver.arithmetic.exact import EXACT
-from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.reading import coarsest, read_entries, read_matrix
-from exactquiver.arithmetic.ring import distinct
+from exactquiver.arithmetic import is_list
+from exactquiver.arithmetic import Domain
+from exactquiver.arithmetic import crossed
+from exactquiver.arithmetic import divisors
+from exactquiver.arithmetic import magnitudes
+from exactquiver.exact import is_defined
+from exactquiver.exact import require_somewhere_defined
+from exactquiver.exact import requirements
+from exactquiver.arithmetic import EXACT
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import coarsest
+from exactquiver.arithmetic import read_entries
+from exactquiver.arithmetic import read_matrix
+from exactquiver.exact import distinct
 from exactquiver.check.evidence import Equation, by_edge, decide, or_undecided
 from exactquiver.check.tolerance import faithful
 from exactquiver.errors import Error
-from exactquiver.quivers.quiver import Edge
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers import Edge
+from exactquiver.quivers import Representation
 from exactquiver.verdict import Verdict
 
 
@@ -81,9 +87,9 @@ def _in_layer(a: Representation, b: Representation, edge: Edge) -> Any:
 def _as_matrix(side: Any) -> Any:
     if isinstance(side, np.ndarray) and side.ndim < 2:
         return side.reshape(1, -1)
-    if isinstance(side, list | tuple) and not any(map(reading.is_list, side)):
+    if isinstance(side, list | tuple) and not any(map(is_list, side)):
         return [side]
-    return side if reading.is_list(side) or hasattr(side, "rows") else [[side]]
+    return side if is_list(side) or hasattr(side, "rows") else [[side]]
 
 
 def _exactly(

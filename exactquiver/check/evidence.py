@@ -7,18 +7,27 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any, NamedTuple, ParamSpec
 
-from exactquiver.arithmetic.comparison import Domain, Terms, avoiding, difference, divisors, shown
-from exactquiver.arithmetic.decide import conditions_of, is_unrestricted, require_somewhere_defined
-from exactquiver.arithmetic.domains import is_marked
-from exactquiver.arithmetic.exact import EXACT
-from exactquiver.arithmetic.matrix import Arithmetic, Matrix
-from exactquiver.arithmetic.scalar import Factor
+from exactquiver.arithmetic import Domain
+from exactquiver.arithmetic import Terms
+from exactquiver.arithmetic import avoiding
+from exactquiver.arithmetic import difference
+from exactquiver.arithmetic import divisors
+from exactquiver.arithmetic import shown
+from exactquiver.exact import conditions_of
+from exactquiver.exact import is_unrestricted
+from exactquiver.exact import require_somewhere_defined
+from exactquiver.exact import is_marked
+from exactquiver.arithmetic import EXACT
+from exactquiver.arithmetic import Arithmetic
+from exactquiver.arithmetic import Matrix
+from exactquiver.exact import Factor
 from exactquiver.check.tolerance import read_tolerance
 from exactquiver.errors import Undecided
 from exactquiver.guard import guarded
-from exactquiver.networks.network import Network
-from exactquiver.quivers.quiver import Edge, edge_name
-from exactquiver.quivers.representation import Representation
+from exactquiver.networks import Network
+from exactquiver.quivers import Edge
+from exactquiver.quivers import edge_name
+from exactquiver.quivers import Representation
 from exactquiver.verdict import Scope, Verdict
 
 P = ParamSpec("P")

@@ -8,16 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic.comparison import column_sizes, crossed, divisors, magnitudes
-from exactquiver.arithmetic.matrix import Array, Matrix
-from exactquiver.arithmetic.reading import coarsest
-from exactquiver.arithmetic.ring import distinct
+from exactquiver.arithmetic import column_sizes
+from exactquiver.arithmetic import crossed
+from exactquiver.arithmetic import divisors
+from exactquiver.arithmetic import magnitudes
+from exactquiver.arithmetic import Array
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import coarsest
+from exactquiver.exact import distinct
 from exactquiver.check.evidence import Equation, decide, divisors_of, or_undecided, scope_of
 from exactquiver.check.tolerance import faithful
 from exactquiver.errors import Error, LimitError, require_type
-from exactquiver.quivers.decomposition import Decomposition, decompose
-from exactquiver.quivers.quiver import Vertex, edge_name
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers import Decomposition
+from exactquiver.quivers import decompose
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import edge_name
+from exactquiver.quivers import Representation
 from exactquiver.verdict import Verdict
 
 

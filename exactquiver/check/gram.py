@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from exactquiver.arithmetic.comparison import agree
-from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.paths import Paths
-from exactquiver.networks.activations import Radial
-from exactquiver.networks.network import Network
-from exactquiver.quivers.quiver import Vertex
+from exactquiver.arithmetic import agree
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import Paths
+from exactquiver.networks import Radial
+from exactquiver.networks import Network
+from exactquiver.quivers import Vertex
 
 
 def paths_differ(a: Network, b: Network, tolerance: Any) -> str | None:

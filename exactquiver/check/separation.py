@@ -13,19 +13,23 @@ import numpy as np
 import sympy as sp
 from flint import arb
 
-from exactquiver.arithmetic.comparison import shown, tolerated_scales
-from exactquiver.arithmetic.decide import field, points
-from exactquiver.arithmetic.exact import EXACT
-from exactquiver.arithmetic.float64 import Float64
-from exactquiver.arithmetic.formula import Undefined
-from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.multiprecision import Enclosures, Multiprecision
-from exactquiver.arithmetic.profile import X
-from exactquiver.arithmetic.reading import read_matrix
+from exactquiver.arithmetic import shown
+from exactquiver.arithmetic import tolerated_scales
+from exactquiver.exact import field
+from exactquiver.exact import points
+from exactquiver.arithmetic import EXACT
+from exactquiver.arithmetic import Float64
+from exactquiver.expressions import Undefined
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import Enclosures
+from exactquiver.arithmetic import Multiprecision
+from exactquiver.exact import X
+from exactquiver.arithmetic import read_matrix
 from exactquiver.errors import Error, Undecided
-from exactquiver.networks.activations import Profiled, Radial
-from exactquiver.networks.network import Network
-from exactquiver.networks.sweeps import forward
+from exactquiver.networks import Profiled
+from exactquiver.networks import Radial
+from exactquiver.networks import Network
+from exactquiver.networks import forward
 
 Witness = dict[str, Any]
 

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from exactquiver.arithmetic.exact import EXACT
-from exactquiver.arithmetic.float64 import FloatMatrix
-from exactquiver.arithmetic.matrix import Arithmetic, Matrix
-from exactquiver.arithmetic.multiprecision import Enclosures, Multiprecision
-from exactquiver.arithmetic.reading import read_scalar
+from exactquiver.arithmetic import EXACT
+from exactquiver.arithmetic import FloatMatrix
+from exactquiver.arithmetic import Arithmetic
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import Enclosures
+from exactquiver.arithmetic import Multiprecision
+from exactquiver.arithmetic import read_scalar
 from exactquiver.errors import Error
 
 _GUARD_BITS = 64

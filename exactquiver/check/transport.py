@@ -16,18 +16,23 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic.exact import EXACT
-from exactquiver.arithmetic.matrix import Jacobian, Matrix
-from exactquiver.arithmetic.reading import read_matrix
+from exactquiver.arithmetic import EXACT
+from exactquiver.arithmetic import Jacobian
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import read_matrix
 from exactquiver.check.evidence import or_undecided
 from exactquiver.errors import LimitError, Undecided, require_type
-from exactquiver.networks.activations import Radial
-from exactquiver.networks.sweeps import Parameters, backward, forward
-from exactquiver.prover import paper
-from exactquiver.quivers.basis_change import BasisChange
-from exactquiver.quivers.quiver import Vertex
-from exactquiver.quivers.representation import Representation
-from exactquiver.training.descent import step
+from exactquiver.networks import Radial
+from exactquiver.networks import Parameters
+from exactquiver.networks import backward
+from exactquiver.networks import forward
+from exactquiver.prover import DESCENT
+from exactquiver.prover import proved
+from exactquiver.prover import COMPRESSION
+from exactquiver.quivers import BasisChange
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
+from exactquiver.training import step
 from exactquiver.verdict import Verdict
 
 
@@ -159,7 +164,7 @@ def prove(W: Representation, differentiate: bool, reason: str) -> Verdict:
     try:
         _expand(W, differentiate)
     except LimitError:
-        return paper.proved(paper.DESCENT if differentiate else paper.COMPRESSION, reason)
+        return proved(DESCENT if differentiate else COMPRESSION, reason)
     return Verdict("proved", "all weights", reason)
 
 

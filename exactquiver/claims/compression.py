@@ -7,7 +7,7 @@ from exactquiver.claims import trusts
 from exactquiver.claims.architectures import EXPANDED, SKIP, Architecture, branches, chain, skip
 from exactquiver.claims.claim import claim
 from exactquiver.claims.working import Working
-from exactquiver.prover.paper import COMPRESSION
+from exactquiver.prover import COMPRESSION
 
 
 def cross_check_decompose(work: Working, symbolic: Architecture, deficient: Architecture) -> None:

@@ -9,7 +9,9 @@ import sympy as sp
 
 import exactquiver as eq
 from exactquiver.claims.markup import marked, plain
-from exactquiver.prover import paper
+from exactquiver.prover import STATEMENTS
+from exactquiver.prover import proved
+from exactquiver.prover import combined
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,8 @@ class Working:
     def certify(self, *names: str) -> None:
         """Record the steps of a proof for all widths: statements of `prover.paper`, each with its certificate."""
         for name in names:
-            verdict = paper.proved([name], "the kernel accepts a certificate for each step")
-            self.check(f"{marked(paper.STATEMENTS[name].says)} ({name})", verdict, paper.STATEMENTS[name])
+            verdict = proved([name], "the kernel accepts a certificate for each step")
+            self.check(f"{marked(STATEMENTS[name].says)} ({name})", verdict, STATEMENTS[name])
 
     def cross_check(self, label: str, verdict: eq.Verdict, value: Any = None) -> None:
         """Record a test of the tools, which must hold but lends the statement neither its scope nor its conditions."""
@@ -130,5 +132,5 @@ class Working:
             return eq.Verdict("undecided", "instance", "nothing was checked")
         verdict = eq.Verdict.all(parts)
         if all(part.scope == "all widths" and part.certificate for part in parts):
-            return replace(verdict, certificate=paper.combined([part.certificate for part in parts]))
+            return replace(verdict, certificate=combined([part.certificate for part in parts]))
         return verdict

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from exactquiver.files.storage import Loaded
+    from exactquiver.files import Loaded
 
 _ORDERS = {
     "numbers": "in the order of their numbers",
@@ -26,7 +26,7 @@ _FORWARD = (
 def assumed(path: Path, loaded: Loaded) -> dict[str, Any]:
     """A file's layers, if it names them, what settled their order, and its activations and shifts by vertex."""
     import exactquiver as eq
-    from exactquiver.files.state_dict import layer_name
+    from exactquiver.files import layer_name
 
     value, source = loaded
     net = value if isinstance(value, eq.Network) else None
@@ -53,7 +53,7 @@ def assumed(path: Path, loaded: Loaded) -> dict[str, Any]:
 
 def assumed_lines(facts: dict[str, Any]) -> list[str]:
     """What `assumed` found, in words."""
-    from exactquiver.arithmetic.printing import brief
+    from exactquiver.expressions import brief
 
     place = facts["file"] + (f" (its entry {facts['state_dict']})" if facts["state_dict"] else "")
     if facts["chain"]:

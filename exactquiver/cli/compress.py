@@ -54,9 +54,9 @@ def compress(
     dtype (half precision becomes float32), so that OUT loads into the same class at the new widths.
     """
     import exactquiver as eq
-    from exactquiver.arithmetic.decide import conditions_of
-    from exactquiver.arithmetic.printing import brief
-    from exactquiver.networks.network import require_radial
+    from exactquiver.exact import conditions_of
+    from exactquiver.expressions import brief
+    from exactquiver.networks import require_radial
 
     original, result = map(os.path.expanduser, (source, target))
     if os.path.exists(original) and os.path.exists(result) and os.path.samefile(original, result):

@@ -14,7 +14,7 @@ from exactquiver.errors import Error, Undecided
 
 if TYPE_CHECKING:
     import exactquiver as eq
-    from exactquiver.files.storage import Loaded
+    from exactquiver.files import Loaded
 
 radial_option = click.option(
     "--radial", metavar="NAME", help="Use this radial activation at every hidden vertex: a name, or a formula for h."
@@ -89,7 +89,7 @@ limit_option = click.option(
 
 def number(typed: str) -> float:
     """A number as it is typed anywhere else, such as 1e-6, 10^-6 or 1/1000."""
-    from exactquiver.arithmetic.parsing import parse
+    from exactquiver.expressions import parse
 
     try:
         value = parse(typed)
@@ -120,7 +120,7 @@ def load(
     if_needed: bool = False,
 ) -> Loaded:
     """Read a file. One that is past a limit is bad input, and not an undecided question."""
-    from exactquiver.files.storage import read
+    from exactquiver.files import read
 
     try:
         return read(path, given, output, prefix, order, if_needed)

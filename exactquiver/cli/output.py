@@ -53,7 +53,7 @@ def jsonable(value: Any) -> Any:
     """
     import numpy as np
 
-    from exactquiver.arithmetic.printing import text
+    from exactquiver.expressions import text
     from exactquiver.verdict import Verdict
 
     if isinstance(value, np.generic):

@@ -32,7 +32,7 @@ def rank(form: str, field: Any, variables: str | None, as_json: bool) -> None:
         raise click.NoSuchOption(form)
 
     from exactquiver.polynomial import waring_rank
-    from exactquiver.polynomial.forms import read_form
+    from exactquiver.polynomial import read_form
 
     given = read_form(form, variables)
     fields: list[Any] = [field] if field else ["real", "complex"]
@@ -46,7 +46,7 @@ def rank(form: str, field: Any, variables: str | None, as_json: bool) -> None:
 
 
 def _described(found: Rank) -> dict[str, Any]:
-    from exactquiver.polynomial.waring.terms import written
+    from exactquiver.polynomial import written
 
     return {
         "status": found.verdict.status,

@@ -16,8 +16,8 @@ from rich.text import Text
 import exactquiver as eq
 from exactquiver.claims import SECTIONS, Claim, Figure, Result, Step, Working, plain
 from exactquiver.cli.verify_wording import WORDING, read_witness, refutations
-from exactquiver.display.notation import readable
-from exactquiver.prover.paper.statements import Statement
+from exactquiver.display import readable
+from exactquiver.prover import Statement
 
 _STYLES = {"proved": "green", "supported": "cyan", "refuted": "magenta", "undecided": "yellow"}
 _WIDEST = 100

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from exactquiver.arithmetic.matrix import Matrix
+from exactquiver.arithmetic import Matrix
 from exactquiver.display.entries import ENTRY, Uncomputed, are_light, entry, shortened
 from exactquiver.errors import Error
-from exactquiver.networks.network import Network
-from exactquiver.quivers.decomposition import Decomposition, Factorisation
-from exactquiver.quivers.quiver import Vertex
-from exactquiver.quivers.representation import Representation
-from exactquiver.quivers.steps import Step
-from exactquiver.training.descent import Run
+from exactquiver.networks import Network
+from exactquiver.quivers import Decomposition
+from exactquiver.quivers import Factorisation
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
+from exactquiver.quivers import Step
+from exactquiver.training import Run
 
 
 class Ruled(NamedTuple):

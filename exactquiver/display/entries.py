@@ -14,12 +14,16 @@ from flint import fmpq
 from mpmath.libmp import to_str
 
 from exactquiver.arithmetic import printing
-from exactquiver.arithmetic.evaluation import to_sympy
-from exactquiver.arithmetic.exact import ExactMatrix
-from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.printing import brief, counted
-from exactquiver.arithmetic.reading import FLOAT64, read_scalar
-from exactquiver.arithmetic.scalar import Scalar, symbols, terms
+from exactquiver.exact import to_sympy
+from exactquiver.arithmetic import ExactMatrix
+from exactquiver.arithmetic import Matrix
+from exactquiver.expressions import brief
+from exactquiver.expressions import counted
+from exactquiver.arithmetic import FLOAT64
+from exactquiver.arithmetic import read_scalar
+from exactquiver.exact import Scalar
+from exactquiver.exact import symbols
+from exactquiver.exact import terms
 from exactquiver.errors import Error
 
 MOST_SIDE = 16

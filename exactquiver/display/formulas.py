@@ -14,7 +14,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
-from exactquiver.arithmetic.printing import reads_as_formula
+from exactquiver.expressions import reads_as_formula
 from exactquiver.display.entries import Approximation, Summary, digits, entries, is_rounded, joint_shape, shortened
 from exactquiver.display.notation import GREEK, split
 from exactquiver.errors import printable

@@ -10,7 +10,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
-from exactquiver.quivers.quiver import Edge, Quiver, Vertex
+from exactquiver.quivers import Edge
+from exactquiver.quivers import Quiver
+from exactquiver.quivers import Vertex
 
 HEIGHT, GAP, ROW, LANE, MARGIN = 44, 56, 66, 18, 8
 

@@ -7,11 +7,13 @@ from html import escape
 from math import hypot
 from unicodedata import east_asian_width
 
-from exactquiver.arithmetic.printing import counted
+from exactquiver.expressions import counted
 from exactquiver.display.layout import HEIGHT, MARGIN, Box, Curve, Layout, columns_of
 from exactquiver.display.text import some
 from exactquiver.errors import printable
-from exactquiver.quivers.quiver import Dims, Quiver, Vertex
+from exactquiver.quivers import Dims
+from exactquiver.quivers import Quiver
+from exactquiver.quivers import Vertex
 
 MOST_COLUMNS, MOST_VERTICES, MOST_EDGES, MOST_CHARACTERS = 16, 60, 150, 40
 

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from exactquiver.arithmetic.printing import counted, text
+from exactquiver.expressions import counted
+from exactquiver.expressions import text
 from exactquiver.display import blocks
 from exactquiver.display.entries import (
     MOST_LINES,
@@ -27,16 +28,18 @@ from exactquiver.display.entries import (
     shortened,
 )
 from exactquiver.errors import printable
-from exactquiver.networks.network import Network
+from exactquiver.networks import Network
 from exactquiver.polynomial import Architecture, Dimension, MinimalFilling, Rank
-from exactquiver.quivers.basis_change import BasisChange
-from exactquiver.quivers.decomposition import Decomposition
-from exactquiver.quivers.morphism import Morphism
-from exactquiver.quivers.quiver import Quiver, Vertex
-from exactquiver.quivers.representation import Representation
-from exactquiver.quivers.steps import Step, Steps
-from exactquiver.training.descent import Run
-from exactquiver.training.loss import Gradient
+from exactquiver.quivers import BasisChange
+from exactquiver.quivers import Decomposition
+from exactquiver.quivers import Morphism
+from exactquiver.quivers import Quiver
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
+from exactquiver.quivers import Step
+from exactquiver.quivers import Steps
+from exactquiver.training import Run
+from exactquiver.training import Gradient
 from exactquiver.verdict import Verdict
 
 MOST_WITNESSES = 40

@@ -11,15 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.reading import FLOAT64, coarsest
-from exactquiver.check.evidence import Equation, decide, or_undecided
-from exactquiver.check.tolerance import faithful
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import FLOAT64
+from exactquiver.arithmetic import coarsest
+from exactquiver.check import Equation
+from exactquiver.check import decide
+from exactquiver.check import or_undecided
+from exactquiver.check import faithful
 from exactquiver.errors import Error, Undecided
 from exactquiver.examples.answers import read_answer
-from exactquiver.quivers.decomposition import restriction
-from exactquiver.quivers.quiver import Dims, Vertex
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers import restriction
+from exactquiver.quivers import Dims
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
 from exactquiver.verdict import Verdict
 
 Answer = Mapping[Vertex, Matrix]

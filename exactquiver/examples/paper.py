@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from exactquiver.networks.activations import Radial
-from exactquiver.networks.network import Network
-from exactquiver.quivers.quiver import Quiver
-from exactquiver.quivers.representation import Representation
-from exactquiver.training.loss import Loss
+from exactquiver.networks import Radial
+from exactquiver.networks import Network
+from exactquiver.quivers import Quiver
+from exactquiver.quivers import Representation
+from exactquiver.training import Loss
 
 
 @dataclass(frozen=True, repr=False)

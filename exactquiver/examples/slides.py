@@ -8,11 +8,11 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic.reading import read_scalar
+from exactquiver.arithmetic import read_scalar
 from exactquiver.errors import Error
 from exactquiver.examples.paper import Example
-from exactquiver.polynomial.architecture import Architecture
-from exactquiver.quivers.representation import Representation
+from exactquiver.polynomial import Architecture
+from exactquiver.quivers import Representation
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZipFile
 
-from exactquiver.arithmetic.matrix import Array
+from exactquiver.arithmetic import Array
 from exactquiver.errors import Error
 from exactquiver.files import npz_format, pt_format, safetensors_format
 from exactquiver.files.damage import undamaged

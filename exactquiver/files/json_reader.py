@@ -13,20 +13,26 @@ from sympy.core.assumptions import _assume_defined
 from sympy.core.facts import InconsistentAssumptions
 
 from exactquiver import limits
-from exactquiver.arithmetic import reading
-from exactquiver.arithmetic.float64 import Float64
-from exactquiver.arithmetic.grid import NEGATIVE_ZERO
-from exactquiver.arithmetic.matrix import Arithmetic
-from exactquiver.arithmetic.multiprecision import Multiprecision
-from exactquiver.arithmetic.operations import Growth
-from exactquiver.arithmetic.parsing import is_symbol_name, parse, parse_rational
-from exactquiver.arithmetic.reading import located
+from exactquiver.arithmetic import named
+from exactquiver.arithmetic import Float64
+from exactquiver.arithmetic import NEGATIVE_ZERO
+from exactquiver.arithmetic import Arithmetic
+from exactquiver.arithmetic import Multiprecision
+from exactquiver.expressions import Growth
+from exactquiver.expressions import is_symbol_name
+from exactquiver.expressions import parse
+from exactquiver.expressions import parse_rational
+from exactquiver.arithmetic import located
 from exactquiver.errors import Error
 from exactquiver.files.json_syntax import Bare, decode, expect, fields, flag, whole, width, word
-from exactquiver.networks.activations import Pointwise, Profiled, Radial
-from exactquiver.networks.network import Network
-from exactquiver.quivers.quiver import Edge, Quiver, Vertex
-from exactquiver.quivers.representation import Representation
+from exactquiver.networks import Pointwise
+from exactquiver.networks import Profiled
+from exactquiver.networks import Radial
+from exactquiver.networks import Network
+from exactquiver.quivers import Edge
+from exactquiver.quivers import Quiver
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
 
 FORMAT, VERSION = "exactquiver", 1
 KINDS: dict[str, type[Profiled]] = {"radial": Radial, "pointwise": Pointwise}
@@ -81,7 +87,7 @@ def _arithmetic(data: Mapping[str, Any]) -> Arithmetic:
                 raise Error("expected a number from 2^-52 to 1.")
         return Float64(_nearest_float(resolution))
     with located("digits"):
-        system = reading.named(name, whole(data["digits"]) if "digits" in data else None)
+        system = named(name, whole(data["digits"]) if "digits" in data else None)
     if "bits" in data:
         with located("bits"):
             bits = whole(data["bits"])

@@ -10,16 +10,19 @@ import numpy as np
 import sympy as sp
 from mpmath import libmp
 
-from exactquiver.arithmetic.float64 import Float64
-from exactquiver.arithmetic.multiprecision import Multiprecision
-from exactquiver.arithmetic.parsing import is_symbol_name
-from exactquiver.arithmetic.printing import text
+from exactquiver.arithmetic import Float64
+from exactquiver.arithmetic import Multiprecision
+from exactquiver.expressions import is_symbol_name
+from exactquiver.expressions import text
 from exactquiver.errors import Error
 from exactquiver.files.json_reader import FORMAT, KINDS, MISSING, VERSION, read
-from exactquiver.networks.activations import Activation, Profiled
-from exactquiver.networks.network import Network
-from exactquiver.quivers.quiver import Edge, Quiver, Vertex
-from exactquiver.quivers.representation import Representation
+from exactquiver.networks import Activation
+from exactquiver.networks import Profiled
+from exactquiver.networks import Network
+from exactquiver.quivers import Edge
+from exactquiver.quivers import Quiver
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
 
 
 def write(value: Network | Representation, path: Path) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from exactquiver import limits
-from exactquiver.arithmetic.matrix import Array
+from exactquiver.arithmetic import Array
 from exactquiver.errors import Error
 from exactquiver.files.damage import require_unpackable, undamaged
 from exactquiver.files.json_reader import FORMAT

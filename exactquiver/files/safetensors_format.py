@@ -12,7 +12,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from exactquiver.arithmetic.matrix import Array
+from exactquiver.arithmetic import Array
 from exactquiver.errors import Error
 from exactquiver.files.damage import undamaged
 from exactquiver.files.tensors import Contents, Header, Tensor, decoded, stored_type

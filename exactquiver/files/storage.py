@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from exactquiver.errors import Error, LimitError
 from exactquiver.files import containers, json_reader, json_writer, tensor_files
 from exactquiver.files.checkpoints import Prefix
-from exactquiver.networks.network import Network
-from exactquiver.quivers.representation import Representation
+from exactquiver.networks import Network
+from exactquiver.quivers import Representation
 from exactquiver.verdict import Verdict
 
 FilePath = str | os.PathLike[str]

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactquiver.arithmetic.float64 import Float64
-from exactquiver.arithmetic.matrix import Array
-from exactquiver.arithmetic.reading import located
+from exactquiver.arithmetic import Float64
+from exactquiver.arithmetic import Array
+from exactquiver.arithmetic import located
 from exactquiver.errors import Error
 from exactquiver.files.checkpoints import Prefix, chosen, prefixes
 from exactquiver.files.containers import Container
@@ -20,9 +20,10 @@ from exactquiver.files.layer_order import given_order
 from exactquiver.files.metadata import MetadataReader, MetadataWriter
 from exactquiver.files.state_dict import infer_layout, layer_name
 from exactquiver.files.tensors import Contents, Header, Layout, Tensor, read_parameters, require_size
-from exactquiver.networks.network import Network
-from exactquiver.quivers.quiver import Quiver, Vertex
-from exactquiver.quivers.representation import Representation
+from exactquiver.networks import Network
+from exactquiver.quivers import Quiver
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
 
 _LARGEST_TIE = 2**24
 """Entries in a matrix that is read again to look for ties."""

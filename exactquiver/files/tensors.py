@@ -7,13 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactquiver import limits
-from exactquiver.arithmetic.float64 import Float64, FloatMatrix
-from exactquiver.arithmetic.matrix import Array
-from exactquiver.arithmetic.reading import located
-from exactquiver.arithmetic.tensors import RESOLUTIONS, dtype_name, tensor_values
+from exactquiver.arithmetic import Float64
+from exactquiver.arithmetic import FloatMatrix
+from exactquiver.arithmetic import Array
+from exactquiver.arithmetic import located
+from exactquiver.arithmetic import RESOLUTIONS
+from exactquiver.arithmetic import dtype_name
+from exactquiver.arithmetic import tensor_values
 from exactquiver.errors import Error
-from exactquiver.quivers.quiver import Dims, Edge, Quiver, Vertex
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers import Dims
+from exactquiver.quivers import Edge
+from exactquiver.quivers import Quiver
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
 
 
 class Tensor(NamedTuple):

@@ -11,19 +11,25 @@ from typing import Any, ClassVar, Self
 import sympy as sp
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
-from exactquiver.arithmetic.decide import field
-from exactquiver.arithmetic.domains import requirements
-from exactquiver.arithmetic.effort import metered
-from exactquiver.arithmetic.evaluation import to_sympy
-from exactquiver.arithmetic.formula import Undefined, tree
-from exactquiver.arithmetic.matrix import Jacobian, Matrix
-from exactquiver.arithmetic.partial import Defined, parts, replaced
-from exactquiver.arithmetic.printing import brief
-from exactquiver.arithmetic.profile import Profile, X
-from exactquiver.arithmetic.reading import located, read_expression
+from exactquiver.exact import field
+from exactquiver.exact import requirements
+from exactquiver.exact import metered
+from exactquiver.exact import to_sympy
+from exactquiver.expressions import Undefined
+from exactquiver.expressions import tree
+from exactquiver.arithmetic import Jacobian
+from exactquiver.arithmetic import Matrix
+from exactquiver.expressions import Defined
+from exactquiver.expressions import parts
+from exactquiver.expressions import replaced
+from exactquiver.expressions import brief
+from exactquiver.exact import Profile
+from exactquiver.exact import X
+from exactquiver.arithmetic import located
+from exactquiver.arithmetic import read_expression
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, Undecided
-from exactquiver.quivers.quiver import Immutable
+from exactquiver.quivers import Immutable
 
 Pullback = Callable[[Matrix], tuple[Matrix, Matrix | None]]
 """From the loss's gradient at an activation's value: that at its argument, and that at its shift if it has one."""

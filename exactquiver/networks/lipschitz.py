@@ -11,15 +11,22 @@ import sympy as sp
 from flint import arb, fmpq
 
 from exactquiver import limits
-from exactquiver.arithmetic.balls import Balls
-from exactquiver.arithmetic.decide import field, is_zero
-from exactquiver.arithmetic.evaluation import to_sympy, value_in
-from exactquiver.arithmetic.formula import Node, Undefined, tests, tree
-from exactquiver.arithmetic.intervals import largest
-from exactquiver.arithmetic.multiprecision import binary
-from exactquiver.arithmetic.printing import brief
-from exactquiver.arithmetic.profile import Profile, X, in_pieces
-from exactquiver.arithmetic.scalar import Number
+from exactquiver.exact import Balls
+from exactquiver.exact import field
+from exactquiver.exact import is_zero
+from exactquiver.exact import to_sympy
+from exactquiver.exact import value_in
+from exactquiver.expressions import Node
+from exactquiver.expressions import Undefined
+from exactquiver.expressions import tests
+from exactquiver.expressions import tree
+from exactquiver.arithmetic import largest
+from exactquiver.arithmetic import binary
+from exactquiver.expressions import brief
+from exactquiver.exact import Profile
+from exactquiver.exact import X
+from exactquiver.exact import in_pieces
+from exactquiver.exact import Number
 from exactquiver.errors import Error, Undecided
 from exactquiver.networks.activations import Profiled, Radial
 

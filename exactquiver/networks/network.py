@@ -8,25 +8,35 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from exactquiver.arithmetic import grid, reading
-from exactquiver.arithmetic.comparison import agree
-from exactquiver.arithmetic.domains import marks, requirements, restored
-from exactquiver.arithmetic.effort import metered
-from exactquiver.arithmetic.evaluation import to_sympy
-from exactquiver.arithmetic.exact import EXACT, ExactMatrix
-from exactquiver.arithmetic.matrix import Arithmetic, Matrix
-from exactquiver.arithmetic.reading import coarsest, located, read_matrix, read_scalar
-from exactquiver.arithmetic.ring import distinct
-from exactquiver.arithmetic.scalar import Scalar
+from exactquiver.arithmetic import grid
+from exactquiver.arithmetic import substitution
+from exactquiver.arithmetic import agree
+from exactquiver.exact import marks
+from exactquiver.exact import requirements
+from exactquiver.exact import restored
+from exactquiver.exact import metered
+from exactquiver.exact import to_sympy
+from exactquiver.arithmetic import EXACT
+from exactquiver.arithmetic import ExactMatrix
+from exactquiver.arithmetic import Arithmetic
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import coarsest
+from exactquiver.arithmetic import located
+from exactquiver.arithmetic import read_matrix
+from exactquiver.arithmetic import read_scalar
+from exactquiver.exact import distinct
+from exactquiver.exact import Scalar
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, Undecided, require_type
 from exactquiver.guard import guarded
 from exactquiver.networks.activations import Activation, Conjugated, Radial, innermost
 from exactquiver.networks.sweeps import Parameters, forward
-from exactquiver.quivers.basis_change import BasisChange
-from exactquiver.quivers.decomposition import decompose
-from exactquiver.quivers.quiver import Immutable, Quiver, Vertex
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers import BasisChange
+from exactquiver.quivers import decompose
+from exactquiver.quivers import Immutable
+from exactquiver.quivers import Quiver
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
 
 
 class Network(Immutable, Typeset):
@@ -141,7 +151,7 @@ class Network(Immutable, Typeset):
 
         A value outside a formula's domain, or against a symbol's assumptions, is an error.
         """
-        backend, wanted = reading.substitution(values, self.symbols)
+        backend, wanted = substitution(values, self.symbols)
         return self.substituted(backend).converted(coarsest([self.weights.system, wanted]))._require_arithmetic()
 
     def substituted(self, backend: Any) -> Network:

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactquiver.arithmetic.matrix import Matrix, NearJump, Watcher
-from exactquiver.arithmetic.noise import Watch
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import NearJump
+from exactquiver.arithmetic import Watcher
+from exactquiver.arithmetic import Watch
 from exactquiver.networks.activations import Activation, Pullback
-from exactquiver.quivers.quiver import Vertex
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
 
 Hook = Callable[[str, Vertex, Matrix], Matrix]
 """Sees each vertex's "sum" and "value" going forward, and the gradients at them going back. It may replace them."""

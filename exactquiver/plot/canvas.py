@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactquiver.arithmetic.reading import is_list
+from exactquiver.arithmetic import is_list
 from exactquiver.errors import Error, printable, require_type
 from exactquiver.extras import require_extra
-from exactquiver.networks.network import Network
+from exactquiver.networks import Network
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactquiver import limits
-from exactquiver.arithmetic.reading import is_list
+from exactquiver.arithmetic import is_list
 from exactquiver.errors import Error
 from exactquiver.plot import canvas
-from exactquiver.polynomial.architecture import Architecture
-from exactquiver.polynomial.dimension import Dimension
+from exactquiver.polynomial import Architecture
+from exactquiver.polynomial import Dimension
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

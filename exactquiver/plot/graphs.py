@@ -9,12 +9,13 @@ import numpy as np
 
 from exactquiver.errors import Error
 from exactquiver.guard import guarded
-from exactquiver.networks.network import Network, compress
+from exactquiver.networks import Network
+from exactquiver.networks import compress
 from exactquiver.plot import canvas
 from exactquiver.plot.neurons import network
 from exactquiver.plot.tracing import read_interval, trace
-from exactquiver.training.descent import train
-from exactquiver.training.loss import Loss
+from exactquiver.training import train
+from exactquiver.training import Loss
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

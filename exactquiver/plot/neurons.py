@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactquiver.arithmetic.matrix import Array, Matrix
-from exactquiver.arithmetic.printing import counted
-from exactquiver.arithmetic.reading import FLOAT64
+from exactquiver.arithmetic import Array
+from exactquiver.arithmetic import Matrix
+from exactquiver.expressions import counted
+from exactquiver.arithmetic import FLOAT64
 from exactquiver.errors import require_type
 from exactquiver.guard import guarded
-from exactquiver.networks.network import Network
+from exactquiver.networks import Network
 from exactquiver.plot import canvas
-from exactquiver.quivers.quiver import Vertex
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

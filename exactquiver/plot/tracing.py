@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic.matrix import Array
-from exactquiver.arithmetic.reading import FLOAT64, is_list, read_scalar
+from exactquiver.arithmetic import Array
+from exactquiver.arithmetic import FLOAT64
+from exactquiver.arithmetic import is_list
+from exactquiver.arithmetic import read_scalar
 from exactquiver.errors import Error
-from exactquiver.networks.network import Network
+from exactquiver.networks import Network
 
 _SAMPLES = 601
 _LARGEST = 1e150

@@ -11,20 +11,23 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic.exact import EXACT
-from exactquiver.arithmetic.formula import trees
-from exactquiver.arithmetic.profile import X
-from exactquiver.arithmetic.reading import is_list, is_whole, read_expression
+from exactquiver.arithmetic import EXACT
+from exactquiver.expressions import trees
+from exactquiver.exact import X
+from exactquiver.arithmetic import is_list
+from exactquiver.arithmetic import is_whole
+from exactquiver.arithmetic import read_expression
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error
 from exactquiver.guard import guarded
-from exactquiver.networks.network import Network
+from exactquiver.networks import Network
 from exactquiver.polynomial import counts
 from exactquiver.polynomial.dimension import Dimension, dimension, is_filling, reaches
 from exactquiver.polynomial.weight_map import coefficients
-from exactquiver.quivers.basis_change import BasisChange
-from exactquiver.quivers.quiver import Immutable, Quiver
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers import BasisChange
+from exactquiver.quivers import Immutable
+from exactquiver.quivers import Quiver
+from exactquiver.quivers import Representation
 from exactquiver.verdict import Verdict
 
 _FIBRES = {

@@ -7,7 +7,7 @@ from math import comb, prod
 
 import sympy as sp
 
-from exactquiver.networks.activations import Pointwise
+from exactquiver.networks import Pointwise
 
 Widths = tuple[int, ...]
 Degrees = tuple[int, ...]

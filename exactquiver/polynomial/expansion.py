@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import repeat
 from typing import Any
 
-from exactquiver.arithmetic.ring import product
+from exactquiver.exact import product
 
 
 def expanded(

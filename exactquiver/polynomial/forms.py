@@ -11,13 +11,15 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 from sympy.core.alphabets import greeks
 
 from exactquiver import limits
-from exactquiver.arithmetic.decide import field
-from exactquiver.arithmetic.evaluation import to_sympy
-from exactquiver.arithmetic.formula import tree
-from exactquiver.arithmetic.parsing import is_symbol_name, parse
-from exactquiver.arithmetic.printing import brief
-from exactquiver.arithmetic.reading import is_list, read_expression
-from exactquiver.arithmetic.ring import distinct
+from exactquiver.exact import field
+from exactquiver.exact import to_sympy
+from exactquiver.expressions import tree
+from exactquiver.expressions import is_symbol_name
+from exactquiver.expressions import parse
+from exactquiver.expressions import brief
+from exactquiver.arithmetic import is_list
+from exactquiver.arithmetic import read_expression
+from exactquiver.exact import distinct
 from exactquiver.errors import Error
 
 _INDEX = r"_?[0-9₀-₉]*"

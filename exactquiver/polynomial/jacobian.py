@@ -17,12 +17,16 @@ import numpy as np
 from flint import fmpz
 
 from exactquiver import limits
-from exactquiver.arithmetic.matrix import Array
-from exactquiver.arithmetic.residues import ResidueMatrix, Residues, reduced
-from exactquiver.networks.sweeps import Parameters, backward_vectors, forward
+from exactquiver.arithmetic import Array
+from exactquiver.arithmetic import ResidueMatrix
+from exactquiver.arithmetic import Residues
+from exactquiver.arithmetic import reduced
+from exactquiver.networks import Parameters
+from exactquiver.networks import backward_vectors
+from exactquiver.networks import forward
 from exactquiver.polynomial.counts import Degrees, Widths, parameters, power
-from exactquiver.quivers.quiver import Quiver
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers import Quiver
+from exactquiver.quivers import Representation
 
 PRIMES = 5 * 10**7
 """Fewer than there are between 2³⁰ and 2³¹."""

@@ -9,14 +9,17 @@ import sympy as sp
 from flint import fmpq
 
 from exactquiver.arithmetic import grid, scalar
-from exactquiver.arithmetic.effort import metered, spend
-from exactquiver.arithmetic.exact import EXACT, ExactMatrix
-from exactquiver.arithmetic.field import symbol_generator
-from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.reading import read_matrix
-from exactquiver.arithmetic.ring import ring_of, union
+from exactquiver.exact import metered
+from exactquiver.exact import spend
+from exactquiver.arithmetic import EXACT
+from exactquiver.arithmetic import ExactMatrix
+from exactquiver.exact import symbol_generator
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import read_matrix
+from exactquiver.exact import ring_of
+from exactquiver.exact import union
 from exactquiver.polynomial.counts import Degrees, Exponents
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers import Representation
 
 
 @metered

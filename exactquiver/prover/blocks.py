@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic.printing import brief
+from exactquiver.expressions import brief
 from exactquiver.errors import Error
 from exactquiver.prover.equations import shape
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic.printing import brief
+from exactquiver.expressions import brief
 from exactquiver.errors import Error
 
 

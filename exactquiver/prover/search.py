@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from exactquiver import kernel, limits
-from exactquiver.kernel.algebra import Polynomial
+from exactquiver.kernel import Polynomial
 from exactquiver.prover.completion import Completion, Watcher
 from exactquiver.prover.rewriting import Exhausted, Fact, Term
 

@@ -16,7 +16,7 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactquiver import limits
-from exactquiver.arithmetic.printing import brief
+from exactquiver.expressions import brief
 from exactquiver.errors import Error
 from exactquiver.prover import blocks
 from exactquiver.prover.blocks import Cut, Grid

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from exactquiver.extras import require_extra
 
 if TYPE_CHECKING:
-    from exactquiver.networks.network import Network
+    from exactquiver.networks import Network
     from exactquiver.pytorch.activations import RadialActivation
     from exactquiver.pytorch.module import NetworkModule
 

@@ -8,11 +8,16 @@ import torch
 from torch import Tensor, nn
 
 from exactquiver.arithmetic import maps
-from exactquiver.arithmetic.float64 import Float64
-from exactquiver.arithmetic.jumps import Slack, Term
-from exactquiver.arithmetic.reading import read_scalar
+from exactquiver.arithmetic import Float64
+from exactquiver.arithmetic import Slack
+from exactquiver.arithmetic import Term
+from exactquiver.arithmetic import read_scalar
 from exactquiver.errors import Error
-from exactquiver.networks.activations import Activation, Conjugated, Pointwise, Profiled, Radial
+from exactquiver.networks import Activation
+from exactquiver.networks import Conjugated
+from exactquiver.networks import Pointwise
+from exactquiver.networks import Profiled
+from exactquiver.networks import Radial
 from exactquiver.pytorch.namespace import Tensors, tensor_profile
 from exactquiver.pytorch.tensors import as_tensor
 

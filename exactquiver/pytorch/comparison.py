@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from exactquiver.arithmetic.float64 import Float64
-from exactquiver.arithmetic.matrix import Array
+from exactquiver.arithmetic import Float64
+from exactquiver.arithmetic import Array
 from exactquiver.errors import Error
-from exactquiver.networks.network import Network
+from exactquiver.networks import Network
 from exactquiver.pytorch.module import NetworkModule
 from exactquiver.pytorch.tensors import as_array
 

@@ -17,11 +17,12 @@ import torch
 from flint import arb
 from torch import Tensor
 
-from exactquiver.arithmetic.balls import Balls, precision
-from exactquiver.arithmetic.float64 import Float64
-from exactquiver.arithmetic.formula import Node
-from exactquiver.arithmetic.jumps import Pins
-from exactquiver.arithmetic.partial import Defined
+from exactquiver.exact import Balls
+from exactquiver.exact import precision
+from exactquiver.arithmetic import Float64
+from exactquiver.expressions import Node
+from exactquiver.arithmetic import Pins
+from exactquiver.expressions import Defined
 from exactquiver.errors import Error
 
 _SAME_NAME = "exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc floor atan2"

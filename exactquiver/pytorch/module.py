@@ -9,17 +9,20 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from exactquiver.arithmetic.float64 import Float64
-from exactquiver.arithmetic.jumps import Slack, Term, directions
-from exactquiver.arithmetic.matrix import Array
-from exactquiver.arithmetic.noise import drifts
+from exactquiver.arithmetic import Float64
+from exactquiver.arithmetic import Slack
+from exactquiver.arithmetic import Term
+from exactquiver.arithmetic import directions
+from exactquiver.arithmetic import Array
+from exactquiver.arithmetic import drifts
 from exactquiver.errors import Error
-from exactquiver.networks.network import Network
+from exactquiver.networks import Network
 from exactquiver.pytorch.activations import ActivationModule, activation_module, columns
 from exactquiver.pytorch.namespace import Tensors
 from exactquiver.pytorch.tensors import as_array, as_tensor
-from exactquiver.quivers.quiver import Edge, Vertex
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers import Edge
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
 
 
 class Incoming(nn.Module):

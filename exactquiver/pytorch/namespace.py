@@ -9,9 +9,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from exactquiver.arithmetic.maps import Polar
-from exactquiver.arithmetic.profile import Profile, Switch
-from exactquiver.arithmetic.series import series
+from exactquiver.arithmetic import Polar
+from exactquiver.exact import Profile
+from exactquiver.exact import Switch
+from exactquiver.arithmetic import series
 from exactquiver.pytorch.formulas import Evaluation, Lacking, Lowering, OnCpu, Step
 
 

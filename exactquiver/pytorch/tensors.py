@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from exactquiver.arithmetic.matrix import Array, Matrix
+from exactquiver.arithmetic import Array
+from exactquiver.arithmetic import Matrix
 from exactquiver.errors import Error
 
 

@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from exactquiver.arithmetic import reading
-from exactquiver.arithmetic.exact import EXACT
-from exactquiver.arithmetic.matrix import Arithmetic, Matrix
-from exactquiver.arithmetic.reading import coarsest, located, read_matrix
+from exactquiver.arithmetic import substitution
+from exactquiver.arithmetic import asked_for
+from exactquiver.arithmetic import EXACT
+from exactquiver.arithmetic import Arithmetic
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import coarsest
+from exactquiver.arithmetic import located
+from exactquiver.arithmetic import read_matrix
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error
 from exactquiver.guard import guarded
@@ -22,7 +26,7 @@ def read_by_vertex(matrices: Any, role: str) -> tuple[dict[Vertex, Matrix], Arit
     if not isinstance(matrices, Mapping):
         raise Error(f"{role} is a dictionary of matrices by vertex, such as {{1: [[0, 1], [1, 0]]}}.")
     reads = {vertex: read_matrix(matrix, f"the matrix at vertex {vertex!r}") for vertex, matrix in matrices.items()}
-    system = reading.asked_for(read.wanted for read in reads.values())
+    system = asked_for(read.wanted for read in reads.values())
     return {vertex: system.convert(read.matrix) for vertex, read in reads.items()}, system
 
 
@@ -83,7 +87,7 @@ class BasisChange(Immutable, Typeset):
 
     def subs(self, values: Mapping[Any, Any]) -> BasisChange:
         """The matrices with values for some symbols. An error if one becomes undefined or singular."""
-        backend, wanted = reading.substitution(values, self.symbols)
+        backend, wanted = substitution(values, self.symbols)
         pairs = {}
         for vertex, (matrix, inverse) in self.pairs.items():
             with located(f"the matrix at vertex {vertex!r} is undefined or singular at these values"):

@@ -9,11 +9,17 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic import reading
-from exactquiver.arithmetic.exact import EXACT
-from exactquiver.arithmetic.matrix import Arithmetic, Matrix
-from exactquiver.arithmetic.reading import Read, located, read_matrix
-from exactquiver.arithmetic.ring import distinct
+from exactquiver.arithmetic import is_list
+from exactquiver.arithmetic import asked_for
+from exactquiver.arithmetic import named
+from exactquiver.arithmetic import is_whole
+from exactquiver.arithmetic import EXACT
+from exactquiver.arithmetic import Arithmetic
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import Read
+from exactquiver.arithmetic import located
+from exactquiver.arithmetic import read_matrix
+from exactquiver.exact import distinct
 from exactquiver.errors import Error, require_type
 from exactquiver.guard import guarded
 from exactquiver.quivers.quiver import Dims, Edge, Quiver, Vertex, edge_name
@@ -35,7 +41,7 @@ def by_edge(quiver: Quiver, matrices: Any, dims: Any, arithmetic: str | None, di
 
 
 def by_layer(layers: Any, bias: bool, quiver: Quiver | None, arithmetic: str | None, digits: Any) -> Parts:
-    if not reading.is_list(layers) or isinstance(layers, sp.MatrixBase):
+    if not is_list(layers) or isinstance(layers, sp.MatrixBase):
         raise Error("the layers are a list of matrices, such as [[[1, 2], [3, 4]], [[0, 1, 1]]].")
     quiver = Quiver.chain(len(layers), bias) if quiver is None else quiver
     require_type(quiver, Quiver, "quiver")
@@ -73,9 +79,9 @@ def _assembled(quiver: Quiver, reads: Mapping[Edge, Read], dims: Any, name: str 
             seen.setdefault(j, matrix.shape[1])
     widths = quiver.widths({} if dims is None else dims, seen)
     if name is None and digits is None:
-        system = reading.asked_for(read.wanted for read in reads.values())
+        system = asked_for(read.wanted for read in reads.values())
     else:
-        system = reading.named(name or "mp", digits)
+        system = named(name or "mp", digits)
     blocks = {}
     for (j, i), (matrix, _) in reads.items():
         shape = widths[i], widths[j]
@@ -103,13 +109,13 @@ def filled(widths: Any, bias: bool, quiver: Any, limit: str, entry: Callable[...
 
 
 def read_seed(seed: Any) -> int:
-    if not reading.is_whole(seed):
+    if not is_whole(seed):
         raise Error(f"the seed must be a whole number, not {seed!r}.")
     return int(seed)
 
 
 def architecture(widths: Any, bias: bool, quiver: Quiver | None, limit: str) -> tuple[Quiver, Dims]:
-    if quiver is None and not reading.is_list(widths):
+    if quiver is None and not is_list(widths):
         raise Error("widths are a tuple of whole numbers, such as (1, 3, 1).")
     quiver = Quiver.chain(len(widths) - 1, bias) if quiver is None else quiver
     require_type(quiver, Quiver, "quiver")

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from exactquiver.arithmetic.decide import conditions_of
-from exactquiver.arithmetic.matrix import QR, Matrix
-from exactquiver.arithmetic.reading import located
-from exactquiver.arithmetic.scalar import Factor
+from exactquiver.exact import conditions_of
+from exactquiver.arithmetic import QR
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import located
+from exactquiver.exact import Factor
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.guard import guarded

@@ -8,12 +8,13 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from exactquiver import limits
-from exactquiver.arithmetic.reading import is_list, is_whole
+from exactquiver.arithmetic import is_list
+from exactquiver.arithmetic import is_whole
 from exactquiver.displayed import Displayed
 from exactquiver.errors import Error
 
 if TYPE_CHECKING:
-    from exactquiver.display.svg import Diagram
+    from exactquiver.display import Diagram
 
 Vertex: TypeAlias = Any
 """Any hashable label."""
@@ -170,7 +171,7 @@ class Quiver(Immutable, Displayed):
         >>> Quiver.chain(2).diagram((1, 3, 1)).svg.count("<rect")
         4
         """
-        from exactquiver.display.svg import Diagram
+        from exactquiver.display import Diagram
 
         return Diagram(self, None if dims is None else self.widths(dims))
 

@@ -11,10 +11,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import sympy as sp
 
-from exactquiver.arithmetic import reading
-from exactquiver.arithmetic.exact import EXACT
-from exactquiver.arithmetic.matrix import Arithmetic, Matrix
-from exactquiver.arithmetic.reading import coarsest, located, read_matrix, read_scalar
+from exactquiver.arithmetic import substitution
+from exactquiver.arithmetic import FLOAT64
+from exactquiver.arithmetic import named
+from exactquiver.arithmetic import EXACT
+from exactquiver.arithmetic import Arithmetic
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import coarsest
+from exactquiver.arithmetic import located
+from exactquiver.arithmetic import read_matrix
+from exactquiver.arithmetic import read_scalar
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.guard import guarded
@@ -22,7 +28,7 @@ from exactquiver.quivers import building
 from exactquiver.quivers.quiver import Dims, Edge, Immutable, Quiver, Vertex, edge_name
 
 if TYPE_CHECKING:
-    from exactquiver.display.svg import Diagram
+    from exactquiver.display import Diagram
 
 
 class Representation(Immutable, Typeset):
@@ -116,8 +122,8 @@ class Representation(Immutable, Typeset):
         draw, blocks = np.random.default_rng(building.read_seed(seed) % 2**64).uniform, {}
         for j, i in quiver.edges:
             bound = max(1, sum(dims[k] for k in quiver.incoming(i) if k not in quiver.bias)) ** -0.5
-            blocks[j, i] = reading.FLOAT64.matrix(draw(-bound, bound, (dims[i], dims[j])))
-        return cls.of(quiver, blocks, dims, reading.FLOAT64)
+            blocks[j, i] = FLOAT64.matrix(draw(-bound, bound, (dims[i], dims[j])))
+        return cls.of(quiver, blocks, dims, FLOAT64)
 
     @classmethod
     def zeros(cls, widths: Any, bias: bool = True, quiver: Quiver | None = None) -> Representation:
@@ -226,7 +232,7 @@ class Representation(Immutable, Typeset):
         >>> Representation.from_layers([[[0.5, 0.1]]]).to("exact").layers[0]
         Matrix([[1/2, 3602879701896397/36028797018963968]])
         """
-        system = reading.named(arithmetic, digits)
+        system = named(arithmetic, digits)
         if self.symbols and arithmetic.lower() == "exact":
             raise Error(f"the symbol {min(s.name for s in self.symbols)} has no value. Give it one with subs.")
         return self if system.name == self.system.name and digits is None else self.converted(system)
@@ -237,7 +243,7 @@ class Representation(Immutable, Typeset):
         >>> Representation.from_layers([[["a", "1/b"]]]).subs({"a": 1, "b": 2}).layers[0]
         Matrix([[1, 1/2]])
         """
-        backend, wanted = reading.substitution(values, self.symbols)
+        backend, wanted = substitution(values, self.symbols)
         return self.substituted(backend).converted(coarsest([self.system, wanted]))
 
     def substituted(self, backend: Any) -> Representation:

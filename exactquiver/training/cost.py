@@ -8,10 +8,11 @@ from typing import Any
 
 import sympy as sp
 
-from exactquiver.arithmetic.formula import trees
-from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.profile import derivative
-from exactquiver.arithmetic.reading import located, read_expression
+from exactquiver.expressions import trees
+from exactquiver.arithmetic import Matrix
+from exactquiver.exact import derivative
+from exactquiver.arithmetic import located
+from exactquiver.arithmetic import read_expression
 from exactquiver.errors import Error
 
 _PLACE = sp.Function("argument of the cost")

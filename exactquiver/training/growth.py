@@ -1,8 +1,8 @@
 """Exact weights usually grow by a factor with each step. A run that can't finish is refused as soon as that shows."""
 
 from exactquiver import limits
-from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.networks.sweeps import Parameters
+from exactquiver.arithmetic import Matrix
+from exactquiver.networks import Parameters
 
 _ADVICE = 'Take fewer steps, or use to("mp", digits=100)'
 

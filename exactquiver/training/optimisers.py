@@ -9,11 +9,14 @@ from typing import Any
 
 import sympy as sp
 
-from exactquiver.arithmetic.formula import trees
-from exactquiver.arithmetic.matrix import Arithmetic, Matrix
-from exactquiver.arithmetic.reading import is_list, located, read_scalar
+from exactquiver.expressions import trees
+from exactquiver.arithmetic import Arithmetic
+from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import is_list
+from exactquiver.arithmetic import located
+from exactquiver.arithmetic import read_scalar
 from exactquiver.errors import Error
-from exactquiver.networks.sweeps import Parameters
+from exactquiver.networks import Parameters
 
 _MEAN, _SQUARE = sp.Dummy("m", real=True), sp.Dummy("v", nonnegative=True)
 _EPSILON, _TOTAL = sp.symbols("epsilon total", cls=sp.Dummy, positive=True)

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.networks.sweeps import Parameters
-from exactquiver.quivers.decomposition import decompose
-from exactquiver.quivers.quiver import Dims, Vertex
-from exactquiver.quivers.representation import Representation
+from exactquiver.arithmetic import Matrix
+from exactquiver.networks import Parameters
+from exactquiver.quivers import decompose
+from exactquiver.quivers import Dims
+from exactquiver.quivers import Vertex
+from exactquiver.quivers import Representation
 
 Differentiate = Callable[[Parameters], tuple[Matrix, Parameters]]
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from flint import arb, fmpq, fmpq_mat
 
-from exactquiver.arithmetic.balls import precision
-from exactquiver.arithmetic.intervals import Interval, rounded_up
+from exactquiver.exact.balls import precision
+from exactquiver.arithmetic.rounded.intervals import Interval
+from exactquiver.arithmetic.rounded.intervals import rounded_up
 
 
 def rational(array):

@@ -7,7 +7,7 @@ import pytest
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.arithmetic.nested import Nested
+from exactquiver.exact.nested import Nested
 
 LOSS = eq.Loss([[0], [1], ["1/2"]], [[1], [0], [2]])
 

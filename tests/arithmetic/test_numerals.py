@@ -6,8 +6,8 @@ import pytest
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.arithmetic.parsing import parse
-from exactquiver.arithmetic.printing import text
+from exactquiver.expressions.parsing import parse
+from exactquiver.expressions.printing import text
 
 N = 402164377937928602501
 

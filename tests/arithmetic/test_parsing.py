@@ -5,7 +5,8 @@ import pytest
 import sympy as sp
 from flint import fmpq
 
-from exactquiver.arithmetic.parsing import parse, parse_rational
+from exactquiver.expressions.parsing import parse
+from exactquiver.expressions.parsing import parse_rational
 from exactquiver.errors import Error, LimitError
 
 x, y, r = sp.symbols("x y r", real=True)

@@ -3,9 +3,10 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactquiver.arithmetic.parsing import parse
-from exactquiver.arithmetic.printing import brief, text
-from exactquiver.arithmetic.roots import Root
+from exactquiver.expressions.parsing import parse
+from exactquiver.expressions.printing import brief
+from exactquiver.expressions.printing import text
+from exactquiver.expressions.large_roots import Root
 
 x, y, E = sp.symbols("x y E", real=True)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import exactquiver as eq
-from exactquiver.arithmetic.balls import precision
+from exactquiver.exact.balls import precision
 
 ROUNDED = pytest.mark.parametrize("target", [("float64",), ("mp", 15)], ids=["float64", "mp"])
 

@@ -9,8 +9,8 @@ import pytest
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.arithmetic.exact import ExactMatrix
-from exactquiver.arithmetic.rounded import RoundedMatrix
+from exactquiver.arithmetic.exact.matrices import ExactMatrix
+from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
 from exactquiver.display.latex import latex
 from exactquiver.display.text import value_text
 

@@ -10,7 +10,7 @@ import pytest
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.arithmetic.partial import Defined
+from exactquiver.expressions.definedness import Defined
 
 a, b, t, x = sp.symbols("a b t x", real=True)
 h = sp.Function("h")

@@ -12,7 +12,7 @@ from flint import fmpz_mat, nmod_mat
 
 import exactquiver as eq
 from exactquiver import filling_checker
-from exactquiver.arithmetic.residues import ResidueMatrix
+from exactquiver.arithmetic.modular import ResidueMatrix
 from exactquiver.cli import main
 from exactquiver.polynomial import Architecture, bounds, dimension, jacobian
 

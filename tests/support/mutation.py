@@ -8,8 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 
 import exactquiver as eq
-from exactquiver.arithmetic.operations import FUNCTIONS
-from exactquiver.arithmetic.parsing import parse
+from exactquiver.expressions.bounded_operations import FUNCTIONS
+from exactquiver.expressions.parsing import parse
 from exactquiver.cli.check import described
 from exactquiver.polynomial import Architecture
 from exactquiver.polynomial.forms import read_form

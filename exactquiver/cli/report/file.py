@@ -9,7 +9,7 @@ from pathlib import Path
 from exactquiver.claims import Result
 from exactquiver.cli.report.page import page
 from exactquiver.errors import Error
-from exactquiver.files.storage import write_atomically
+from exactquiver.files import write_atomically
 
 
 def require_writable(path: Path) -> None:

@@ -4,8 +4,10 @@ import re
 import unicodedata
 from html import escape
 
-from exactquiver.claims.markup import SPAN
-from exactquiver.display.notation import LETTERS, SIGNS, split
+from exactquiver.claims import SPAN
+from exactquiver.display import LETTERS
+from exactquiver.display import SIGNS
+from exactquiver.display import split
 from exactquiver.errors import Error
 
 _TOKEN = re.compile(r"\d+x\d+|\d+(?:\.\d+)?(?:e[-+]\d+)?|[^\W\d_]\w*(?<!_)|\*\*|[!<>]=|->|<-|\.{3}|\S")

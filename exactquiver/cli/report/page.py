@@ -7,7 +7,7 @@ from importlib import metadata, resources
 from typing import Any
 
 import exactquiver as eq
-from exactquiver.arithmetic.printing import counted
+from exactquiver.expressions import counted
 from exactquiver.claims import SECTIONS, Figure, Result, Step, Working
 from exactquiver.cli.report.formulas import formula, name, prose
 from exactquiver.cli.report.values import items, typeset

@@ -9,7 +9,7 @@ from sympy.printing.mathml import MathMLPresentationPrinter
 
 import exactquiver as eq
 from exactquiver.cli.report.formulas import formula, name
-from exactquiver.prover.paper.statements import Statement
+from exactquiver.prover import Statement
 
 
 class _Printer(MathMLPresentationPrinter):

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic.reading import is_whole
+from exactquiver.arithmetic import is_whole
 from exactquiver.errors import Error, LimitError
 from exactquiver.polynomial.counts import form_count
 from exactquiver.polynomial.equations.confirmation import confirm

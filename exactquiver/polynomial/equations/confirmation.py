@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from flint import fmpq, fmpq_mpoly
 
 from exactquiver import limits
-from exactquiver.arithmetic.ring import product
+from exactquiver.exact import product
 from exactquiver.errors import Undecided
 from exactquiver.polynomial.bounds import narrowed
 from exactquiver.polynomial.equations.interpolation import Equation, Monomial

@@ -11,7 +11,7 @@ from operator import mul
 from typing import Any
 
 from exactquiver import limits
-from exactquiver.arithmetic.reading import is_whole
+from exactquiver.arithmetic import is_whole
 from exactquiver.displayed import Boxed
 from exactquiver.errors import Error
 from exactquiver.polynomial.architecture import Architecture

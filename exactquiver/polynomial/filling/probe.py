@@ -10,7 +10,7 @@ from functools import lru_cache, reduce
 from math import floor, log2
 from operator import add
 
-from exactquiver.arithmetic.residues import ResidueMatrix
+from exactquiver.arithmetic import ResidueMatrix
 from exactquiver.errors import Undecided
 from exactquiver.polynomial import jacobian
 from exactquiver.polynomial.bounds import narrowed, upper_bound

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from flint import fmpq, fmpq_mpoly
 
-from exactquiver.arithmetic.evaluation import to_sympy
+from exactquiver.exact import to_sympy
 from exactquiver.polynomial.architecture import Architecture
 from exactquiver.polynomial.forms import Form
 

@@ -8,15 +8,15 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic.printing import brief
-from exactquiver.arithmetic.reading import is_list
+from exactquiver.expressions import brief
+from exactquiver.arithmetic import is_list
 from exactquiver.errors import Error, Undecided
 from exactquiver.polynomial.architecture import Architecture
 from exactquiver.polynomial.forms import read_forms
 from exactquiver.polynomial.membership.algebraic import gives
 from exactquiver.polynomial.membership.problem import Problem, padded
 from exactquiver.polynomial.membership.reductions import decide
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers import Representation
 from exactquiver.verdict import Verdict
 
 

@@ -10,7 +10,7 @@ from operator import mul
 
 import sympy as sp
 
-from exactquiver.arithmetic.evaluation import to_sympy
+from exactquiver.exact import to_sympy
 from exactquiver.errors import Undecided
 from exactquiver.polynomial.architecture import Architecture
 from exactquiver.polynomial.membership import quartics, shallow, variety

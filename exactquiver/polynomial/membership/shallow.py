@@ -10,7 +10,7 @@ import sympy as sp
 from flint import fmpq, fmpq_poly
 
 from exactquiver import limits
-from exactquiver.arithmetic.printing import counted
+from exactquiver.expressions import counted
 from exactquiver.polynomial.forms import ring
 from exactquiver.polynomial.membership.algebraic import conjugates
 from exactquiver.polynomial.membership.axes import common_axes

@@ -9,7 +9,7 @@ from typing import Any
 
 from flint import arb, fmpq, fmpq_mpoly, fmpq_poly
 
-from exactquiver.arithmetic.balls import precision
+from exactquiver.exact import precision
 
 
 def between_roots(polynomial: fmpq_poly) -> list[fmpq]:

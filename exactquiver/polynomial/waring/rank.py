@@ -10,7 +10,8 @@ import sympy as sp
 from flint import fmpq_mpoly
 
 from exactquiver import limits
-from exactquiver.arithmetic.printing import brief, counted
+from exactquiver.expressions import brief
+from exactquiver.expressions import counted
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, Undecided
 from exactquiver.polynomial.counts import form_count

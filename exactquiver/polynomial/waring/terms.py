@@ -9,8 +9,8 @@ import sympy as sp
 from flint import fmpq, fmpq_poly
 
 from exactquiver.arithmetic import roots
-from exactquiver.arithmetic.evaluation import to_sympy
-from exactquiver.arithmetic.printing import text
+from exactquiver.exact import to_sympy
+from exactquiver.expressions import text
 from exactquiver.polynomial.waring.orbits import Orbit, inverse
 
 Term = tuple[sp.Expr, sp.Expr]

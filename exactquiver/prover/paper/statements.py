@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from exactquiver.kernel.syntax import NAME
+from exactquiver.kernel import NAME
 from exactquiver.prover.paper.hypotheses import FUNCTIONS, HYPOTHESES, SHAPES
 
 
