@@ -48,8 +48,8 @@ def _lines(theorem: kernel.Theorem) -> Iterator[str]:
     needed = {name for names in theorem.used.values() for name in names}
     yield from ["  If"] * bool(statement["hypotheses"])
     for name, equation in statement["hypotheses"].items():
-        yield f"    {name}: {' '.join(equation.split())}" + "  (not used)" * (name not in needed)
+        yield f"    {name}: {kernel.parse(equation, relation=True).text()}" + "  (not used)" * (name not in needed)
     yield "  Then"
     for name, equation in statement["conclusions"].items():
-        yield f"    {name}: {' '.join(equation.split())}"
+        yield f"    {name}: {kernel.parse(equation, relation=True).text()}"
         yield f"      from {', '.join(theorem.used[name]) or 'no hypothesis'}"

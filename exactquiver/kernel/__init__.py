@@ -1,20 +1,32 @@
 """The certificate checker. A proof for all widths is trusted only because these few lines accept it.
 
-It uses the standard library alone. `algebra` expands products, `syntax` reads formulas and checks their shapes, and
-`certificate` holds the two rules of proof.
+It uses the standard library alone. `algebra` expands products, `syntax` reads formulas into a tree, `signature`
+expands a tree and checks its shapes, and `certificate` holds the two rules of proof.
 """
 
+from exactquiver.kernel.algebra import SCALAR, Monomial, Polynomial, Shape, Word, collect, signed_sum, transposed
 from exactquiver.kernel.certificate import FORMAT, VERSION, Theorem, check, read
-from exactquiver.kernel.syntax import Signature
-from exactquiver.kernel.algebra import Monomial
-from exactquiver.kernel.algebra import Polynomial
-from exactquiver.kernel.algebra import SCALAR
-from exactquiver.kernel.algebra import Shape
-from exactquiver.kernel.algebra import Word
-from exactquiver.kernel.algebra import collect
-from exactquiver.kernel.algebra import signed_sum
-from exactquiver.kernel.algebra import transposed
-from exactquiver.kernel.syntax import NAME
-from exactquiver.kernel.syntax import table
+from exactquiver.kernel.signature import Signature, Value, table
+from exactquiver.kernel.syntax import NAME, Node, parse
 
-__all__ = ["FORMAT", "VERSION", "Signature", "Theorem", "check", "read"]
+__all__ = [
+    "FORMAT",
+    "Monomial",
+    "NAME",
+    "Node",
+    "Polynomial",
+    "SCALAR",
+    "Shape",
+    "Signature",
+    "Theorem",
+    "VERSION",
+    "Value",
+    "Word",
+    "check",
+    "collect",
+    "parse",
+    "read",
+    "signed_sum",
+    "table",
+    "transposed",
+]

@@ -63,6 +63,11 @@ class Polynomial(NamedTuple):
         pairs = ((a, b) for a in self.terms.items() for b in other.terms.items())
         return collect(shape, ((monomial(s + t, v + w), c * d) for ((s, v), c), ((t, w), d) in pairs))
 
+    def names(self) -> list[str]:
+        """The letters' names, from the term with the largest coefficient down."""
+        by_size = sorted(self.terms, key=self.terms.__getitem__, reverse=True)
+        return [letter.name for numbers, rest in by_size for word in (*numbers, rest) for letter in word]
+
     def text(self) -> str:
         """A formula for this polynomial, which is the same for equal polynomials of one shape."""
         terms = []

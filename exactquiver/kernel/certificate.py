@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 from exactquiver import limits
 from exactquiver.errors import Error
 from exactquiver.kernel.algebra import Polynomial, atom, signed_sum
-from exactquiver.kernel.syntax import Signature, Value, table
+from exactquiver.kernel.signature import Signature, Value, table
+from exactquiver.kernel.syntax import parse
 
 FORMAT, VERSION = "exactquiver-certificate", 1
 
@@ -80,7 +81,7 @@ def _proved(signature: Signature, facts: Mapping[str, Value], claim: Polynomial,
         return _by_equal_arguments(signature, facts, claim, proof)
     if proof == "0" and not claim.terms:
         return frozenset()
-    polynomial, zero_by = signature.value(proof, facts)
+    polynomial, zero_by = signature.value(parse(proof), facts)
     if zero_by is None:
         raise Error("a term of the proof has no hypothesis or lemma as a factor")
     if polynomial != claim:
@@ -91,8 +92,7 @@ def _proved(signature: Signature, facts: Mapping[str, Value], claim: Polynomial,
 def _by_equal_arguments(
     signature: Signature, facts: Mapping[str, Value], claim: Polynomial, proofs: list[Any]
 ) -> frozenset[str]:
-    by_sign = sorted(claim.terms, key=claim.terms.__getitem__, reverse=True)
-    names = [letter.name for numbers, rest in by_sign for word in (*numbers, rest) for letter in word]
+    names = claim.names()
     if len(names) == 2 and all(name in signature.calls for name in names):
         (f, left), (g, right) = (signature.calls[name] for name in names)
         shape = signature.functions[f][1]

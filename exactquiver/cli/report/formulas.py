@@ -1,13 +1,16 @@
-"""Formulas in the notation of claims and certificates, as MathML. They are read as text, and never evaluated."""
+"""Formulas as MathML. They are never evaluated.
+
+A certificate's equations are set from the kernel's tree. The claims' prose has a looser notation, with its own reader.
+"""
 
 import re
 import unicodedata
 from html import escape
+from itertools import pairwise
 
+from exactquiver import kernel
 from exactquiver.claims import SPAN
-from exactquiver.display import LETTERS
-from exactquiver.display import SIGNS
-from exactquiver.display import split
+from exactquiver.display import LETTERS, SIGNS, split
 from exactquiver.errors import Error
 
 _TOKEN = re.compile(r"\d+x\d+|\d+(?:\.\d+)?(?:e[-+]\d+)?|[^\W\d_]\w*(?<!_)|\*\*|[!<>]=|->|<-|\.{3}|\S")
@@ -38,6 +41,34 @@ def formula(source: str) -> str:
     return "".join(_pieces(source))
 
 
+def equation(source: str) -> str:
+    """MathML for an equation of a certificate."""
+    return "".join(_broken(kernel.parse(source, relation=True).fold(_elements), source))
+
+
+def _elements(node: kernel.Node, parts: list[list[str]]) -> list[str]:
+    match node.kind:
+        case "number":
+            return _joined([[_number(part)] for part in node.label.split("/")], _tight("/"))
+        case "name":
+            return [name(node.label)]
+        case "identity":
+            return [_scripted(name("I"), True, name(node.label))]
+        case "call" | "brackets":
+            function = [name(node.label)] if node.label else []
+            return [*function, _tight("("), *_joined(parts, _operator(",", True)), _tight(")")]
+        case "transpose":
+            return [*parts[0][:-1], _scripted(parts[0][-1], False, f"<mtext>{'T' * len(node.label)}</mtext>")]
+        case "product":
+            return parts[0] + [item for a, b in pairwise(parts) for item in (_times(a[-1], b[0]), *b)]
+        case "sum":
+            signed = enumerate(zip(node.label, parts, strict=True))
+            return [item for k, (sign, part) in signed for item in (_operator(sign, k > 0), *part)][
+                node.label[0] == "+" :
+            ]
+    return _joined(parts, _operator(node.label, True))
+
+
 def name(word: str) -> str:
     """The MathML element for a name such as alpha_i. Any other text stays as it is."""
     parts = split(word)
@@ -47,11 +78,21 @@ def name(word: str) -> str:
         f"<mn>{part}</mn>" if part.isdigit() else f"<mi>{LETTERS.get(part, part)}</mi>"
         for part in (parts.stem, *parts.subscripts)
     )
-    return f"<msub>{base}{_row(_commas(indices))}</msub>" if indices else base
+    return f"<msub>{base}{_row(_joined([[index] for index in indices], _tight(',')))}</msub>" if indices else base
 
 
-def _commas(items: list[str]) -> list[str]:
-    return [part for item in items for part in (_tight(","), item)][1:]
+def _joined(parts: list[list[str]], sign: str) -> list[str]:
+    return [item for part in parts for item in (sign, *part)][1:]
+
+
+def _operator(sign: str, after_operand: bool) -> str:
+    return f'<mo form="{"infix" if after_operand else "prefix"}">{escape(SIGNS.get(sign, sign))}</mo>'
+
+
+def _times(left: str, right: str) -> str:
+    """A dot where two factors would otherwise run together, as two numbers or two words do."""
+    words = all(re.fullmatch(r"<mi>\w\w+</mi>", factor) for factor in (left, right))
+    return "<mo>·</mo>" if words or right.startswith("<mn>") else _THIN
 
 
 def _row(items: list[str]) -> str:
@@ -63,9 +104,13 @@ def _tight(sign: str) -> str:
 
 
 def _pieces(source: str) -> list[str]:
+    return _broken(_Reader(source).items("the end"), source)
+
+
+def _broken(items: list[str], source: str) -> list[str]:
     """A long formula is several <math> elements, since a browser won't break a line inside one."""
     pieces = [""]
-    for item in _Reader(source).items("the end"):
+    for item in items:
         pieces[-1] += item
         if item in _BREAKS and len(source) > _UNBROKEN:
             pieces.append("")
@@ -99,10 +144,8 @@ class _Reader:
         return items
 
     def times(self, left: str) -> str:
-        """A dot where two factors would otherwise run together, as two numbers or two words do."""
         right = self.tokens[-1]
-        words = re.fullmatch(r"<mi>\w\w+</mi>", left) and re.fullmatch(r"<mi>\w\w+</mi>", name(right))
-        return "<mo>·</mo>" if words or right[0].isdigit() else _THIN
+        return _times(left, f"<mn>{right}</mn>" if right[0].isdigit() else name(right))
 
     def sign(self) -> str | None:
         token = self.tokens[-1]
@@ -112,7 +155,7 @@ class _Reader:
     def operator(self, sign: str, after_operand: bool) -> str:
         if sign in "/!" or (sign == "|" and " | " not in self.source):
             return _tight(sign)
-        return f'<mo form="{"infix" if after_operand else "prefix"}">{escape(SIGNS.get(sign, sign))}</mo>'
+        return _operator(sign, after_operand)
 
     def script(self) -> str:
         if self.accept("("):

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.printing.mathml import MathMLPresentationPrinter
 
 import exactquiver as eq
-from exactquiver.cli.report.formulas import formula, name
+from exactquiver.cli.report.formulas import equation, formula, name
 from exactquiver.prover import Statement
 
 
@@ -73,8 +73,8 @@ def _statement(formal: dict[str, Any]) -> str:
             f'{", ".join(map(formula, names))} <span class="note">{formula(f"({sizes})")}</span>'
             for names, sizes in declared
         ],
-        "if": list(map(formula, formal["hypotheses"].values())),
-        "then": list(map(formula, formal["conclusions"].values())),
+        "if": list(map(equation, formal["hypotheses"].values())),
+        "then": list(map(equation, formal["conclusions"].values())),
     }
     lines = "".join(f"<dt>{word}</dt><dd>{items(parts)}</dd>" for word, parts in rows.items() if parts)
     return f'<dl class="certificate">{lines}</dl>'

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import re
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from typing import Any
@@ -42,14 +41,14 @@ def _size(size: Any, k: int) -> Any:
 def _numbered(text: Any, matrices: Iterable[str], k: int) -> Any:
     """A formula or a proof, with a number on each matrix, function, size and fact."""
 
-    def renamed(token: re.Match[str]) -> str:
-        if token[1]:
-            return f"I[{_size(token[1], k)}]"
-        return f"{{{k}.{token[2]}}}" if token[2] else f"{token[0]}_{k}" if token[0] in matrices else token[0]
+    def renamed(node: kernel.Node) -> str:
+        if node.kind == "fact":
+            return f"{k}.{node.label}"
+        return _size(node.label, k) if node.kind == "identity" or node.label in matrices else node.label
 
     if isinstance(text, list):
         return [_numbered(part, matrices, k) for part in text]
-    return re.sub(r"I\[(\w+)\]|\{([^{}]+)\}|\w+", renamed, text)
+    return kernel.parse(text, relation="=" in text).text(renamed)
 
 
 def combined(certificates: Sequence[dict[str, Any]]) -> dict[str, Any]:
