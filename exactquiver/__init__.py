@@ -10,22 +10,11 @@ if TYPE_CHECKING:
     from exactquiver import check, examples, limits, plot, polynomial
     from exactquiver.errors import Diverged, Error, LimitError, Undecided
     from exactquiver.files import load, save
-    from exactquiver.networks import Pointwise
-    from exactquiver.networks import Radial
-    from exactquiver.networks import error_bound
-    from exactquiver.networks import Network
-    from exactquiver.networks import compress
+    from exactquiver.networks import Network, Pointwise, Radial, compress, error_bound
     from exactquiver.prover import prove
     from exactquiver.pytorch import from_torch
-    from exactquiver.quivers import BasisChange
-    from exactquiver.quivers import Decomposition
-    from exactquiver.quivers import decompose
-    from exactquiver.quivers import Morphism
-    from exactquiver.quivers import hom_basis
-    from exactquiver.quivers import Quiver
-    from exactquiver.quivers import Representation
-    from exactquiver.training import train
-    from exactquiver.training import Loss
+    from exactquiver.quivers import BasisChange, Decomposition, Morphism, Quiver, Representation, decompose, hom_basis
+    from exactquiver.training import Loss, train
     from exactquiver.verdict import Verdict
 
 __version__ = "0.1.0"

@@ -1,63 +1,44 @@
 """The number systems, behind the one matrix interface of `matrix`."""
 
-from exactquiver.arithmetic.comparison import Domain
-from exactquiver.arithmetic.comparison import Terms
-from exactquiver.arithmetic.comparison import agree
-from exactquiver.arithmetic.comparison import avoiding
-from exactquiver.arithmetic.comparison import column_sizes
-from exactquiver.arithmetic.comparison import crossed
-from exactquiver.arithmetic.comparison import difference
-from exactquiver.arithmetic.comparison import divisors
-from exactquiver.arithmetic.comparison import largest_size
-from exactquiver.arithmetic.comparison import magnitudes
-from exactquiver.arithmetic.comparison import shown
-from exactquiver.arithmetic.comparison import tolerated_scales
-from exactquiver.arithmetic.exact.arrays import NEGATIVE_ZERO
-from exactquiver.arithmetic.exact.arrays import filled
-from exactquiver.arithmetic.exact.matrices import EXACT
-from exactquiver.arithmetic.exact.matrices import ExactMatrix
-from exactquiver.arithmetic.matrix import Arithmetic
-from exactquiver.arithmetic.matrix import Array
-from exactquiver.arithmetic.matrix import Jacobian
-from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.matrix import NearJump
-from exactquiver.arithmetic.matrix import OverSamples
-from exactquiver.arithmetic.matrix import QR
-from exactquiver.arithmetic.matrix import Watcher
-from exactquiver.arithmetic.modular import ResidueMatrix
-from exactquiver.arithmetic.modular import Residues
-from exactquiver.arithmetic.modular import reduced
+from exactquiver.arithmetic.comparison import (
+    Domain,
+    Terms,
+    agree,
+    avoiding,
+    column_sizes,
+    crossed,
+    difference,
+    divisors,
+    largest_size,
+    magnitudes,
+    shown,
+    tolerated_scales,
+)
+from exactquiver.arithmetic.exact.arrays import NEGATIVE_ZERO, filled
+from exactquiver.arithmetic.exact.matrices import EXACT, ExactMatrix
+from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix, NearJump, OverSamples, Watcher
+from exactquiver.arithmetic.modular import ResidueMatrix, Residues, reduced
 from exactquiver.arithmetic.path_products import Paths
-from exactquiver.arithmetic.reading import FLOAT64
-from exactquiver.arithmetic.reading import Read
-from exactquiver.arithmetic.reading import asked_for
-from exactquiver.arithmetic.reading import coarsest
-from exactquiver.arithmetic.reading import is_list
-from exactquiver.arithmetic.reading import is_whole
-from exactquiver.arithmetic.reading import located
-from exactquiver.arithmetic.reading import named
-from exactquiver.arithmetic.reading import read_entries
-from exactquiver.arithmetic.reading import read_expression
-from exactquiver.arithmetic.reading import read_matrix
-from exactquiver.arithmetic.reading import read_scalar
-from exactquiver.arithmetic.reading import substitution
-from exactquiver.arithmetic.rounded.float64 import Float64
-from exactquiver.arithmetic.rounded.float64 import FloatMatrix
-from exactquiver.arithmetic.rounded.intervals import Interval
-from exactquiver.arithmetic.rounded.intervals import largest
-from exactquiver.arithmetic.rounded.intervals import rounded_up
-from exactquiver.arithmetic.rounded.jumps import Pins
-from exactquiver.arithmetic.rounded.jumps import Slack
-from exactquiver.arithmetic.rounded.jumps import Term
-from exactquiver.arithmetic.rounded.jumps import directions
+from exactquiver.arithmetic.reading import (
+    FLOAT64,
+    Read,
+    asked_for,
+    coarsest,
+    is_list,
+    is_whole,
+    located,
+    named,
+    read_entries,
+    read_expression,
+    read_matrix,
+    read_scalar,
+    substitution,
+)
+from exactquiver.arithmetic.rounded.float64 import Float64, FloatMatrix
+from exactquiver.arithmetic.rounded.intervals import Interval, largest, rounded_up
+from exactquiver.arithmetic.rounded.jumps import Pins, Slack, Term, directions
 from exactquiver.arithmetic.rounded.maps import Polar
-from exactquiver.arithmetic.rounded.multiprecision import Enclosures
-from exactquiver.arithmetic.rounded.multiprecision import Multiprecision
-from exactquiver.arithmetic.rounded.multiprecision import binary
+from exactquiver.arithmetic.rounded.multiprecision import Enclosures, Multiprecision, binary
 from exactquiver.arithmetic.rounded.taylor import series
-from exactquiver.arithmetic.rounded.watching import Watch
-from exactquiver.arithmetic.rounded.watching import drifts
-from exactquiver.arithmetic.torch_tensors import RESOLUTIONS
-from exactquiver.arithmetic.torch_tensors import densified
-from exactquiver.arithmetic.torch_tensors import dtype_name
-from exactquiver.arithmetic.torch_tensors import tensor_values
+from exactquiver.arithmetic.rounded.watching import Watch, drifts
+from exactquiver.arithmetic.torch_tensors import RESOLUTIONS, densified, dtype_name, tensor_values

@@ -13,33 +13,30 @@ from typing import Any
 import sympy as sp
 
 from exactquiver.arithmetic import scalar
-from exactquiver.expressions import RADIUS
-from exactquiver.expressions import SlopeAtZero
-from exactquiver.exact import field
-from exactquiver.exact import is_zero
-from exactquiver.exact import requirements
-from exactquiver.exact import restored
-from exactquiver.exact import to_sympy
-from exactquiver.exact import value_in
-from exactquiver.exact import abbreviated
-from exactquiver.exact import applied
-from exactquiver.exact import is_free
-from exactquiver.exact import product
-from exactquiver.exact import sqrt
-from exactquiver.exact import zero_test
-from exactquiver.expressions import Node
-from exactquiver.expressions import Undefined
-from exactquiver.expressions import Defined
-from exactquiver.expressions import restricted
-from exactquiver.exact import Profile
-from exactquiver.exact import X
-from exactquiver.exact import Generator
-from exactquiver.exact import ONE
-from exactquiver.exact import ZERO
-from exactquiver.exact import Number
-from exactquiver.exact import Scalar
-from exactquiver.exact import variable
 from exactquiver.errors import Undecided
+from exactquiver.exact import (
+    ONE,
+    ZERO,
+    Generator,
+    Number,
+    Profile,
+    Scalar,
+    X,
+    abbreviated,
+    applied,
+    field,
+    is_free,
+    is_zero,
+    product,
+    requirements,
+    restored,
+    sqrt,
+    to_sympy,
+    value_in,
+    variable,
+    zero_test,
+)
+from exactquiver.expressions import RADIUS, Defined, Node, SlopeAtZero, Undefined, restricted
 
 _SIZE = sp.Dummy("size", nonnegative=True)
 """Stands for any radius, or for its square where the coefficients are rational in that."""

@@ -13,10 +13,8 @@ import flint
 import sympy as sp
 from flint import arb, fmpq
 
-from exactquiver.expressions import Backend
-from exactquiver.expressions import Unknown
-from exactquiver.expressions import rational
 from exactquiver.errors import Undecided
+from exactquiver.expressions import Backend, Unknown, rational
 
 _LOCK = RLock()
 

@@ -98,11 +98,8 @@ class SlopeAtZero(sp.Function):
 
     @classmethod
     def eval(cls, h: sp.Expr, shift: sp.Expr) -> sp.Expr | None:
-        from exactquiver.exact import field
-        from exactquiver.exact import to_sympy
+        from exactquiver.exact import Profile, X, field, to_sympy
         from exactquiver.expressions import tree
-        from exactquiver.exact import Profile
-        from exactquiver.exact import X
 
         if cls.is_open(h, shift):
             return None

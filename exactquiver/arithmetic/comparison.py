@@ -12,21 +12,12 @@ import sympy as sp
 from flint import fmpq
 
 from exactquiver.arithmetic import scalar
-from exactquiver.exact import Point
-from exactquiver.exact import field
-from exactquiver.exact import is_zero
-from exactquiver.exact import points
-from exactquiver.exact import marks
-from exactquiver.exact import to_sympy
-from exactquiver.exact import value_in
-from exactquiver.exact import enclosed_sign
-from exactquiver.expressions import Undefined
 from exactquiver.arithmetic.matrix import Array, Matrix
-from exactquiver.arithmetic.rounded.watching import ROUNDINGS
-from exactquiver.expressions import brief
 from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
-from exactquiver.exact import descendants
+from exactquiver.arithmetic.rounded.watching import ROUNDINGS
 from exactquiver.errors import Undecided
+from exactquiver.exact import Point, descendants, enclosed_sign, field, is_zero, marks, points, to_sympy, value_in
+from exactquiver.expressions import Undefined, brief
 
 
 class Difference(NamedTuple):

@@ -6,9 +6,8 @@ import sympy as sp
 from flint import fmpq_mpoly
 
 from exactquiver import limits
+from exactquiver.exact import Scalar, monomials
 from exactquiver.expressions import rational
-from exactquiver.exact import Scalar
-from exactquiver.exact import monomials
 
 
 def vanishes_at_roots(x: Scalar) -> bool:

@@ -14,30 +14,29 @@ from flint import arb, fmpq
 from sympy.core.assumptions import check_assumptions
 
 from exactquiver.arithmetic import scalar
-from exactquiver.exact import Balls
-from exactquiver.exact import precision
-from exactquiver.exact import vanishes_at_roots
-from exactquiver.exact import Keeping
-from exactquiver.exact import Unmarking
-from exactquiver.exact import condition
-from exactquiver.exact import is_marked
-from exactquiver.exact import requirements
-from exactquiver.exact import metered
-from exactquiver.exact import factor_to_sympy
-from exactquiver.exact import to_sympy
-from exactquiver.exact import value_in
-from exactquiver.exact import PRECISIONS
-from exactquiver.exact import enclosed_sign
-from exactquiver.exact import is_free
-from exactquiver.expressions import Undefined
-from exactquiver.expressions import Unknown
-from exactquiver.exact import rewritten
-from exactquiver.expressions import Defined
-from exactquiver.expressions import brief
-from exactquiver.exact import Factor
-from exactquiver.exact import Number
-from exactquiver.exact import Scalar
 from exactquiver.errors import LimitError, Undecided
+from exactquiver.exact import (
+    PRECISIONS,
+    Balls,
+    Factor,
+    Keeping,
+    Number,
+    Scalar,
+    Unmarking,
+    condition,
+    enclosed_sign,
+    factor_to_sympy,
+    is_free,
+    is_marked,
+    metered,
+    precision,
+    requirements,
+    rewritten,
+    to_sympy,
+    value_in,
+    vanishes_at_roots,
+)
+from exactquiver.expressions import Defined, Undefined, Unknown, brief
 
 Point = dict[Any, Any]
 """Rationals for symbols, and `sympy.Lambda`s for undefined functions."""

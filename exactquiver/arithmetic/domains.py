@@ -15,23 +15,23 @@ import sympy as sp
 from flint import fmpq
 
 from exactquiver.arithmetic import scalar
-from exactquiver.exact import factor_to_sympy
-from exactquiver.exact import to_sympy
-from exactquiver.exact import value_in
-from exactquiver.exact import Field
-from exactquiver.exact import applied
-from exactquiver.exact import product
-from exactquiver.expressions import Node
-from exactquiver.expressions import PARTIAL
-from exactquiver.expressions import Defined
-from exactquiver.exact import Generator
-from exactquiver.exact import Ring
-from exactquiver.exact import ONE
-from exactquiver.exact import Factor
-from exactquiver.exact import Number
-from exactquiver.exact import Scalar
-from exactquiver.exact import evident_sign
-from exactquiver.exact import variable
+from exactquiver.exact import (
+    ONE,
+    Factor,
+    Field,
+    Generator,
+    Number,
+    Ring,
+    Scalar,
+    applied,
+    evident_sign,
+    factor_to_sympy,
+    product,
+    to_sympy,
+    value_in,
+    variable,
+)
+from exactquiver.expressions import PARTIAL, Defined, Node
 
 
 def _reached(xs: Iterable[Number]) -> Iterator[Scalar]:

@@ -13,28 +13,28 @@ from flint import arb, fmpq, fmpq_mpoly
 
 from exactquiver import limits
 from exactquiver.arithmetic import cases, roots
-from exactquiver.exact import Balls
-from exactquiver.exact import precision
-from exactquiver.exact import TOO_LARGE
-from exactquiver.exact import spend
-from exactquiver.expressions import Backend
-from exactquiver.expressions import Unknown
-from exactquiver.exact import Nested
-from exactquiver.exact import Recipe
-from exactquiver.expressions import Defined
-from exactquiver.exact import Generator
-from exactquiver.exact import Ring
-from exactquiver.exact import ONE
-from exactquiver.exact import ZERO
-from exactquiver.exact import Factor
-from exactquiver.exact import Number
-from exactquiver.exact import Scalar
-from exactquiver.exact import content_of
-from exactquiver.exact import evident_sign
-from exactquiver.exact import fraction
-from exactquiver.exact import heads
-from exactquiver.exact import variable
 from exactquiver.errors import Undecided
+from exactquiver.exact import (
+    ONE,
+    TOO_LARGE,
+    ZERO,
+    Balls,
+    Factor,
+    Generator,
+    Nested,
+    Number,
+    Recipe,
+    Ring,
+    Scalar,
+    content_of,
+    evident_sign,
+    fraction,
+    heads,
+    precision,
+    spend,
+    variable,
+)
+from exactquiver.expressions import Backend, Defined, Unknown
 
 _CANONICAL = cmp_to_key(sp.Basic.compare)
 

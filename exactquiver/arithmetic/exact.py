@@ -17,27 +17,27 @@ from sympy.polys.matrices import DomainMatrix
 from sympy.polys.matrices.sdm import SDM
 
 from exactquiver.arithmetic import gram_schmidt, grid, scalar
-from exactquiver.exact import Formulas
-from exactquiver.exact import held
-from exactquiver.exact import radial_coefficients
-from exactquiver.exact import shown
-from exactquiver.exact import is_zero
-from exactquiver.exact import metered
-from exactquiver.exact import abbreviated
-from exactquiver.exact import are_formal
-from exactquiver.exact import is_free
-from exactquiver.exact import sqrt
-from exactquiver.exact import with_definite_factors
-from exactquiver.expressions import Node
-from exactquiver.expressions import Undefined
 from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix
-from exactquiver.exact import Profile
-from exactquiver.expressions import times_roots
-from exactquiver.exact import ONE
-from exactquiver.exact import ZERO
-from exactquiver.exact import Factor
-from exactquiver.exact import Number
-from exactquiver.exact import Scalar
+from exactquiver.exact import (
+    ONE,
+    ZERO,
+    Factor,
+    Formulas,
+    Number,
+    Profile,
+    Scalar,
+    abbreviated,
+    are_formal,
+    held,
+    is_free,
+    is_zero,
+    metered,
+    radial_coefficients,
+    shown,
+    sqrt,
+    with_definite_factors,
+)
+from exactquiver.expressions import Node, Undefined, times_roots
 
 Scales = tuple[Number, ...]
 

@@ -12,35 +12,39 @@ from flint import fmpq, fmpz
 
 from exactquiver import limits
 from exactquiver.arithmetic import scalar
-from exactquiver.exact import FUNCTIONS
-from exactquiver.expressions import RADIUS
-from exactquiver.expressions import SlopeAtZero
-from exactquiver.expressions import Subs
-from exactquiver.exact import TOO_LARGE
-from exactquiver.exact import enclosure
-from exactquiver.exact import to_sympy
-from exactquiver.expressions import Backend
-from exactquiver.expressions import Undefined
-from exactquiver.expressions import Unknown
-from exactquiver.expressions import tree
-from exactquiver.expressions import brief
-from exactquiver.expressions import text
-from exactquiver.exact import Generator
-from exactquiver.exact import class_name
-from exactquiver.exact import digest
-from exactquiver.exact import identity
-from exactquiver.exact import ring_of
-from exactquiver.expressions import split_square
-from exactquiver.exact import ONE
-from exactquiver.exact import ZERO
-from exactquiver.exact import Factor
-from exactquiver.exact import Number
-from exactquiver.exact import Scalar
-from exactquiver.exact import evident_sign
-from exactquiver.exact import raised
-from exactquiver.exact import reciprocal
-from exactquiver.exact import variable
 from exactquiver.errors import Undecided
+from exactquiver.exact import (
+    FUNCTIONS,
+    ONE,
+    TOO_LARGE,
+    ZERO,
+    Factor,
+    Generator,
+    Number,
+    Scalar,
+    class_name,
+    digest,
+    enclosure,
+    evident_sign,
+    identity,
+    raised,
+    reciprocal,
+    ring_of,
+    to_sympy,
+    variable,
+)
+from exactquiver.expressions import (
+    RADIUS,
+    Backend,
+    SlopeAtZero,
+    Subs,
+    Undefined,
+    Unknown,
+    brief,
+    split_square,
+    text,
+    tree,
+)
 
 PRECISIONS = (128, 1024, 16384)
 LONG = 30

@@ -16,19 +16,14 @@ from flint import arb, fmpq
 
 from exactquiver import limits
 from exactquiver.arithmetic import grid
-from exactquiver.exact import Balls
-from exactquiver.exact import precision
-from exactquiver.expressions import Backend
-from exactquiver.expressions import Node
-from exactquiver.arithmetic.rounded.jumps import Pins
 from exactquiver.arithmetic.matrix import QR, Array, Matrix, OverSamples
-from exactquiver.arithmetic.rounded.multiprecision import Enclosures
-from exactquiver.arithmetic.rounded.multiprecision import Multiprecision
+from exactquiver.arithmetic.rounded.jumps import Pins
+from exactquiver.arithmetic.rounded.matrices import Rounded, RoundedMatrix
+from exactquiver.arithmetic.rounded.multiprecision import Enclosures, Multiprecision
 from exactquiver.arithmetic.rounded.watching import ROUNDINGS
-from exactquiver.arithmetic.rounded.matrices import Rounded
-from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
-from exactquiver.exact import Factor
 from exactquiver.errors import Error
+from exactquiver.exact import Balls, Factor, precision
+from exactquiver.expressions import Backend, Node
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{getattr(sp, name): getattr(np, name) for name in ["exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"]},

@@ -14,12 +14,9 @@ import sympy as sp
 from flint import fmpq
 from sympy.core.function import AppliedUndef
 
-from exactquiver.exact import Nested
-from exactquiver.exact import Recipe
-from exactquiver.expressions import Defined
-from exactquiver.expressions import brief
-from exactquiver.expressions import Root
 from exactquiver.errors import Error
+from exactquiver.exact import Nested, Recipe
+from exactquiver.expressions import Defined, Root, brief
 
 
 class Undefined(Error):

@@ -13,21 +13,23 @@ from flint import fmpq
 
 from exactquiver import limits
 from exactquiver.arithmetic import grid, scalar
-from exactquiver.exact import is_zero
-from exactquiver.exact import TOO_LARGE
-from exactquiver.exact import foresee
-from exactquiver.exact import is_free
 from exactquiver.arithmetic.matrix import Array
-from exactquiver.exact import pair_cost
-from exactquiver.exact import union
-from exactquiver.exact import ONE
-from exactquiver.exact import ZERO
-from exactquiver.exact import Factor
-from exactquiver.exact import Number
-from exactquiver.exact import Scalar
-from exactquiver.exact import dot
-from exactquiver.exact import reciprocal
 from exactquiver.errors import Undecided
+from exactquiver.exact import (
+    ONE,
+    TOO_LARGE,
+    ZERO,
+    Factor,
+    Number,
+    Scalar,
+    dot,
+    foresee,
+    is_free,
+    is_zero,
+    pair_cost,
+    reciprocal,
+    union,
+)
 
 
 class Basis(NamedTuple):

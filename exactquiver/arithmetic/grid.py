@@ -10,15 +10,8 @@ from flint import fmpq, fmpq_mat
 
 from exactquiver import limits
 from exactquiver.arithmetic import scalar
-from exactquiver.exact import is_zero
-from exactquiver.exact import TOO_LARGE
-from exactquiver.exact import foresee
 from exactquiver.arithmetic.matrix import Array
-from exactquiver.exact import union
-from exactquiver.exact import ONE
-from exactquiver.exact import ZERO
-from exactquiver.exact import Number
-from exactquiver.exact import Scalar
+from exactquiver.exact import ONE, TOO_LARGE, ZERO, Number, Scalar, foresee, is_zero, union
 
 NEGATIVE_ZERO = fmpq(0)
 """The zero that was given as -0.0. Only a conversion to floats tells it from the others, by its identity."""

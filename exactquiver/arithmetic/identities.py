@@ -12,22 +12,24 @@ import sympy as sp
 from flint import fmpq
 
 from exactquiver.arithmetic import scalar
-from exactquiver.exact import value_in
-from exactquiver.exact import Field
-from exactquiver.exact import applied
-from exactquiver.exact import integer_power
-from exactquiver.exact import product
-from exactquiver.exact import rational_sqrt
-from exactquiver.exact import zeros_of
-from exactquiver.expressions import Undefined
-from exactquiver.exact import Generator
-from exactquiver.exact import union
-from exactquiver.exact import ONE
-from exactquiver.exact import ZERO
-from exactquiver.exact import Factor
-from exactquiver.exact import Number
-from exactquiver.exact import Scalar
 from exactquiver.errors import Undecided
+from exactquiver.exact import (
+    ONE,
+    ZERO,
+    Factor,
+    Field,
+    Generator,
+    Number,
+    Scalar,
+    applied,
+    integer_power,
+    product,
+    rational_sqrt,
+    union,
+    value_in,
+    zeros_of,
+)
+from exactquiver.expressions import Undefined
 
 HALF = fmpq(1, 2)
 _MOST_SPLITS = 6

@@ -9,10 +9,9 @@ from functools import cached_property
 import numpy as np
 from flint import arb
 
-from exactquiver.arithmetic.rounded.float64 import FloatMatrix
 from exactquiver.arithmetic.matrix import Array, Matrix
-from exactquiver.arithmetic.rounded.multiprecision import Enclosures
-from exactquiver.arithmetic.rounded.multiprecision import binary
+from exactquiver.arithmetic.rounded.float64 import FloatMatrix
+from exactquiver.arithmetic.rounded.multiprecision import Enclosures, binary
 
 _ROUNDING = arb((1, -52))
 """Twice the unit roundoff, so that k of these cover a sum of k products."""

@@ -9,9 +9,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from exactquiver.arithmetic.rounded.jumps import Namespace
-from exactquiver.arithmetic.rounded.jumps import Slack
-from exactquiver.arithmetic.rounded.jumps import pins
+from exactquiver.arithmetic.rounded.jumps import Namespace, Slack, pins
 
 
 class Polar(NamedTuple):

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
+    from exactquiver.exact import Factor, Profile
     from exactquiver.expressions import Node
-    from exactquiver.exact import Profile
-    from exactquiver.exact import Factor
 
 Array = NDArray[Any]
 

@@ -20,18 +20,13 @@ from mpmath.libmp import from_man_exp, prec_to_dps
 
 from exactquiver import limits
 from exactquiver.arithmetic import grid, scalar
-from exactquiver.exact import Balls
-from exactquiver.exact import precision
-from exactquiver.exact import is_zero
-from exactquiver.exact import enclosure
 from exactquiver.arithmetic.exact.matrices import ExactMatrix
-from exactquiver.expressions import Node
-from exactquiver.arithmetic.rounded.jumps import Pins
 from exactquiver.arithmetic.matrix import Array, Matrix, Watcher
-from exactquiver.arithmetic.rounded.matrices import Rounded
-from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
-from exactquiver.arithmetic.rounded.matrices import at_points
+from exactquiver.arithmetic.rounded.jumps import Pins
+from exactquiver.arithmetic.rounded.matrices import Rounded, RoundedMatrix, at_points
 from exactquiver.errors import Error, Undecided
+from exactquiver.exact import Balls, enclosure, is_zero, precision
+from exactquiver.expressions import Node
 
 _MIDPOINTS: Any = np.frompyfunc(lambda x: (+arb(x)).mid(), 1, 1)
 _HUGE = arb((1, 2**60))  # exponents have no end, so a diverging run would never overflow

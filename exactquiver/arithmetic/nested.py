@@ -15,8 +15,8 @@ import mpmath
 import sympy as sp
 from mpmath.libmp import from_man_exp
 
-from exactquiver.expressions import on_arrays
 from exactquiver.errors import Error
+from exactquiver.expressions import on_arrays
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,10 +53,7 @@ class Nested(sp.Expr):
         return self.recipe.generator.key, *self.args
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
-        from exactquiver.exact import Balls
-        from exactquiver.exact import field
-        from exactquiver.exact import is_zero
-        from exactquiver.exact import value_in
+        from exactquiver.exact import Balls, field, is_zero, value_in
         from exactquiver.expressions import tree
 
         if not self.is_number:
@@ -126,8 +123,7 @@ def _rounded(enclose: Callable[[], Any], prec: int) -> sp.Float | None:
 @lru_cache(maxsize=64)
 def _program(recipe: Recipe, printer: Any) -> tuple[list[str], str]:
     """Names for the arguments, and code that computes each part at most once, and not in a branch that isn't taken."""
-    from exactquiver.exact import Steps
-    from exactquiver.exact import generator_in
+    from exactquiver.exact import Steps, generator_in
 
     slots = sp.symbols(f"_a:{len(recipe.symbols)}")
     backend = Steps(dict(zip(recipe.symbols, slots, strict=True)))

@@ -11,11 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic.rounded.jumps import SCALE_ROUNDINGS
-from exactquiver.arithmetic.rounded.jumps import Slack
-from exactquiver.arithmetic.rounded.jumps import Term
-from exactquiver.arithmetic.rounded.jumps import directions
 from exactquiver.arithmetic.matrix import Array, NearJump
+from exactquiver.arithmetic.rounded.jumps import SCALE_ROUNDINGS, Slack, Term, directions
 
 ROUNDINGS = 32
 """How many units in the last place of its scale an entry of a factorisation may be off and still be noise."""

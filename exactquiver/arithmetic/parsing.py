@@ -12,11 +12,8 @@ from sympy.logic.boolalg import Boolean
 
 from exactquiver import limits
 from exactquiver.arithmetic import grid, operations
-from exactquiver.expressions import DECIMAL
-from exactquiver.expressions import refuse_other_notations
-from exactquiver.expressions import parts
-from exactquiver.expressions import restricted
 from exactquiver.errors import Error, LimitError
+from exactquiver.expressions import DECIMAL, parts, refuse_other_notations, restricted
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _FRACTIONS = "¼½¾⅐-⅞"

@@ -9,18 +9,9 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy.core.relational import Relational
 
-from exactquiver.exact import field
-from exactquiver.exact import is_zero
-from exactquiver.exact import to_sympy
-from exactquiver.expressions import Node
-from exactquiver.expressions import Undefined
-from exactquiver.expressions import tests
-from exactquiver.expressions import tree
-from exactquiver.expressions import trees
-from exactquiver.exact import ONE
-from exactquiver.exact import ZERO
-from exactquiver.exact import Number
 from exactquiver.errors import Error
+from exactquiver.exact import ONE, ZERO, Number, field, is_zero, to_sympy
+from exactquiver.expressions import Node, Undefined, tests, tree, trees
 
 X = sp.Dummy("x", real=True)
 """The variable of every profile's formulas."""

@@ -17,28 +17,14 @@ from sympy.core.function import UndefinedFunction
 
 from exactquiver import limits
 from exactquiver.arithmetic import grid
-from exactquiver.exact import field
-from exactquiver.exact import is_unrestricted
-from exactquiver.exact import is_zero
-from exactquiver.exact import unmarked
-from exactquiver.exact import Keeping
-from exactquiver.exact import metered
-from exactquiver.exact import to_sympy
-from exactquiver.arithmetic.exact.matrices import EXACT
-from exactquiver.arithmetic.exact.matrices import ExactMatrix
-from exactquiver.arithmetic.rounded.float64 import Float64
-from exactquiver.expressions import rational
-from exactquiver.expressions import tree
+from exactquiver.arithmetic.exact.matrices import EXACT, ExactMatrix
 from exactquiver.arithmetic.matrix import Arithmetic, Array, Matrix
+from exactquiver.arithmetic.rounded.float64 import Float64
 from exactquiver.arithmetic.rounded.multiprecision import Multiprecision
-from exactquiver.expressions import parse
-from exactquiver.expressions import parse_rational
-from exactquiver.expressions import brief
-from exactquiver.exact import distinct
-from exactquiver.arithmetic.torch_tensors import RESOLUTIONS
-from exactquiver.arithmetic.torch_tensors import dtype_name
-from exactquiver.arithmetic.torch_tensors import tensor_values
+from exactquiver.arithmetic.torch_tensors import RESOLUTIONS, dtype_name, tensor_values
 from exactquiver.errors import Error
+from exactquiver.exact import Keeping, distinct, field, is_unrestricted, is_zero, metered, to_sympy, unmarked
+from exactquiver.expressions import brief, parse, parse_rational, rational, tree
 
 FLOAT64 = Float64()
 

@@ -13,16 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic.rounded.float64 import Arrays
-from exactquiver.arithmetic.rounded.float64 import Float64
-from exactquiver.arithmetic.rounded.float64 import FloatMatrix
-from exactquiver.expressions import Node
-from exactquiver.arithmetic.rounded.jumps import Pins
 from exactquiver.arithmetic.matrix import Array, Matrix, OverSamples, Watcher
+from exactquiver.arithmetic.rounded.float64 import Arrays, Float64, FloatMatrix
+from exactquiver.arithmetic.rounded.jumps import Pins
+from exactquiver.arithmetic.rounded.tape import Cell, Tape, Unrecordable
 from exactquiver.arithmetic.rounded.watching import Screen
-from exactquiver.arithmetic.rounded.tape import Cell
-from exactquiver.arithmetic.rounded.tape import Tape
-from exactquiver.arithmetic.rounded.tape import Unrecordable
+from exactquiver.expressions import Node
 
 CACHED_ENTRIES = 130_000
 """About how many doubles a block of samples may take at all vertices together."""

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpz_mat, nmod_mat
 
-from exactquiver.expressions import Backend
 from exactquiver.arithmetic.matrix import Arithmetic, Array
-from exactquiver.exact import Profile
-from exactquiver.exact import X
+from exactquiver.exact import Profile, X
+from exactquiver.expressions import Backend
 
 _BLOCK = 40
 """A sum of this many products of 15 by 31 bits and as many of 16 by 31 is below 2⁵³."""

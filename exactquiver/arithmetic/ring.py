@@ -11,9 +11,8 @@ import sympy as sp
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
 from exactquiver import limits
-from exactquiver.exact import TOO_LARGE
-from exactquiver.exact import spend
 from exactquiver.errors import Error
+from exactquiver.exact import TOO_LARGE, spend
 
 
 def digest(*parts: object) -> str:

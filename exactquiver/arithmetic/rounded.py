@@ -12,18 +12,13 @@ from typing import Any, Self
 import numpy as np
 
 from exactquiver.arithmetic import maps
-from exactquiver.expressions import Backend
-from exactquiver.expressions import Node
+from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix, Watcher
 from exactquiver.arithmetic.rounded.householder import Reflections
 from exactquiver.arithmetic.rounded.jumps import Pins
-from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix, Watcher
-from exactquiver.arithmetic.rounded.watching import ROUNDINGS
-from exactquiver.arithmetic.rounded.watching import Screen
-from exactquiver.exact import Profile
-from exactquiver.exact import X
 from exactquiver.arithmetic.rounded.rank import without_noise
-from exactquiver.exact import ZERO
-from exactquiver.exact import Factor
+from exactquiver.arithmetic.rounded.watching import ROUNDINGS, Screen
+from exactquiver.exact import ZERO, Factor, Profile, X
+from exactquiver.expressions import Backend, Node
 
 _QUICK_ELIMINATION = 10**6  # rows × columns × pivots, which take a few milliseconds in doubles
 

@@ -16,14 +16,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from flint.utils.flint_exceptions import DomainError
 
 from exactquiver import limits
-from exactquiver.exact import TOO_LARGE
-from exactquiver.exact import spend
-from exactquiver.exact import Generator
-from exactquiver.exact import Ring
-from exactquiver.exact import digest
-from exactquiver.exact import product
-from exactquiver.exact import ring_of
-from exactquiver.exact import union
+from exactquiver.exact import TOO_LARGE, Generator, Ring, digest, product, ring_of, spend, union
 
 ZERO, ONE = fmpq(0), fmpq(1)
 

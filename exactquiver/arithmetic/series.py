@@ -8,12 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, arb_poly, fmpq
 
-from exactquiver.exact import Balls
-from exactquiver.exact import precision
 from exactquiver.arithmetic.rounded.float64 import Float64
-from exactquiver.exact import Profile
-from exactquiver.exact import X
 from exactquiver.errors import Error
+from exactquiver.exact import Balls, Profile, X, precision
 
 _TERMS = 22
 _REACH = 1 / 8

@@ -7,27 +7,11 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
-from exactquiver.arithmetic import scalar
-from exactquiver.arithmetic import divisors
-from exactquiver.exact import field
-from exactquiver.exact import points
-from exactquiver.exact import require_somewhere_defined
-from exactquiver.exact import requirements
-from exactquiver.exact import metered
-from exactquiver.arithmetic import ExactMatrix
-from exactquiver.expressions import Undefined
-from exactquiver.arithmetic import filled
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import Enclosures
-from exactquiver.expressions import parts
-from exactquiver.exact import X
-from exactquiver.arithmetic import read_matrix
-from exactquiver.exact import Factor
-from exactquiver.exact import Scalar
+from exactquiver.arithmetic import Enclosures, ExactMatrix, Matrix, divisors, filled, read_matrix, scalar
 from exactquiver.errors import Undecided
-from exactquiver.networks import Profiled
-from exactquiver.networks import innermost
-from exactquiver.networks import Network
+from exactquiver.exact import Factor, Scalar, X, field, metered, points, require_somewhere_defined, requirements
+from exactquiver.expressions import Undefined, parts
+from exactquiver.networks import Network, Profiled, innermost
 
 
 def _matrices(*nets: Network) -> list[Matrix]:

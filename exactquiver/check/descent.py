@@ -9,30 +9,15 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from exactquiver.arithmetic import column_sizes
-from exactquiver.arithmetic import divisors
-from exactquiver.arithmetic import largest_size
-from exactquiver.arithmetic import magnitudes
-from exactquiver.arithmetic import EXACT
-from exactquiver.expressions import counted
-from exactquiver.arithmetic import read_scalar
+from exactquiver.arithmetic import EXACT, column_sizes, divisors, largest_size, magnitudes, read_scalar
 from exactquiver.check.evidence import Equation, beside_jumps, by_edge, can_jump, decide, divisors_of, or_undecided
 from exactquiver.check.tolerance import read_tolerance
 from exactquiver.check.transport import prove
 from exactquiver.errors import Error, require_type
-from exactquiver.networks import Radial
-from exactquiver.networks import Network
-from exactquiver.networks import Parameters
-from exactquiver.quivers import decompose
-from exactquiver.quivers import Edge
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
-from exactquiver.training import descend
-from exactquiver.training import step
-from exactquiver.training import Loss
-from exactquiver.training import Objective
-from exactquiver.training import Adam
-from exactquiver.training import Optimiser
+from exactquiver.expressions import counted
+from exactquiver.networks import Network, Parameters, Radial
+from exactquiver.quivers import Edge, Representation, Vertex, decompose
+from exactquiver.training import Adam, Loss, Objective, Optimiser, descend, step
 from exactquiver.verdict import Verdict
 
 _MOST_REPEATED = 2_000_000  # weights × samples × steps, beyond which a second run in mp would take too long

@@ -8,25 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic import is_list
-from exactquiver.arithmetic import Domain
-from exactquiver.arithmetic import crossed
-from exactquiver.arithmetic import divisors
-from exactquiver.arithmetic import magnitudes
-from exactquiver.exact import is_defined
-from exactquiver.exact import require_somewhere_defined
-from exactquiver.exact import requirements
-from exactquiver.arithmetic import EXACT
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import coarsest
-from exactquiver.arithmetic import read_entries
-from exactquiver.arithmetic import read_matrix
-from exactquiver.exact import distinct
+from exactquiver.arithmetic import (
+    EXACT,
+    Domain,
+    Matrix,
+    coarsest,
+    crossed,
+    divisors,
+    is_list,
+    magnitudes,
+    read_entries,
+    read_matrix,
+)
 from exactquiver.check.evidence import Equation, by_edge, decide, or_undecided
 from exactquiver.check.tolerance import faithful
 from exactquiver.errors import Error
-from exactquiver.quivers import Edge
-from exactquiver.quivers import Representation
+from exactquiver.exact import distinct, is_defined, require_somewhere_defined, requirements
+from exactquiver.quivers import Edge, Representation
 from exactquiver.verdict import Verdict
 
 

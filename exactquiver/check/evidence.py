@@ -7,27 +7,13 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any, NamedTuple, ParamSpec
 
-from exactquiver.arithmetic import Domain
-from exactquiver.arithmetic import Terms
-from exactquiver.arithmetic import avoiding
-from exactquiver.arithmetic import difference
-from exactquiver.arithmetic import divisors
-from exactquiver.arithmetic import shown
-from exactquiver.exact import conditions_of
-from exactquiver.exact import is_unrestricted
-from exactquiver.exact import require_somewhere_defined
-from exactquiver.exact import is_marked
-from exactquiver.arithmetic import EXACT
-from exactquiver.arithmetic import Arithmetic
-from exactquiver.arithmetic import Matrix
-from exactquiver.exact import Factor
+from exactquiver.arithmetic import EXACT, Arithmetic, Domain, Matrix, Terms, avoiding, difference, divisors, shown
 from exactquiver.check.tolerance import read_tolerance
 from exactquiver.errors import Undecided
+from exactquiver.exact import Factor, conditions_of, is_marked, is_unrestricted, require_somewhere_defined
 from exactquiver.guard import guarded
 from exactquiver.networks import Network
-from exactquiver.quivers import Edge
-from exactquiver.quivers import edge_name
-from exactquiver.quivers import Representation
+from exactquiver.quivers import Edge, Representation, edge_name
 from exactquiver.verdict import Scope, Verdict
 
 P = ParamSpec("P")

@@ -8,22 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic import column_sizes
-from exactquiver.arithmetic import crossed
-from exactquiver.arithmetic import divisors
-from exactquiver.arithmetic import magnitudes
-from exactquiver.arithmetic import Array
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import coarsest
-from exactquiver.exact import distinct
+from exactquiver.arithmetic import Array, Matrix, coarsest, column_sizes, crossed, divisors, magnitudes
 from exactquiver.check.evidence import Equation, decide, divisors_of, or_undecided, scope_of
 from exactquiver.check.tolerance import faithful
 from exactquiver.errors import Error, LimitError, require_type
-from exactquiver.quivers import Decomposition
-from exactquiver.quivers import decompose
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import edge_name
-from exactquiver.quivers import Representation
+from exactquiver.exact import distinct
+from exactquiver.quivers import Decomposition, Representation, Vertex, decompose, edge_name
 from exactquiver.verdict import Verdict
 
 

@@ -8,19 +8,7 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic import difference
-from exactquiver.arithmetic import shown
-from exactquiver.exact import field
-from exactquiver.exact import metered
-from exactquiver.arithmetic import EXACT
-from exactquiver.expressions import Undefined
-from exactquiver.expressions import tree
-from exactquiver.expressions import Defined
-from exactquiver.exact import X
-from exactquiver.arithmetic import coarsest
-from exactquiver.arithmetic import read_matrix
-from exactquiver.exact import distinct
-from exactquiver.exact import vanishing
+from exactquiver.arithmetic import EXACT, coarsest, difference, read_matrix, shown
 from exactquiver.check.definedness import assumed_by, require_common_input
 from exactquiver.check.equality import different_shapes
 from exactquiver.check.evidence import beside_jumps, can_jump, holds, or_undecided, scope_of
@@ -28,14 +16,10 @@ from exactquiver.check.gram import paths_differ
 from exactquiver.check.separation import separate
 from exactquiver.check.tolerance import faithful, read_tolerance
 from exactquiver.errors import Error, Undecided, require_type
-from exactquiver.networks import Profiled
-from exactquiver.networks import Radial
-from exactquiver.networks import innermost
-from exactquiver.networks import Network
-from exactquiver.networks import Parameters
-from exactquiver.quivers import BasisChange
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Representation
+from exactquiver.exact import X, distinct, field, metered, vanishing
+from exactquiver.expressions import Defined, Undefined, tree
+from exactquiver.networks import Network, Parameters, Profiled, Radial, innermost
+from exactquiver.quivers import BasisChange, Quiver, Representation
 from exactquiver.verdict import Scope, Verdict
 
 

@@ -8,11 +8,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from exactquiver.arithmetic import agree
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import Paths
-from exactquiver.networks import Radial
-from exactquiver.networks import Network
+from exactquiver.arithmetic import Matrix, Paths, agree
+from exactquiver.networks import Network, Radial
 from exactquiver.quivers import Vertex
 
 

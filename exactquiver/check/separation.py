@@ -13,23 +13,20 @@ import numpy as np
 import sympy as sp
 from flint import arb
 
-from exactquiver.arithmetic import shown
-from exactquiver.arithmetic import tolerated_scales
-from exactquiver.exact import field
-from exactquiver.exact import points
-from exactquiver.arithmetic import EXACT
-from exactquiver.arithmetic import Float64
-from exactquiver.expressions import Undefined
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import Enclosures
-from exactquiver.arithmetic import Multiprecision
-from exactquiver.exact import X
-from exactquiver.arithmetic import read_matrix
+from exactquiver.arithmetic import (
+    EXACT,
+    Enclosures,
+    Float64,
+    Matrix,
+    Multiprecision,
+    read_matrix,
+    shown,
+    tolerated_scales,
+)
 from exactquiver.errors import Error, Undecided
-from exactquiver.networks import Profiled
-from exactquiver.networks import Radial
-from exactquiver.networks import Network
-from exactquiver.networks import forward
+from exactquiver.exact import X, field, points
+from exactquiver.expressions import Undefined
+from exactquiver.networks import Network, Profiled, Radial, forward
 
 Witness = dict[str, Any]
 

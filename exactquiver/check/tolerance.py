@@ -8,13 +8,7 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from exactquiver.arithmetic import EXACT
-from exactquiver.arithmetic import FloatMatrix
-from exactquiver.arithmetic import Arithmetic
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import Enclosures
-from exactquiver.arithmetic import Multiprecision
-from exactquiver.arithmetic import read_scalar
+from exactquiver.arithmetic import EXACT, Arithmetic, Enclosures, FloatMatrix, Matrix, Multiprecision, read_scalar
 from exactquiver.errors import Error
 
 _GUARD_BITS = 64

@@ -16,22 +16,12 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic import EXACT
-from exactquiver.arithmetic import Jacobian
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import read_matrix
+from exactquiver.arithmetic import EXACT, Jacobian, Matrix, read_matrix
 from exactquiver.check.evidence import or_undecided
 from exactquiver.errors import LimitError, Undecided, require_type
-from exactquiver.networks import Radial
-from exactquiver.networks import Parameters
-from exactquiver.networks import backward
-from exactquiver.networks import forward
-from exactquiver.prover import DESCENT
-from exactquiver.prover import proved
-from exactquiver.prover import COMPRESSION
-from exactquiver.quivers import BasisChange
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.networks import Parameters, Radial, backward, forward
+from exactquiver.prover import COMPRESSION, DESCENT, proved
+from exactquiver.quivers import BasisChange, Representation, Vertex
 from exactquiver.training import step
 from exactquiver.verdict import Verdict
 

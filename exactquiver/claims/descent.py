@@ -10,8 +10,7 @@ from exactquiver.claims.architectures import EXPANDED, SKIP, chain, skip
 from exactquiver.claims.claim import claim
 from exactquiver.claims.compression import cross_check_decompose
 from exactquiver.claims.working import Working
-from exactquiver.prover import DESCENT
-from exactquiver.prover import GRADIENT
+from exactquiver.prover import DESCENT, GRADIENT
 
 SAMPLES = [[1], [-2]], [[2], [1]]
 RATE = sp.Rational(1, 10)

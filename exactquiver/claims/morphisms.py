@@ -8,9 +8,7 @@ from exactquiver.claims.architectures import SKIP, chain
 from exactquiver.claims.claim import claim
 from exactquiver.claims.descent import RATE, SAMPLES, rational, trained
 from exactquiver.claims.working import Working
-from exactquiver.prover import BOTH_MORPHISMS
-from exactquiver.prover import FORWARD
-from exactquiver.prover import GRADIENT
+from exactquiver.prover import BOTH_MORPHISMS, FORWARD, GRADIENT
 
 
 def _not_from_qr() -> eq.Morphism:

@@ -9,9 +9,7 @@ import sympy as sp
 
 import exactquiver as eq
 from exactquiver.claims.markup import marked, plain
-from exactquiver.prover import STATEMENTS
-from exactquiver.prover import proved
-from exactquiver.prover import combined
+from exactquiver.prover import STATEMENTS, combined, proved
 
 
 @dataclass(frozen=True)

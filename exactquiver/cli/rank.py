@@ -31,8 +31,7 @@ def rank(form: str, field: Any, variables: str | None, as_json: bool) -> None:
     if form.startswith("--"):
         raise click.NoSuchOption(form)
 
-    from exactquiver.polynomial import waring_rank
-    from exactquiver.polynomial import read_form
+    from exactquiver.polynomial import read_form, waring_rank
 
     given = read_form(form, variables)
     fields: list[Any] = [field] if field else ["real", "complex"]

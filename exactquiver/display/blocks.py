@@ -12,11 +12,7 @@ from exactquiver.arithmetic import Matrix
 from exactquiver.display.entries import ENTRY, Uncomputed, are_light, entry, shortened
 from exactquiver.errors import Error
 from exactquiver.networks import Network
-from exactquiver.quivers import Decomposition
-from exactquiver.quivers import Factorisation
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
-from exactquiver.quivers import Step
+from exactquiver.quivers import Decomposition, Factorisation, Representation, Step, Vertex
 from exactquiver.training import Run
 
 

@@ -13,18 +13,10 @@ import sympy as sp
 from flint import fmpq
 from mpmath.libmp import to_str
 
-from exactquiver.arithmetic import printing
-from exactquiver.exact import to_sympy
-from exactquiver.arithmetic import ExactMatrix
-from exactquiver.arithmetic import Matrix
-from exactquiver.expressions import brief
-from exactquiver.expressions import counted
-from exactquiver.arithmetic import FLOAT64
-from exactquiver.arithmetic import read_scalar
-from exactquiver.exact import Scalar
-from exactquiver.exact import symbols
-from exactquiver.exact import terms
+from exactquiver.arithmetic import FLOAT64, ExactMatrix, Matrix, printing, read_scalar
 from exactquiver.errors import Error
+from exactquiver.exact import Scalar, symbols, terms, to_sympy
+from exactquiver.expressions import brief, counted
 
 MOST_SIDE = 16
 MOST_ENTRIES = 150

@@ -14,10 +14,10 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
-from exactquiver.expressions import reads_as_formula
 from exactquiver.display.entries import Approximation, Summary, digits, entries, is_rounded, joint_shape, shortened
 from exactquiver.display.notation import GREEK, split
 from exactquiver.errors import printable
+from exactquiver.expressions import reads_as_formula
 
 # Each is set in mathematics mode, because MathJax and KaTeX disagree on escapes inside \text.
 _SPECIAL = {

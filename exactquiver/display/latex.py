@@ -10,27 +10,16 @@ from typing import Any
 
 import sympy as sp
 
-from exactquiver.expressions import counted
 from exactquiver.display import blocks, text
 from exactquiver.display.blocks import Ruled
 from exactquiver.display.entries import Approximation, Summary, is_matrix, is_sequence
 from exactquiver.display.formulas import matrix, name, scalar, words
 from exactquiver.display.text import some
-from exactquiver.networks import Conjugated
-from exactquiver.networks import Pointwise
-from exactquiver.networks import Radial
-from exactquiver.networks import Network
+from exactquiver.expressions import counted
+from exactquiver.networks import Conjugated, Network, Pointwise, Radial
 from exactquiver.polynomial import Architecture, Dimension, MinimalFilling, Rank
-from exactquiver.quivers import BasisChange
-from exactquiver.quivers import Decomposition
-from exactquiver.quivers import Morphism
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
-from exactquiver.quivers import Step
-from exactquiver.quivers import Steps
-from exactquiver.training import Run
-from exactquiver.training import Gradient
+from exactquiver.quivers import BasisChange, Decomposition, Morphism, Quiver, Representation, Step, Steps, Vertex
+from exactquiver.training import Gradient, Run
 from exactquiver.verdict import Verdict
 
 _BREAK = r" \\[6pt] &"

@@ -10,9 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
-from exactquiver.quivers import Edge
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
+from exactquiver.quivers import Edge, Quiver, Vertex
 
 HEIGHT, GAP, ROW, LANE, MARGIN = 44, 56, 66, 18, 8
 

@@ -7,13 +7,11 @@ from html import escape
 from math import hypot
 from unicodedata import east_asian_width
 
-from exactquiver.expressions import counted
 from exactquiver.display.layout import HEIGHT, MARGIN, Box, Curve, Layout, columns_of
 from exactquiver.display.text import some
 from exactquiver.errors import printable
-from exactquiver.quivers import Dims
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
+from exactquiver.expressions import counted
+from exactquiver.quivers import Dims, Quiver, Vertex
 
 MOST_COLUMNS, MOST_VERTICES, MOST_EDGES, MOST_CHARACTERS = 16, 60, 150, 40
 

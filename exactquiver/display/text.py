@@ -12,8 +12,6 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from exactquiver.expressions import counted
-from exactquiver.expressions import text
 from exactquiver.display import blocks
 from exactquiver.display.entries import (
     MOST_LINES,
@@ -28,18 +26,11 @@ from exactquiver.display.entries import (
     shortened,
 )
 from exactquiver.errors import printable
+from exactquiver.expressions import counted, text
 from exactquiver.networks import Network
 from exactquiver.polynomial import Architecture, Dimension, MinimalFilling, Rank
-from exactquiver.quivers import BasisChange
-from exactquiver.quivers import Decomposition
-from exactquiver.quivers import Morphism
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
-from exactquiver.quivers import Step
-from exactquiver.quivers import Steps
-from exactquiver.training import Run
-from exactquiver.training import Gradient
+from exactquiver.quivers import BasisChange, Decomposition, Morphism, Quiver, Representation, Step, Steps, Vertex
+from exactquiver.training import Gradient, Run
 from exactquiver.verdict import Verdict
 
 MOST_WITNESSES = 40

@@ -8,15 +8,9 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from exactquiver.arithmetic import Read
-from exactquiver.arithmetic import is_list
-from exactquiver.arithmetic import read_entries
-from exactquiver.arithmetic import read_matrix
-from exactquiver.arithmetic import read_scalar
+from exactquiver.arithmetic import Read, is_list, read_entries, read_matrix, read_scalar
 from exactquiver.errors import Error
-from exactquiver.quivers import BasisChange
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.quivers import BasisChange, Representation, Vertex
 
 
 def read_answer(name: str, given: Any, vertices: Sequence[Vertex]) -> dict[Vertex, Read]:

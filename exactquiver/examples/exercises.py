@@ -10,16 +10,10 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic import is_list
-from exactquiver.arithmetic import is_whole
+from exactquiver.arithmetic import is_list, is_whole
 from exactquiver.errors import Error, require_type
 from exactquiver.examples.marking import mark
-from exactquiver.quivers import read_seed
-from exactquiver.quivers import Decomposition
-from exactquiver.quivers import decompose
-from exactquiver.quivers import Immutable
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.quivers import Decomposition, Immutable, Representation, Vertex, decompose, read_seed
 from exactquiver.verdict import Verdict
 
 _ORTHOGONAL = (

@@ -11,19 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import FLOAT64
-from exactquiver.arithmetic import coarsest
-from exactquiver.check import Equation
-from exactquiver.check import decide
-from exactquiver.check import or_undecided
-from exactquiver.check import faithful
+from exactquiver.arithmetic import FLOAT64, Matrix, coarsest
+from exactquiver.check import Equation, decide, faithful, or_undecided
 from exactquiver.errors import Error, Undecided
 from exactquiver.examples.answers import read_answer
-from exactquiver.quivers import restriction
-from exactquiver.quivers import Dims
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.quivers import Dims, Representation, Vertex, restriction
 from exactquiver.verdict import Verdict
 
 Answer = Mapping[Vertex, Matrix]

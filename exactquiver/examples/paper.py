@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from exactquiver.networks import Radial
-from exactquiver.networks import Network
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Representation
+from exactquiver.networks import Network, Radial
+from exactquiver.quivers import Quiver, Representation
 from exactquiver.training import Loss
 
 

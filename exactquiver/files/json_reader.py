@@ -13,26 +13,12 @@ from sympy.core.assumptions import _assume_defined
 from sympy.core.facts import InconsistentAssumptions
 
 from exactquiver import limits
-from exactquiver.arithmetic import named
-from exactquiver.arithmetic import Float64
-from exactquiver.arithmetic import NEGATIVE_ZERO
-from exactquiver.arithmetic import Arithmetic
-from exactquiver.arithmetic import Multiprecision
-from exactquiver.expressions import Growth
-from exactquiver.expressions import is_symbol_name
-from exactquiver.expressions import parse
-from exactquiver.expressions import parse_rational
-from exactquiver.arithmetic import located
+from exactquiver.arithmetic import NEGATIVE_ZERO, Arithmetic, Float64, Multiprecision, located, named
 from exactquiver.errors import Error
+from exactquiver.expressions import Growth, is_symbol_name, parse, parse_rational
 from exactquiver.files.json_syntax import Bare, decode, expect, fields, flag, whole, width, word
-from exactquiver.networks import Pointwise
-from exactquiver.networks import Profiled
-from exactquiver.networks import Radial
-from exactquiver.networks import Network
-from exactquiver.quivers import Edge
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.networks import Network, Pointwise, Profiled, Radial
+from exactquiver.quivers import Edge, Quiver, Representation, Vertex
 
 FORMAT, VERSION = "exactquiver", 1
 KINDS: dict[str, type[Profiled]] = {"radial": Radial, "pointwise": Pointwise}

@@ -10,19 +10,12 @@ import numpy as np
 import sympy as sp
 from mpmath import libmp
 
-from exactquiver.arithmetic import Float64
-from exactquiver.arithmetic import Multiprecision
-from exactquiver.expressions import is_symbol_name
-from exactquiver.expressions import text
+from exactquiver.arithmetic import Float64, Multiprecision
 from exactquiver.errors import Error
+from exactquiver.expressions import is_symbol_name, text
 from exactquiver.files.json_reader import FORMAT, KINDS, MISSING, VERSION, read
-from exactquiver.networks import Activation
-from exactquiver.networks import Profiled
-from exactquiver.networks import Network
-from exactquiver.quivers import Edge
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.networks import Activation, Network, Profiled
+from exactquiver.quivers import Edge, Quiver, Representation, Vertex
 
 
 def write(value: Network | Representation, path: Path) -> None:

@@ -4,18 +4,14 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from exactquiver.arithmetic import Float64
-from exactquiver.arithmetic import located
+from exactquiver.arithmetic import Float64, located
 from exactquiver.errors import Error
 from exactquiver.files.json_reader import Reader, document
 from exactquiver.files.json_syntax import expect
 from exactquiver.files.json_writer import Writer
 from exactquiver.files.tensors import Layout, Tensor, read_parameters
 from exactquiver.networks import Network
-from exactquiver.quivers import Edge
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.quivers import Edge, Quiver, Representation, Vertex
 
 
 class MetadataReader(Reader):

@@ -19,8 +19,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from exactquiver import limits
-from exactquiver.arithmetic import Array
-from exactquiver.arithmetic import densified
+from exactquiver.arithmetic import Array, densified
 from exactquiver.errors import Error
 from exactquiver.extras import require_extra
 from exactquiver.files.damage import require_unpackable, undamaged

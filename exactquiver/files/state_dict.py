@@ -11,9 +11,7 @@ from exactquiver import limits
 from exactquiver.errors import Error
 from exactquiver.files.layer_order import Words, given_order, inferred_order, option, precedes, shared, sort_key, words
 from exactquiver.files.tensors import Contents, Layout, Tensor
-from exactquiver.quivers import Edge
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
+from exactquiver.quivers import Edge, Quiver, Vertex
 
 _SHIFTS = ("shift", "shifts")
 _REPARAMETRISED = {

@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactquiver.arithmetic import Float64
-from exactquiver.arithmetic import Array
-from exactquiver.arithmetic import located
+from exactquiver.arithmetic import Array, Float64, located
 from exactquiver.errors import Error
 from exactquiver.files.checkpoints import Prefix, chosen, prefixes
 from exactquiver.files.containers import Container
@@ -21,9 +19,7 @@ from exactquiver.files.metadata import MetadataReader, MetadataWriter
 from exactquiver.files.state_dict import infer_layout, layer_name
 from exactquiver.files.tensors import Contents, Header, Layout, Tensor, read_parameters, require_size
 from exactquiver.networks import Network
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.quivers import Quiver, Representation, Vertex
 
 _LARGEST_TIE = 2**24
 """Entries in a matrix that is read again to look for ties."""

@@ -7,19 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactquiver import limits
-from exactquiver.arithmetic import Float64
-from exactquiver.arithmetic import FloatMatrix
-from exactquiver.arithmetic import Array
-from exactquiver.arithmetic import located
-from exactquiver.arithmetic import RESOLUTIONS
-from exactquiver.arithmetic import dtype_name
-from exactquiver.arithmetic import tensor_values
+from exactquiver.arithmetic import RESOLUTIONS, Array, Float64, FloatMatrix, dtype_name, located, tensor_values
 from exactquiver.errors import Error
-from exactquiver.quivers import Dims
-from exactquiver.quivers import Edge
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.quivers import Dims, Edge, Quiver, Representation, Vertex
 
 
 class Tensor(NamedTuple):

@@ -11,24 +11,11 @@ from typing import Any, ClassVar, Self
 import sympy as sp
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
-from exactquiver.exact import field
-from exactquiver.exact import requirements
-from exactquiver.exact import metered
-from exactquiver.exact import to_sympy
-from exactquiver.expressions import Undefined
-from exactquiver.expressions import tree
-from exactquiver.arithmetic import Jacobian
-from exactquiver.arithmetic import Matrix
-from exactquiver.expressions import Defined
-from exactquiver.expressions import parts
-from exactquiver.expressions import replaced
-from exactquiver.expressions import brief
-from exactquiver.exact import Profile
-from exactquiver.exact import X
-from exactquiver.arithmetic import located
-from exactquiver.arithmetic import read_expression
+from exactquiver.arithmetic import Jacobian, Matrix, located, read_expression
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, Undecided
+from exactquiver.exact import Profile, X, field, metered, requirements, to_sympy
+from exactquiver.expressions import Defined, Undefined, brief, parts, replaced, tree
 from exactquiver.quivers import Immutable
 
 Pullback = Callable[[Matrix], tuple[Matrix, Matrix | None]]

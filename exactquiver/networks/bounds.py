@@ -9,26 +9,14 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from exactquiver.exact import Balls
-from exactquiver.exact import precision
-from exactquiver.exact import field
-from exactquiver.exact import value_in
-from exactquiver.arithmetic import EXACT
-from exactquiver.arithmetic import Interval
-from exactquiver.arithmetic import largest
-from exactquiver.arithmetic import rounded_up
-from exactquiver.arithmetic import Array
-from exactquiver.arithmetic import located
-from exactquiver.arithmetic import read_scalar
+from exactquiver.arithmetic import EXACT, Array, Interval, largest, located, read_scalar, rounded_up
 from exactquiver.errors import Error, require_type
+from exactquiver.exact import Balls, field, precision, value_in
 from exactquiver.guard import guarded
 from exactquiver.networks.activations import Conjugated, Profiled
 from exactquiver.networks.lipschitz import IDENTITY, Curve
 from exactquiver.networks.network import Network
-from exactquiver.quivers import Dims
-from exactquiver.quivers import Edge
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
+from exactquiver.quivers import Dims, Edge, Quiver, Vertex
 
 _CUTOFFS = (2.0**-48, 2.0**-34, 2.0**-20, 2.0**-13, 2.0**-7)
 """Relative sizes below which a direction may be only the noise of rounding or of a perturbation."""

@@ -11,23 +11,10 @@ import sympy as sp
 from flint import arb, fmpq
 
 from exactquiver import limits
-from exactquiver.exact import Balls
-from exactquiver.exact import field
-from exactquiver.exact import is_zero
-from exactquiver.exact import to_sympy
-from exactquiver.exact import value_in
-from exactquiver.expressions import Node
-from exactquiver.expressions import Undefined
-from exactquiver.expressions import tests
-from exactquiver.expressions import tree
-from exactquiver.arithmetic import largest
-from exactquiver.arithmetic import binary
-from exactquiver.expressions import brief
-from exactquiver.exact import Profile
-from exactquiver.exact import X
-from exactquiver.exact import in_pieces
-from exactquiver.exact import Number
+from exactquiver.arithmetic import binary, largest
 from exactquiver.errors import Error, Undecided
+from exactquiver.exact import Balls, Number, Profile, X, field, in_pieces, is_zero, to_sympy, value_in
+from exactquiver.expressions import Node, Undefined, brief, tests, tree
 from exactquiver.networks.activations import Profiled, Radial
 
 _NO_BOUND = (

@@ -8,35 +8,26 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from exactquiver.arithmetic import grid
-from exactquiver.arithmetic import substitution
-from exactquiver.arithmetic import agree
-from exactquiver.exact import marks
-from exactquiver.exact import requirements
-from exactquiver.exact import restored
-from exactquiver.exact import metered
-from exactquiver.exact import to_sympy
-from exactquiver.arithmetic import EXACT
-from exactquiver.arithmetic import ExactMatrix
-from exactquiver.arithmetic import Arithmetic
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import coarsest
-from exactquiver.arithmetic import located
-from exactquiver.arithmetic import read_matrix
-from exactquiver.arithmetic import read_scalar
-from exactquiver.exact import distinct
-from exactquiver.exact import Scalar
+from exactquiver.arithmetic import (
+    EXACT,
+    Arithmetic,
+    ExactMatrix,
+    Matrix,
+    agree,
+    coarsest,
+    grid,
+    located,
+    read_matrix,
+    read_scalar,
+    substitution,
+)
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, Undecided, require_type
+from exactquiver.exact import Scalar, distinct, marks, metered, requirements, restored, to_sympy
 from exactquiver.guard import guarded
 from exactquiver.networks.activations import Activation, Conjugated, Radial, innermost
 from exactquiver.networks.sweeps import Parameters, forward
-from exactquiver.quivers import BasisChange
-from exactquiver.quivers import decompose
-from exactquiver.quivers import Immutable
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.quivers import BasisChange, Immutable, Quiver, Representation, Vertex, decompose
 
 
 class Network(Immutable, Typeset):

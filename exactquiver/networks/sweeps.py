@@ -9,13 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import NearJump
-from exactquiver.arithmetic import Watcher
-from exactquiver.arithmetic import Watch
+from exactquiver.arithmetic import Matrix, NearJump, Watch, Watcher
 from exactquiver.networks.activations import Activation, Pullback
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.quivers import Representation, Vertex
 
 Hook = Callable[[str, Vertex, Matrix], Matrix]
 """Sees each vertex's "sum" and "value" going forward, and the gradients at them going back. It may replace them."""

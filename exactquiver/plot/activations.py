@@ -9,10 +9,7 @@ import sympy as sp
 
 from exactquiver.errors import Error
 from exactquiver.guard import guarded
-from exactquiver.networks import Pointwise
-from exactquiver.networks import Profiled
-from exactquiver.networks import Radial
-from exactquiver.networks import Network
+from exactquiver.networks import Network, Pointwise, Profiled, Radial
 from exactquiver.plot import canvas
 from exactquiver.plot.tracing import read_float, read_interval, trace, values
 from exactquiver.quivers import Representation

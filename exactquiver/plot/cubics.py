@@ -13,8 +13,7 @@ from exactquiver.errors import Error
 from exactquiver.examples import hesse
 from exactquiver.plot import canvas
 from exactquiver.plot.tracing import read_float
-from exactquiver.polynomial import waring_rank
-from exactquiver.polynomial import Field
+from exactquiver.polynomial import Field, waring_rank
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,8 +12,7 @@ from exactquiver import limits
 from exactquiver.arithmetic import is_list
 from exactquiver.errors import Error
 from exactquiver.plot import canvas
-from exactquiver.polynomial import Architecture
-from exactquiver.polynomial import Dimension
+from exactquiver.polynomial import Architecture, Dimension
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

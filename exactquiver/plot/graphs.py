@@ -9,13 +9,11 @@ import numpy as np
 
 from exactquiver.errors import Error
 from exactquiver.guard import guarded
-from exactquiver.networks import Network
-from exactquiver.networks import compress
+from exactquiver.networks import Network, compress
 from exactquiver.plot import canvas
 from exactquiver.plot.neurons import network
 from exactquiver.plot.tracing import read_interval, trace
-from exactquiver.training import train
-from exactquiver.training import Loss
+from exactquiver.training import Loss, train
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

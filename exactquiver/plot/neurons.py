@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactquiver.arithmetic import Array
-from exactquiver.arithmetic import Matrix
-from exactquiver.expressions import counted
-from exactquiver.arithmetic import FLOAT64
+from exactquiver.arithmetic import FLOAT64, Array, Matrix
 from exactquiver.errors import require_type
+from exactquiver.expressions import counted
 from exactquiver.guard import guarded
 from exactquiver.networks import Network
 from exactquiver.plot import canvas
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.quivers import Representation, Vertex
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

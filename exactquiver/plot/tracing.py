@@ -6,10 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic import Array
-from exactquiver.arithmetic import FLOAT64
-from exactquiver.arithmetic import is_list
-from exactquiver.arithmetic import read_scalar
+from exactquiver.arithmetic import FLOAT64, Array, is_list, read_scalar
 from exactquiver.errors import Error
 from exactquiver.networks import Network
 

@@ -11,23 +11,17 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic import EXACT
-from exactquiver.expressions import trees
-from exactquiver.exact import X
-from exactquiver.arithmetic import is_list
-from exactquiver.arithmetic import is_whole
-from exactquiver.arithmetic import read_expression
+from exactquiver.arithmetic import EXACT, is_list, is_whole, read_expression
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error
+from exactquiver.exact import X
+from exactquiver.expressions import trees
 from exactquiver.guard import guarded
 from exactquiver.networks import Network
 from exactquiver.polynomial import counts
 from exactquiver.polynomial.dimension import Dimension, dimension, is_filling, reaches
 from exactquiver.polynomial.weight_map import coefficients
-from exactquiver.quivers import BasisChange
-from exactquiver.quivers import Immutable
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Representation
+from exactquiver.quivers import BasisChange, Immutable, Quiver, Representation
 from exactquiver.verdict import Verdict
 
 _FIBRES = {

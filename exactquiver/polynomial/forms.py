@@ -11,16 +11,10 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 from sympy.core.alphabets import greeks
 
 from exactquiver import limits
-from exactquiver.exact import field
-from exactquiver.exact import to_sympy
-from exactquiver.expressions import tree
-from exactquiver.expressions import is_symbol_name
-from exactquiver.expressions import parse
-from exactquiver.expressions import brief
-from exactquiver.arithmetic import is_list
-from exactquiver.arithmetic import read_expression
-from exactquiver.exact import distinct
+from exactquiver.arithmetic import is_list, read_expression
 from exactquiver.errors import Error
+from exactquiver.exact import distinct, field, to_sympy
+from exactquiver.expressions import brief, is_symbol_name, parse, tree
 
 _INDEX = r"_?[0-9₀-₉]*"
 _LETTER = re.compile(rf"(?i:{'|'.join(greeks)}){_INDEX}|[^\W\d_](?:_[^\W\d_]+|{_INDEX})")

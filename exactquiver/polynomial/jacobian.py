@@ -17,16 +17,10 @@ import numpy as np
 from flint import fmpz
 
 from exactquiver import limits
-from exactquiver.arithmetic import Array
-from exactquiver.arithmetic import ResidueMatrix
-from exactquiver.arithmetic import Residues
-from exactquiver.arithmetic import reduced
-from exactquiver.networks import Parameters
-from exactquiver.networks import backward_vectors
-from exactquiver.networks import forward
+from exactquiver.arithmetic import Array, ResidueMatrix, Residues, reduced
+from exactquiver.networks import Parameters, backward_vectors, forward
 from exactquiver.polynomial.counts import Degrees, Widths, parameters, power
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Representation
+from exactquiver.quivers import Quiver, Representation
 
 PRIMES = 5 * 10**7
 """Fewer than there are between 2³⁰ and 2³¹."""

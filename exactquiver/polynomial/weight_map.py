@@ -8,16 +8,8 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
-from exactquiver.arithmetic import grid, scalar
-from exactquiver.exact import metered
-from exactquiver.exact import spend
-from exactquiver.arithmetic import EXACT
-from exactquiver.arithmetic import ExactMatrix
-from exactquiver.exact import symbol_generator
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import read_matrix
-from exactquiver.exact import ring_of
-from exactquiver.exact import union
+from exactquiver.arithmetic import EXACT, ExactMatrix, Matrix, grid, read_matrix, scalar
+from exactquiver.exact import metered, ring_of, spend, symbol_generator, union
 from exactquiver.polynomial.counts import Degrees, Exponents
 from exactquiver.quivers import Representation
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.expressions import brief
 from exactquiver.errors import Error
+from exactquiver.expressions import brief
 from exactquiver.prover.equations import shape
 
 Cut = tuple[sp.Expr, ...]

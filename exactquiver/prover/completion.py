@@ -8,12 +8,7 @@ from fractions import Fraction
 from itertools import combinations, count
 from typing import Any
 
-from exactquiver.kernel import Signature
-from exactquiver.kernel import SCALAR
-from exactquiver.kernel import Polynomial
-from exactquiver.kernel import collect
-from exactquiver.kernel import signed_sum
-from exactquiver.kernel import transposed
+from exactquiver.kernel import SCALAR, Polynomial, Signature, collect, signed_sum, transposed
 from exactquiver.prover.rewriting import Fact, Rewriter, Rule, Term, factor, without
 
 Watcher = Callable[[Fact], None]

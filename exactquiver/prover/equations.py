@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.expressions import brief
 from exactquiver.errors import Error
+from exactquiver.expressions import brief
 
 
 class Equation(NamedTuple):

@@ -9,12 +9,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from exactquiver.kernel import SCALAR
-from exactquiver.kernel import Monomial
-from exactquiver.kernel import Polynomial
-from exactquiver.kernel import Shape
-from exactquiver.kernel import Word
-from exactquiver.kernel import transposed
+from exactquiver.kernel import SCALAR, Monomial, Polynomial, Shape, Word, transposed
 
 
 class Exhausted(Exception):

@@ -16,8 +16,8 @@ import sympy as sp
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from exactquiver import limits
-from exactquiver.expressions import brief
 from exactquiver.errors import Error
+from exactquiver.expressions import brief
 from exactquiver.prover import blocks
 from exactquiver.prover.blocks import Cut, Grid
 from exactquiver.prover.equations import Equation, shape

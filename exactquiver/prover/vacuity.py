@@ -9,11 +9,9 @@ from collections import defaultdict
 
 import sympy as sp
 
-from exactquiver.expressions import brief
 from exactquiver.errors import Error, Undecided
-from exactquiver.kernel import Polynomial
-from exactquiver.kernel import Word
-from exactquiver.kernel import transposed
+from exactquiver.expressions import brief
+from exactquiver.kernel import Polynomial, Word, transposed
 from exactquiver.prover.rewriting import Fact
 from exactquiver.prover.translation import Translation
 

@@ -7,17 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from exactquiver.arithmetic import maps
-from exactquiver.arithmetic import Float64
-from exactquiver.arithmetic import Slack
-from exactquiver.arithmetic import Term
-from exactquiver.arithmetic import read_scalar
+from exactquiver.arithmetic import Float64, Slack, Term, maps, read_scalar
 from exactquiver.errors import Error
-from exactquiver.networks import Activation
-from exactquiver.networks import Conjugated
-from exactquiver.networks import Pointwise
-from exactquiver.networks import Profiled
-from exactquiver.networks import Radial
+from exactquiver.networks import Activation, Conjugated, Pointwise, Profiled, Radial
 from exactquiver.pytorch.namespace import Tensors, tensor_profile
 from exactquiver.pytorch.tensors import as_tensor
 

@@ -8,8 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from exactquiver.arithmetic import Float64
-from exactquiver.arithmetic import Array
+from exactquiver.arithmetic import Array, Float64
 from exactquiver.errors import Error
 from exactquiver.networks import Network
 from exactquiver.pytorch.module import NetworkModule

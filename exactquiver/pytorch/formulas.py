@@ -17,13 +17,10 @@ import torch
 from flint import arb
 from torch import Tensor
 
-from exactquiver.exact import Balls
-from exactquiver.exact import precision
-from exactquiver.arithmetic import Float64
-from exactquiver.expressions import Node
-from exactquiver.arithmetic import Pins
-from exactquiver.expressions import Defined
+from exactquiver.arithmetic import Float64, Pins
 from exactquiver.errors import Error
+from exactquiver.exact import Balls, precision
+from exactquiver.expressions import Defined, Node
 
 _SAME_NAME = "exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc floor atan2"
 _NAMES = {getattr(sp, name): name for name in _SAME_NAME.split()} | {sp.ceiling: "ceil", sp.Pow: "pow", sp.Abs: "abs"}

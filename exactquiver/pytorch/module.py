@@ -9,20 +9,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from exactquiver.arithmetic import Float64
-from exactquiver.arithmetic import Slack
-from exactquiver.arithmetic import Term
-from exactquiver.arithmetic import directions
-from exactquiver.arithmetic import Array
-from exactquiver.arithmetic import drifts
+from exactquiver.arithmetic import Array, Float64, Slack, Term, directions, drifts
 from exactquiver.errors import Error
 from exactquiver.networks import Network
 from exactquiver.pytorch.activations import ActivationModule, activation_module, columns
 from exactquiver.pytorch.namespace import Tensors
 from exactquiver.pytorch.tensors import as_array, as_tensor
-from exactquiver.quivers import Edge
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.quivers import Edge, Representation, Vertex
 
 
 class Incoming(nn.Module):

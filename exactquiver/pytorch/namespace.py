@@ -9,10 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from exactquiver.arithmetic import Polar
-from exactquiver.exact import Profile
-from exactquiver.exact import Switch
-from exactquiver.arithmetic import series
+from exactquiver.arithmetic import Polar, series
+from exactquiver.exact import Profile, Switch
 from exactquiver.pytorch.formulas import Evaluation, Lacking, Lowering, OnCpu, Step
 
 

@@ -8,17 +8,12 @@ from typing import Any
 from torch import nn
 
 from exactquiver.errors import Error
-from exactquiver.files import Prefix
-from exactquiver.files import prefixes
-from exactquiver.files import OpenOrder
-from exactquiver.files import locate
-from exactquiver.networks import Radial
-from exactquiver.networks import Network
+from exactquiver.files import OpenOrder, Prefix, locate, prefixes
+from exactquiver.networks import Network, Radial
 from exactquiver.pytorch.activations import ActivationModule
 from exactquiver.pytorch.comparison import require_same
 from exactquiver.pytorch.module import NetworkModule
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
+from exactquiver.quivers import Quiver, Vertex
 
 
 def read(source: Any, activation: Any, output: Any, shifts: Any, prefix: Prefix, order: Any) -> Network:

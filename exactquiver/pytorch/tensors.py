@@ -7,8 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from exactquiver.arithmetic import Array
-from exactquiver.arithmetic import Matrix
+from exactquiver.arithmetic import Array, Matrix
 from exactquiver.errors import Error
 
 

@@ -5,14 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from exactquiver.arithmetic import substitution
-from exactquiver.arithmetic import asked_for
-from exactquiver.arithmetic import EXACT
-from exactquiver.arithmetic import Arithmetic
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import coarsest
-from exactquiver.arithmetic import located
-from exactquiver.arithmetic import read_matrix
+from exactquiver.arithmetic import EXACT, Arithmetic, Matrix, asked_for, coarsest, located, read_matrix, substitution
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error
 from exactquiver.guard import guarded

@@ -9,18 +9,20 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic import is_list
-from exactquiver.arithmetic import asked_for
-from exactquiver.arithmetic import named
-from exactquiver.arithmetic import is_whole
-from exactquiver.arithmetic import EXACT
-from exactquiver.arithmetic import Arithmetic
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import Read
-from exactquiver.arithmetic import located
-from exactquiver.arithmetic import read_matrix
-from exactquiver.exact import distinct
+from exactquiver.arithmetic import (
+    EXACT,
+    Arithmetic,
+    Matrix,
+    Read,
+    asked_for,
+    is_list,
+    is_whole,
+    located,
+    named,
+    read_matrix,
+)
 from exactquiver.errors import Error, require_type
+from exactquiver.exact import distinct
 from exactquiver.guard import guarded
 from exactquiver.quivers.quiver import Dims, Edge, Quiver, Vertex, edge_name
 

@@ -8,13 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from exactquiver.exact import conditions_of
-from exactquiver.arithmetic import QR
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import located
-from exactquiver.exact import Factor
+from exactquiver.arithmetic import QR, Matrix, located
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
+from exactquiver.exact import Factor, conditions_of
 from exactquiver.guard import guarded
 from exactquiver.quivers.basis_change import BasisChange
 from exactquiver.quivers.building import split

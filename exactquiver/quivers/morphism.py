@@ -7,9 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from exactquiver import limits
-from exactquiver.arithmetic import agree
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import coarsest
+from exactquiver.arithmetic import Matrix, agree, coarsest
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.guard import guarded

@@ -8,8 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from exactquiver import limits
-from exactquiver.arithmetic import is_list
-from exactquiver.arithmetic import is_whole
+from exactquiver.arithmetic import is_list, is_whole
 from exactquiver.displayed import Displayed
 from exactquiver.errors import Error
 

@@ -11,16 +11,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import sympy as sp
 
-from exactquiver.arithmetic import substitution
-from exactquiver.arithmetic import FLOAT64
-from exactquiver.arithmetic import named
-from exactquiver.arithmetic import EXACT
-from exactquiver.arithmetic import Arithmetic
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import coarsest
-from exactquiver.arithmetic import located
-from exactquiver.arithmetic import read_matrix
-from exactquiver.arithmetic import read_scalar
+from exactquiver.arithmetic import (
+    EXACT,
+    FLOAT64,
+    Arithmetic,
+    Matrix,
+    coarsest,
+    located,
+    named,
+    read_matrix,
+    read_scalar,
+    substitution,
+)
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.guard import guarded

@@ -8,12 +8,10 @@ from typing import Any
 
 import sympy as sp
 
-from exactquiver.expressions import trees
-from exactquiver.arithmetic import Matrix
-from exactquiver.exact import derivative
-from exactquiver.arithmetic import located
-from exactquiver.arithmetic import read_expression
+from exactquiver.arithmetic import Matrix, located, read_expression
 from exactquiver.errors import Error
+from exactquiver.exact import derivative
+from exactquiver.expressions import trees
 
 _PLACE = sp.Function("argument of the cost")
 

@@ -11,22 +11,14 @@ from typing import Any
 import mpmath
 import numpy as np
 
-from exactquiver.arithmetic import Arithmetic
-from exactquiver.arithmetic import Matrix
-from exactquiver.expressions import counted
-from exactquiver.arithmetic import is_whole
-from exactquiver.arithmetic import located
-from exactquiver.arithmetic import named
-from exactquiver.arithmetic import read_scalar
+from exactquiver.arithmetic import Arithmetic, Matrix, is_whole, located, named, read_scalar
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Diverged, Error, require_type
+from exactquiver.expressions import counted
 from exactquiver.guard import guarded
-from exactquiver.networks import Network
-from exactquiver.networks import require_radial
-from exactquiver.networks import Parameters
+from exactquiver.networks import Network, Parameters, require_radial
 from exactquiver.progress import progress_bar
-from exactquiver.quivers import BasisChange
-from exactquiver.quivers import decompose
+from exactquiver.quivers import BasisChange, decompose
 from exactquiver.training.growth import Growth
 from exactquiver.training.loss import Loss
 from exactquiver.training.objective import Objective

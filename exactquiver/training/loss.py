@@ -7,20 +7,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from exactquiver.arithmetic import EXACT
-from exactquiver.expressions import counted
-from exactquiver.arithmetic import located
-from exactquiver.arithmetic import read_matrix
-from exactquiver.arithmetic import read_scalar
+from exactquiver.arithmetic import EXACT, located, read_matrix, read_scalar
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
+from exactquiver.expressions import counted
 from exactquiver.guard import guarded
-from exactquiver.networks import Radial
-from exactquiver.networks import Network
-from exactquiver.networks import require_radial
-from exactquiver.quivers import Immutable
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.networks import Network, Radial, require_radial
+from exactquiver.quivers import Immutable, Representation, Vertex
 from exactquiver.training.cost import read_cost
 from exactquiver.training.objective import Objective
 from exactquiver.training.optimisers import read_non_negative

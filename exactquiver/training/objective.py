@@ -9,19 +9,9 @@ from functools import lru_cache, reduce
 from operator import add
 from typing import Any
 
-from exactquiver.arithmetic import Arithmetic
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import OverSamples
-from exactquiver.arithmetic import read_scalar
-from exactquiver.networks import Activation
-from exactquiver.networks import Hook
-from exactquiver.networks import Parameters
-from exactquiver.networks import backward
-from exactquiver.networks import forward
-from exactquiver.networks import unhooked
-from exactquiver.quivers import Quiver
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.arithmetic import Arithmetic, Matrix, OverSamples, read_scalar
+from exactquiver.networks import Activation, Hook, Parameters, backward, forward, unhooked
+from exactquiver.quivers import Quiver, Representation, Vertex
 from exactquiver.training.small_widths import gradient_in_small_widths
 
 

@@ -9,13 +9,9 @@ from typing import Any
 
 import sympy as sp
 
-from exactquiver.expressions import trees
-from exactquiver.arithmetic import Arithmetic
-from exactquiver.arithmetic import Matrix
-from exactquiver.arithmetic import is_list
-from exactquiver.arithmetic import located
-from exactquiver.arithmetic import read_scalar
+from exactquiver.arithmetic import Arithmetic, Matrix, is_list, located, read_scalar
 from exactquiver.errors import Error
+from exactquiver.expressions import trees
 from exactquiver.networks import Parameters
 
 _MEAN, _SQUARE = sp.Dummy("m", real=True), sp.Dummy("v", nonnegative=True)

@@ -10,10 +10,7 @@ from collections.abc import Callable
 
 from exactquiver.arithmetic import Matrix
 from exactquiver.networks import Parameters
-from exactquiver.quivers import decompose
-from exactquiver.quivers import Dims
-from exactquiver.quivers import Vertex
-from exactquiver.quivers import Representation
+from exactquiver.quivers import Dims, Representation, Vertex, decompose
 
 Differentiate = Callable[[Parameters], tuple[Matrix, Parameters]]
 

@@ -4,11 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from flint import arb, fmpq, fmpq_mat
-
+from exactquiver.arithmetic.rounded.intervals import Interval, rounded_up
 from exactquiver.exact.balls import precision
-from exactquiver.arithmetic.rounded.intervals import Interval
-from exactquiver.arithmetic.rounded.intervals import rounded_up
+from flint import arb, fmpq, fmpq_mat
 
 
 def rational(array):

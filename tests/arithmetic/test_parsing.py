@@ -3,10 +3,9 @@ import sys
 
 import pytest
 import sympy as sp
+from exactquiver.expressions.parsing import parse, parse_rational
 from flint import fmpq
 
-from exactquiver.expressions.parsing import parse
-from exactquiver.expressions.parsing import parse_rational
 from exactquiver.errors import Error, LimitError
 
 x, y, r = sp.symbols("x y r", real=True)

@@ -5,12 +5,9 @@ import random
 import mpmath
 import pytest
 import sympy as sp
+from exactquiver.expressions.large_roots import Root, split_square, sqrt, times_roots
 from flint import fmpq, fmpz
 
-from exactquiver.expressions.large_roots import Root
-from exactquiver.expressions.large_roots import split_square
-from exactquiver.expressions.large_roots import sqrt
-from exactquiver.expressions.large_roots import times_roots
 from exactquiver.errors import Error
 
 CRASHES_SYMPY = 402164377937928602501  # 20054036450² + 1

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 import sympy as sp
 from click.testing import CliRunner
+from exactquiver.arithmetic.modular import ResidueMatrix
 from flint import fmpz_mat, nmod_mat
 
 import exactquiver as eq
 from exactquiver import filling_checker
-from exactquiver.arithmetic.modular import ResidueMatrix
 from exactquiver.cli import main
 from exactquiver.polynomial import Architecture, bounds, dimension, jacobian
 

@@ -7,12 +7,12 @@ from importlib import metadata, resources
 from typing import Any
 
 import exactquiver as eq
-from exactquiver.expressions import counted
 from exactquiver.claims import SECTIONS, Figure, Result, Step, Working
 from exactquiver.cli.report.formulas import formula, name, prose
 from exactquiver.cli.report.values import items, typeset
 from exactquiver.cli.verify_text import spread, summary
 from exactquiver.cli.verify_wording import WORDING, read_witness
+from exactquiver.expressions import counted
 
 _STATUSES = {
     "proved": "An exact or rigorous argument covers the whole scope.",

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any
 from flint import fmpq, fmpq_mpoly
 
 from exactquiver import limits
-from exactquiver.exact import product
 from exactquiver.errors import Undecided
+from exactquiver.exact import product
 from exactquiver.polynomial.bounds import narrowed
 from exactquiver.polynomial.equations.interpolation import Equation, Monomial
 from exactquiver.polynomial.expansion import expanded

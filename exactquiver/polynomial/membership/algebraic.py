@@ -9,10 +9,9 @@ from typing import Any
 import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
-from exactquiver.expressions import rational
-from exactquiver.exact import product
-from exactquiver.expressions import Root
 from exactquiver.errors import Undecided
+from exactquiver.exact import product
+from exactquiver.expressions import Root, rational
 from exactquiver.polynomial.expansion import expanded
 from exactquiver.polynomial.forms import ring
 from exactquiver.polynomial.waring.orbits import Orbit, power_sums

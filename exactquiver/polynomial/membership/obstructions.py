@@ -6,8 +6,7 @@ import random
 
 from flint import fmpq, fmpq_mat
 
-from exactquiver.exact import metered
-from exactquiver.exact import spend
+from exactquiver.exact import metered, spend
 from exactquiver.polynomial.bounds import narrowed
 from exactquiver.polynomial.forms import height
 from exactquiver.polynomial.membership.problem import Answer, Problem, rational_matrix

@@ -8,9 +8,9 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.expressions import brief
 from exactquiver.arithmetic import is_list
 from exactquiver.errors import Error, Undecided
+from exactquiver.expressions import brief
 from exactquiver.polynomial.architecture import Architecture
 from exactquiver.polynomial.forms import read_forms
 from exactquiver.polynomial.membership.algebraic import gives

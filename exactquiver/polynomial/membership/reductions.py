@@ -10,8 +10,8 @@ from operator import mul
 
 import sympy as sp
 
-from exactquiver.exact import to_sympy
 from exactquiver.errors import Undecided
+from exactquiver.exact import to_sympy
 from exactquiver.polynomial.architecture import Architecture
 from exactquiver.polynomial.membership import quartics, shallow, variety
 from exactquiver.polynomial.membership.obstructions import obstruction

@@ -10,10 +10,9 @@ import sympy as sp
 from flint import fmpq_mpoly
 
 from exactquiver import limits
-from exactquiver.expressions import brief
-from exactquiver.expressions import counted
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, Undecided
+from exactquiver.expressions import brief, counted
 from exactquiver.polynomial.counts import form_count
 from exactquiver.polynomial.forms import Form, height, read_form
 from exactquiver.polynomial.spans import essential
