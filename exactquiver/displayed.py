@@ -12,7 +12,7 @@ class Displayed:
         return value_text(self)
 
     def _latex(self, printer: Any = None) -> str:
-        from exactquiver.display import latex
+        from exactquiver.display import value_latex as latex
 
         return latex(self)
 
@@ -28,6 +28,6 @@ class Boxed(Displayed):
     """A value that is mostly prose, which Jupyter shows as HTML so that it wraps."""
 
     def _repr_html_(self) -> str:
-        from exactquiver.display import html
+        from exactquiver.display import value_html as html
 
         return html(self)

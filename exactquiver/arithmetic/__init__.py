@@ -14,7 +14,7 @@ from exactquiver.arithmetic.comparison import (
     shown,
     tolerated_scales,
 )
-from exactquiver.arithmetic.exact.arrays import NEGATIVE_ZERO, filled
+from exactquiver.arithmetic.exact.arrays import filled, grid
 from exactquiver.arithmetic.exact.matrices import EXACT, ExactMatrix
 from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix, NearJump, OverSamples, Watcher
 from exactquiver.arithmetic.modular import ResidueMatrix, Residues, reduced
@@ -34,10 +34,11 @@ from exactquiver.arithmetic.reading import (
     read_scalar,
     substitution,
 )
-from exactquiver.arithmetic.rounded.float64 import Float64, FloatMatrix
+from exactquiver.arithmetic.rounded.doubles import FloatMatrix
+from exactquiver.arithmetic.rounded.float64 import Float64
 from exactquiver.arithmetic.rounded.intervals import Interval, largest, rounded_up
 from exactquiver.arithmetic.rounded.jumps import Pins, Slack, Term, directions
-from exactquiver.arithmetic.rounded.maps import Polar
+from exactquiver.arithmetic.rounded.maps import Polar, pointwise, radial
 from exactquiver.arithmetic.rounded.multiprecision import Enclosures, Multiprecision, binary
 from exactquiver.arithmetic.rounded.taylor import series
 from exactquiver.arithmetic.rounded.watching import Watch, drifts

@@ -11,12 +11,25 @@ import numpy as np
 import sympy as sp
 from flint import fmpq
 
-from exactquiver.arithmetic import scalar
 from exactquiver.arithmetic.matrix import Array, Matrix
 from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
 from exactquiver.arithmetic.rounded.watching import ROUNDINGS
 from exactquiver.errors import Undecided
-from exactquiver.exact import Point, descendants, enclosed_sign, field, is_zero, marks, points, to_sympy, value_in
+from exactquiver.exact import (
+    Factor,
+    Number,
+    Point,
+    Scalar,
+    descendants,
+    enclosed_sign,
+    field,
+    is_zero,
+    marks,
+    points,
+    symbols,
+    to_sympy,
+    value_in,
+)
 from exactquiver.expressions import Undefined, brief
 
 
@@ -160,7 +173,7 @@ def excess(gap: Matrix, bound: Array | Any) -> tuple[int, int] | None:
     return int(i), int(j)
 
 
-def _confirmed(a: Matrix, b: Matrix, gap: scalar.Number, entry: tuple[int, int], domain: Domain) -> Difference:
+def _confirmed(a: Matrix, b: Matrix, gap: Number, entry: tuple[int, int], domain: Domain) -> Difference:
     for point in points(gap, *a.array.flat, *b.array.flat, symbols=domain.symbols | a.symbols() | b.symbols()):
         try:
             left, right = (side.substituted(field(point)).numbers()[0, 0] for side in (a, b))
@@ -176,16 +189,16 @@ def shown(point: Point) -> dict[str, sp.Basic]:
     return {name.name: to_sympy(value) if isinstance(value, fmpq) else value for name, value in point.items()}
 
 
-def divisors(*matrices: Any) -> list[scalar.Factor]:
+def divisors(*matrices: Any) -> list[Factor]:
     """The factors of the denominators of exact matrices with symbols, those inside functions included, and marks."""
     entries = [x for m in matrices if m.symbols() for x in (*m.left, *m.right, *m.array.flat)]
     inside = sorted(set().union(*map(descendants, entries)), key=lambda g: g.key)
     numbers = entries + [x for generator in inside for x in generator.arguments]
-    return [factor for x in numbers if isinstance(x, scalar.Scalar) for factor in x.denominator] + marks(entries)
+    return [factor for x in numbers if isinstance(x, Scalar) for factor in x.denominator] + marks(entries)
 
 
-def avoiding(assumed: Sequence[scalar.Factor]) -> Domain:
+def avoiding(assumed: Sequence[Factor]) -> Domain:
     """The points at which no assumed factor vanishes."""
     values = [factor.value for factor in dict.fromkeys(assumed)]
-    symbols = frozenset().union(*map(scalar.symbols, values))
-    return Domain(symbols, lambda point: not any(is_zero(value_in(field(point), x)) for x in values))
+    names = frozenset().union(*map(symbols, values))
+    return Domain(names, lambda point: not any(is_zero(value_in(field(point), x)) for x in values))

@@ -16,15 +16,14 @@ from mpmath.libmp import dps_to_prec
 from sympy.core.function import UndefinedFunction
 
 from exactquiver import limits
-from exactquiver.arithmetic import grid
-from exactquiver.arithmetic.exact.matrices import EXACT, ExactMatrix
+from exactquiver.arithmetic.exact.matrices import EXACT, ExactMatrix, arrays
 from exactquiver.arithmetic.matrix import Arithmetic, Array, Matrix
 from exactquiver.arithmetic.rounded.float64 import Float64
 from exactquiver.arithmetic.rounded.multiprecision import Multiprecision
 from exactquiver.arithmetic.torch_tensors import RESOLUTIONS, dtype_name, tensor_values
 from exactquiver.errors import Error
 from exactquiver.exact import Keeping, distinct, field, is_unrestricted, is_zero, metered, to_sympy, unmarked
-from exactquiver.expressions import brief, parse, parse_rational, rational, tree
+from exactquiver.expressions import NEGATIVE_ZERO, brief, parse, parse_rational, rational, tree
 
 FLOAT64 = Float64()
 
@@ -79,7 +78,7 @@ def read_scalar(value: Any, where: str) -> Read:
     with located(where):
         entry, wanted = _entry(value)
         number = entry if isinstance(entry, fmpq) else field().formula(tree(entry))
-        return Read(ExactMatrix(grid.filled(number, 1, 1)), wanted)
+        return Read(ExactMatrix(arrays.filled(number, 1, 1)), wanted)
 
 
 def read_expression(value: Any) -> tuple[sp.Expr, Arithmetic]:
@@ -90,9 +89,9 @@ def read_expression(value: Any) -> tuple[sp.Expr, Arithmetic]:
 def read_entries(data: Any, where: str) -> Array:
     """A two-dimensional array of whatever the entries are."""
     if isinstance(data, sp.MatrixBase):
-        return grid.grid(data.flat(), *data.shape)
+        return arrays.grid(data.flat(), *data.shape)
     if hasattr(data, "rows") and hasattr(data, "cols") and hasattr(data, "ctx"):
-        return grid.grid((data[i, j] for i in range(data.rows) for j in range(data.cols)), data.rows, data.cols)
+        return arrays.grid((data[i, j] for i in range(data.rows) for j in range(data.cols)), data.rows, data.cols)
     if isinstance(data, np.ma.MaskedArray) and data.mask.any():
         raise Error(f"{where} has masked entries. Fill them in first.")
     if hasattr(data, "__array__"):
@@ -112,7 +111,7 @@ def read_entries(data: Any, where: str) -> Array:
             raise Error(f"{where}: row {i} has {len(row)} entries, but row 0 has {len(rows[0])}.")
     entries = [x for row in rows for x in row]
     shape = len(rows), len(rows[0]) if rows else 0
-    return np.reshape(entries, shape) if set(map(type, entries)) == {float} else grid.grid(entries, *shape)
+    return np.reshape(entries, shape) if set(map(type, entries)) == {float} else arrays.grid(entries, *shape)
 
 
 def is_list(data: Any) -> bool:
@@ -132,7 +131,7 @@ def read_matrix(data: Any, where: str, typed: set[sp.Symbol] | None = None) -> R
             raise Error(f"{where}, entry ({i}, {j}): {array[i, j]} is not a finite number.")
         return Read(matrix, matrix.arithmetic)
     if array.dtype.kind in "iu":
-        return Read(ExactMatrix(grid.grid(map(fmpq, array.ravel().tolist()), *array.shape)), EXACT)
+        return Read(ExactMatrix(arrays.grid(map(fmpq, array.ravel().tolist()), *array.shape)), EXACT)
     entries: list[Any] = []
     numbers: list[Any] = []
     wanted: dict[Any, Arithmetic] = {}
@@ -151,7 +150,7 @@ def read_matrix(data: Any, where: str, typed: set[sp.Symbol] | None = None) -> R
     except Error as error:
         entry = f", entry {divmod(len(stage), array.shape[1])}" if len(stage) < array.size else ""
         raise type(error)(f"{where}{entry}: {error}") from None
-    return Read(ExactMatrix(grid.grid(numbers, *array.shape)), asked_for(wanted.values()))
+    return Read(ExactMatrix(arrays.grid(numbers, *array.shape)), asked_for(wanted.values()))
 
 
 def asked_for(arithmetics: Iterable[Arithmetic]) -> Arithmetic:
@@ -188,7 +187,7 @@ def _entry(value: Any) -> tuple[Any, Arithmetic]:
     if isinstance(value, float | np.floating):
         if not math.isfinite(value):
             raise Error(f"{value} is not a finite number.")
-        number = grid.NEGATIVE_ZERO if not value and np.signbit(value) else fmpq(*value.as_integer_ratio())
+        number = NEGATIVE_ZERO if not value and np.signbit(value) else fmpq(*value.as_integer_ratio())
         return number, Float64(max(float(np.finfo(type(value)).eps), FLOAT64.epsilon))
     if hasattr(value, "_mpf_"):
         sign, mantissa, exponent, bits = value._mpf_

@@ -7,9 +7,20 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
-from exactquiver.arithmetic import Enclosures, ExactMatrix, Matrix, divisors, filled, read_matrix, scalar
+from exactquiver.arithmetic import Enclosures, ExactMatrix, Matrix, divisors, filled, read_matrix
 from exactquiver.errors import Undecided
-from exactquiver.exact import Factor, Scalar, X, field, metered, points, require_somewhere_defined, requirements
+from exactquiver.exact import (
+    Factor,
+    Scalar,
+    X,
+    field,
+    key,
+    metered,
+    points,
+    require_somewhere_defined,
+    requirements,
+    symbols,
+)
 from exactquiver.expressions import Undefined, parts
 from exactquiver.networks import Network, Profiled, innermost
 
@@ -23,12 +34,12 @@ def _of_activations(*nets: Network) -> list[Scalar]:
     """The requirements of the activations' formulas, in `X` and their parameters."""
     inner = {innermost(activation) for net in nets for activation in net.activations.values()}
     profiles = [a.profile for a in inner if isinstance(a, Profiled) and not a.name and parts(a.expression)]
-    return sorted(requirements(*(field().formula(profile.value[0]) for profile in profiles)), key=scalar.key)
+    return sorted(requirements(*(field().formula(profile.value[0]) for profile in profiles)), key=key)
 
 
 def assumed_by(a: Network, b: Network) -> list[Factor]:
     """What the symbols in the weights, shifts and activations must satisfy, whatever the input."""
-    parameters = [field().defined(x) for x in _of_activations(a, b) if X not in scalar.symbols(x)]
+    parameters = [field().defined(x) for x in _of_activations(a, b) if X not in symbols(x)]
     return divisors(*_matrices(a, b), *(ExactMatrix(filled(x, 1, 1)) for x in parameters))
 
 

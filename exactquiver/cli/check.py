@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from exactquiver import filling_checker, kernel
+from exactquiver import kernel
 from exactquiver.cli.output import complain, say
 from exactquiver.errors import Error
 
@@ -32,8 +32,8 @@ def check(files: tuple[str, ...]) -> None:
 def described(file: str) -> list[str]:
     """What the certificate in a file proves, once it is checked."""
     certificate = kernel.read(file)
-    if isinstance(certificate, dict) and certificate.get("format") == filling_checker.FORMAT:
-        widths, degrees, ambient = filling_checker.check(certificate)
+    if isinstance(certificate, dict) and certificate.get("format") == kernel.FILLING_FORMAT:
+        widths, degrees, ambient = kernel.check_filling(certificate)
         subject = f"The polynomial network of widths {tuple(widths)} and degrees {degrees}"
         return [f"{file}: proved", f"  {subject} fills its ambient space, of dimension {ambient}"]
     return [f"{file}: proved at every size", *_lines(kernel.check(certificate))]

@@ -13,10 +13,11 @@ import sympy as sp
 from flint import fmpq
 from mpmath.libmp import to_str
 
-from exactquiver.arithmetic import FLOAT64, ExactMatrix, Matrix, printing, read_scalar
+from exactquiver.arithmetic import FLOAT64, ExactMatrix, Matrix, read_scalar
 from exactquiver.errors import Error
 from exactquiver.exact import Scalar, symbols, terms, to_sympy
 from exactquiver.expressions import brief, counted
+from exactquiver.expressions import fits as fits_within
 
 MOST_SIDE = 16
 MOST_ENTRIES = 150
@@ -57,7 +58,7 @@ def _inside(item: Any, size: int) -> list[Any]:
     return [*item.numerator.coeffs(), *(factor.value for factor in item.denominator), *arguments]
 
 
-fits = partial(printing.fits, inside=_inside)
+fits = partial(fits_within, inside=_inside)
 
 
 def shortened(value: Any, size: int = FORMULA) -> Any:

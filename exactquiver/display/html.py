@@ -74,3 +74,6 @@ def _minimal_filling(found: MinimalFilling) -> str:
     complete = found.complete
     parts.append(_line(f"{_badge(complete.status)} to be complete: {escape(complete.reason)}."))
     return _box(complete.status, parts)
+
+
+value_html = html

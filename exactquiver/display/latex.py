@@ -297,3 +297,6 @@ def _rank(rank: Rank) -> str:
     first, *rest = some(rank.terms, lambda term: _power(term, rank.degree), words) or ["0"]
     rows = _flowed([scalar(rank.form), f"= {first.removeprefix('+')}", *rest], " ")
     return _lines([*head, rf"{_BREAK}\quad ".join(rows)])
+
+
+value_latex = latex

@@ -1,5 +1,9 @@
 """Networks and representations on disk."""
 
-from exactquiver.files.storage import load, save
+from exactquiver.files.checkpoints import Prefix, prefixes
+from exactquiver.files.layer_order import OpenOrder
+from exactquiver.files.state_dict import layer_name
+from exactquiver.files.storage import Loaded, load, read, save, write_atomically
+from exactquiver.files.tensor_files import locate
 
 __all__ = ["load", "save"]

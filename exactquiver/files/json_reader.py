@@ -13,9 +13,9 @@ from sympy.core.assumptions import _assume_defined
 from sympy.core.facts import InconsistentAssumptions
 
 from exactquiver import limits
-from exactquiver.arithmetic import NEGATIVE_ZERO, Arithmetic, Float64, Multiprecision, located, named
+from exactquiver.arithmetic import Arithmetic, Float64, Multiprecision, located, named
 from exactquiver.errors import Error
-from exactquiver.expressions import Growth, is_symbol_name, parse, parse_rational
+from exactquiver.expressions import NEGATIVE_ZERO, Growth, is_symbol_name, parse, parse_rational
 from exactquiver.files.json_syntax import Bare, decode, expect, fields, flag, whole, width, word
 from exactquiver.networks import Network, Pointwise, Profiled, Radial
 from exactquiver.quivers import Edge, Quiver, Representation, Vertex

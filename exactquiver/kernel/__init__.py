@@ -6,27 +6,6 @@ expands a tree and checks its shapes, and `certificate` holds the two rules of p
 
 from exactquiver.kernel.algebra import SCALAR, Monomial, Polynomial, Shape, Word, collect, signed_sum, transposed
 from exactquiver.kernel.certificate import FORMAT, VERSION, Theorem, check, read
-from exactquiver.kernel.signature import Signature, Value, table
+from exactquiver.kernel.filling import FILLING_FORMAT, FILLING_VERSION, check_filling
+from exactquiver.kernel.signature import Signature
 from exactquiver.kernel.syntax import NAME, Node, parse
-
-__all__ = [
-    "FORMAT",
-    "Monomial",
-    "NAME",
-    "Node",
-    "Polynomial",
-    "SCALAR",
-    "Shape",
-    "Signature",
-    "Theorem",
-    "VERSION",
-    "Value",
-    "Word",
-    "check",
-    "collect",
-    "parse",
-    "read",
-    "signed_sum",
-    "table",
-    "transposed",
-]

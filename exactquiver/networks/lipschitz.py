@@ -13,8 +13,8 @@ from flint import arb, fmpq
 from exactquiver import limits
 from exactquiver.arithmetic import binary, largest
 from exactquiver.errors import Error, Undecided
-from exactquiver.exact import Balls, Number, Profile, X, field, in_pieces, is_zero, to_sympy, value_in
-from exactquiver.expressions import Node, Undefined, brief, tests, tree
+from exactquiver.exact import Balls, Number, Profile, X, field, is_zero, to_sympy, value_in
+from exactquiver.expressions import Node, Undefined, brief, in_pieces, tests, tree
 from exactquiver.networks.activations import Profiled, Radial
 
 _NO_BOUND = (

@@ -192,7 +192,7 @@ class Network(Immutable, Typeset):
         if not any(needed):
             return outputs
         entries = (restored(y, needed[k]) for (_, k), y in np.ndenumerate(outputs.numbers()))
-        return ExactMatrix(grid.grid(entries, *outputs.shape))
+        return ExactMatrix(grid(entries, *outputs.shape))
 
     def __rmatmul__(self, G: BasisChange) -> Network:
         if not isinstance(G, BasisChange):

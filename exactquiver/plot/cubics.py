@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import sympy as sp
 
-from exactquiver import limits
+from exactquiver import examples, limits
 from exactquiver.arithmetic import is_list
 from exactquiver.errors import Error
-from exactquiver.examples import hesse
 from exactquiver.plot import canvas
 from exactquiver.plot.tracing import read_float
 from exactquiver.polynomial import Field, waring_rank
@@ -37,7 +36,7 @@ def hesse(parameters: Any = (-5, -3, 0, 2, 6), axes: Any = None) -> tuple[Axes, 
         raise Error("give one or more values of λ, such as (-3, 0, 6).")
     limits.require("PLOTTED_CURVES", canvas.length(parameters), "Curves in a plot")
     x, y, z = sp.symbols("x y z", real=True)
-    forms = [hesse(parameter) for parameter in parameters]
+    forms = [examples.hesse(parameter) for parameter in parameters]
     values = [form.coeff(x * y * z) for form in forms]
     if not all(value.is_Rational for value in values):
         raise Error('each λ of a plot is a rational number, such as -3 or "1/2".')

@@ -3,6 +3,9 @@
 from exactquiver.polynomial.architecture import Architecture
 from exactquiver.polynomial.dimension import Dimension
 from exactquiver.polynomial.filling.minimal import MinimalFilling, minimal_filling
+from exactquiver.polynomial.forms import read_form
+from exactquiver.polynomial.waring.orbits import Field
 from exactquiver.polynomial.waring.rank import Rank, waring_rank
+from exactquiver.polynomial.waring.terms import written
 
 __all__ = ["Architecture", "Dimension", "MinimalFilling", "Rank", "minimal_filling", "waring_rank"]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import count
 from typing import Any
 
-from exactquiver import filling_checker
+from exactquiver import kernel
 from exactquiver.displayed import Boxed
 from exactquiver.errors import LimitError
 from exactquiver.polynomial import counts, jacobian
@@ -104,8 +104,8 @@ def _certificate(widths: Widths, degrees: Degrees, ambient: int) -> dict[str, An
     narrow = narrowed(widths, degrees)
     at = jacobian.point(narrow, ambient + 2, _search(narrow, degrees)[1])
     return {
-        "format": filling_checker.FORMAT,
-        "version": filling_checker.VERSION,
+        "format": kernel.FILLING_FORMAT,
+        "version": kernel.FILLING_VERSION,
         "statement": {"widths": list(widths), "degrees": list(degrees)},
         "modulus": at.prime,
         "layers": [layer.tolist() for layer in at.layers],

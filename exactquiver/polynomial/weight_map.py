@@ -8,8 +8,8 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
-from exactquiver.arithmetic import EXACT, ExactMatrix, Matrix, grid, read_matrix, scalar
-from exactquiver.exact import metered, ring_of, spend, symbol_generator, union
+from exactquiver.arithmetic import EXACT, ExactMatrix, Matrix, grid, read_matrix
+from exactquiver.exact import ZERO, Number, Scalar, fraction, metered, raised, ring_of, spend, symbol_generator, union
 from exactquiver.polynomial.counts import Degrees, Exponents
 from exactquiver.quivers import Representation
 
@@ -22,16 +22,16 @@ def coefficients(W: Representation, degrees: Degrees, order: Sequence[Exponents]
     for k, degree in enumerate((*degrees, 1)):
         # The forward sweep would abbreviate values with irrational denominators, and so hide the variables in them.
         sums = (EXACT.convert(W.blocks[k, k + 1]) @ values).numbers()
-        values = ExactMatrix(grid.grid((scalar.raised(z, degree) for z in sums.flat), len(sums), 1))
+        values = ExactMatrix(grid((raised(z, degree) for z in sums.flat), len(sums), 1))
     for form in values.array.flat:
-        if isinstance(form, scalar.Scalar):
+        if isinstance(form, Scalar):
             spend(len(form.numerator) * (200 + 10 * len(form.ring.generators)))  # Python reads every exponent
     rows = [_collected(form, xs) for form in values.array.flat]
-    entries = (row.get(exponents, scalar.ZERO) for row in rows for exponents in order)
-    return W.system.convert(ExactMatrix(grid.grid(entries, len(rows), len(order))))
+    entries = (row.get(exponents, ZERO) for row in rows for exponents in order)
+    return W.system.convert(ExactMatrix(grid(entries, len(rows), len(order))))
 
 
-def _collected(form: scalar.Number, xs: Sequence[sp.Symbol]) -> dict[Exponents, scalar.Number]:
+def _collected(form: Number, xs: Sequence[sp.Symbol]) -> dict[Exponents, Number]:
     if isinstance(form, fmpq):
         return {}
     generators = list(map(symbol_generator, xs))
@@ -43,6 +43,4 @@ def _collected(form: scalar.Number, xs: Sequence[sp.Symbol]) -> dict[Exponents, 
         for place in places:
             rest[place] = 0
         groups.setdefault(tuple(int(monomial[place]) for place in places), {})[tuple(rest)] = coefficient
-    return {
-        key: scalar.fraction(ring, ring.context.from_dict(terms), form.denominator) for key, terms in groups.items()
-    }
+    return {key: fraction(ring, ring.context.from_dict(terms), form.denominator) for key, terms in groups.items()}

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from exactquiver.arithmetic import Float64, Slack, Term, maps, read_scalar
+from exactquiver.arithmetic import Float64, Slack, Term, pointwise, radial, read_scalar
 from exactquiver.errors import Error
 from exactquiver.networks import Activation, Conjugated, Pointwise, Profiled, Radial
 from exactquiver.pytorch.namespace import Tensors, tensor_profile
@@ -65,7 +65,7 @@ class RadialActivation(nn.Module):
         xp, shift = Tensors(x.dtype), None if self.shift is None else self.shift.to(x.dtype)
         if slack is None and self.profile.switches:
             slack = Slack(xp, xp.epsilon / 2, [Term(None, x.detach())], None, False)
-        return _like(v, maps.radial(xp, self.profile, x, shift, slack, False)[0])
+        return _like(v, radial(xp, self.profile, x, shift, slack, False)[0])
 
     def extra_repr(self) -> str:
         return repr(self.activation) + ("" if self.shift is None else ", shifted")
@@ -88,7 +88,7 @@ class PointwiseActivation(nn.Module):
         if slack is None and self.name in ("relu", "sigmoid", "tanh"):
             return getattr(torch, self.name)(v)
         x = columns(v)
-        return _like(v, maps.pointwise(Tensors(x.dtype), self.profile, x, slack, False)[0])
+        return _like(v, pointwise(Tensors(x.dtype), self.profile, x, slack, False)[0])
 
     def extra_repr(self) -> str:
         return repr(self.activation)

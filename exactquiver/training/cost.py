@@ -10,8 +10,7 @@ import sympy as sp
 
 from exactquiver.arithmetic import Matrix, located, read_expression
 from exactquiver.errors import Error
-from exactquiver.exact import derivative
-from exactquiver.expressions import trees
+from exactquiver.expressions import derivative, trees
 
 _PLACE = sp.Function("argument of the cost")
 

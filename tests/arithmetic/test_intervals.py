@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 import pytest
+from flint import arb, fmpq, fmpq_mat
+
 from exactquiver.arithmetic.rounded.intervals import Interval, rounded_up
 from exactquiver.exact.balls import precision
-from flint import arb, fmpq, fmpq_mat
 
 
 def rational(array):

@@ -5,9 +5,9 @@ import pickle
 
 import pytest
 import sympy as sp
-from exactquiver.exact.nested import Nested
 
 import exactquiver as eq
+from exactquiver.exact.nested import Nested
 
 LOSS = eq.Loss([[0], [1], ["1/2"]], [[1], [0], [2]])
 

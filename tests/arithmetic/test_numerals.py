@@ -4,10 +4,10 @@ import re
 import numpy as np
 import pytest
 import sympy as sp
-from exactquiver.expressions.parsing import parse
-from exactquiver.expressions.printing import text
 
 import exactquiver as eq
+from exactquiver.expressions.parsing import parse
+from exactquiver.expressions.printing import text
 
 N = 402164377937928602501
 

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 import sympy as sp
-from exactquiver.expressions.parsing import parse, parse_rational
 from flint import fmpq
 
 from exactquiver.errors import Error, LimitError
+from exactquiver.expressions.parsing import parse, parse_rational
 
 x, y, r = sp.symbols("x y r", real=True)
 

@@ -1,10 +1,11 @@
 import pytest
 import sympy as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from exactquiver.expressions.large_roots import Root
 from exactquiver.expressions.parsing import parse
 from exactquiver.expressions.printing import brief, text
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 x, y, E = sp.symbols("x y E", real=True)
 

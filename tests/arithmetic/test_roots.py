@@ -5,10 +5,10 @@ import random
 import mpmath
 import pytest
 import sympy as sp
-from exactquiver.expressions.large_roots import Root, split_square, sqrt, times_roots
 from flint import fmpq, fmpz
 
 from exactquiver.errors import Error
+from exactquiver.expressions.large_roots import Root, split_square, square_root, times_roots
 
 CRASHES_SYMPY = 402164377937928602501  # 20054036450² + 1
 PRIME = 2**61 - 1
@@ -28,7 +28,7 @@ def test_split_agrees_with_factoring(seed):
 def test_high_powers_and_large_squares_come_out():
     assert split_square(2**100001 * 3**5000 * PRIME**2) == (2**50000 * 3**2500 * PRIME, 2, 1)
     m = 10**320 + 1
-    assert sqrt(sp.Integer(2 * m * m)) == m * sp.sqrt(2)
+    assert square_root(sp.Integer(2 * m * m)) == m * sp.sqrt(2)
 
 
 def test_small_radicands_take_sympys_own_form():
@@ -37,7 +37,7 @@ def test_small_radicands_take_sympys_own_form():
         c, a, b = (sp.Rational(rng.randrange(1, 500), rng.randrange(1, 50)) for _ in range(3))
         c *= rng.choice([-1, 0, 1, 1 / c])
         assert times_roots(*(fmpq(x.p, x.q) for x in (c, a, b))) == c * sp.sqrt(a) * sp.sqrt(b)
-    assert sqrt(sp.Integer(1000003)) == sp.sqrt(1000003)
+    assert square_root(sp.Integer(1000003)) == sp.sqrt(1000003)
 
 
 def test_large_radicands_are_in_canonical_form_and_multiply():
@@ -52,7 +52,7 @@ def test_large_radicands_are_in_canonical_form_and_multiply():
 
 
 def test_a_root_behaves_as_a_positive_number():
-    root, x = sqrt(sp.Integer(CRASHES_SYMPY)), sp.Symbol("x")
+    root, x = square_root(sp.Integer(CRASHES_SYMPY)), sp.Symbol("x")
     assert isinstance(root, Root)
     assert sp.expand((1 + root) ** 2) == CRASHES_SYMPY + 1 + 2 * root
     assert sp.simplify(1 / root) == root / CRASHES_SYMPY
@@ -77,4 +77,4 @@ def test_a_root_of_over_4300_digits_prints_and_pickles():
 
 def test_negative_radicands_are_refused():
     with pytest.raises(Error, match="negative"):
-        sqrt(sp.Integer(-1))
+        square_root(sp.Integer(-1))

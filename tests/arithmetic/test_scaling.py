@@ -7,9 +7,9 @@ from fractions import Fraction
 import flint
 import numpy as np
 import pytest
-from exactquiver.exact.balls import precision
 
 import exactquiver as eq
+from exactquiver.exact.balls import precision
 
 ROUNDED = pytest.mark.parametrize("target", [("float64",), ("mp", 15)], ids=["float64", "mp"])
 

@@ -7,10 +7,10 @@ import mpmath
 import numpy as np
 import pytest
 import sympy as sp
-from exactquiver.arithmetic.exact.matrices import ExactMatrix
-from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
 
 import exactquiver as eq
+from exactquiver.arithmetic.exact.matrices import ExactMatrix
+from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
 from exactquiver.display.latex import latex
 from exactquiver.display.text import value_text
 

@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import sympy as sp
-from exactquiver.expressions.definedness import Defined
 
 import exactquiver as eq
+from exactquiver.expressions.definedness import Defined
 
 a, b, t, x = sp.symbols("a b t x", real=True)
 h = sp.Function("h")

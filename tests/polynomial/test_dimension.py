@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 import sympy as sp
 from click.testing import CliRunner
-from exactquiver.arithmetic.modular import ResidueMatrix
 from flint import fmpz_mat, nmod_mat
 
 import exactquiver as eq
-from exactquiver import filling_checker
+from exactquiver import kernel
+from exactquiver.arithmetic.modular import ResidueMatrix
 from exactquiver.cli import main
 from exactquiver.polynomial import Architecture, bounds, dimension, jacobian
 
@@ -193,7 +193,7 @@ def test_the_command_writes_a_certificate_that_checks(tmp_path):
 )
 def test_an_altered_certificate_is_rejected(change):
     certificate = copy.deepcopy(Architecture((2, 2, 2, 1), 2).is_filling().certificate)
-    assert filling_checker.check(certificate) == ([2, 2, 2, 1], [2, 2], 5)
+    assert kernel.check_filling(certificate) == ([2, 2, 2, 1], [2, 2], 5)
     change(certificate)
     with pytest.raises(eq.Error):
-        filling_checker.check(certificate)
+        kernel.check_filling(certificate)

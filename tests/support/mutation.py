@@ -7,11 +7,10 @@ import zipfile
 from functools import cache, partial
 from pathlib import Path
 
-from exactquiver.expressions.bounded_operations import FUNCTIONS
-from exactquiver.expressions.parsing import parse
-
 import exactquiver as eq
 from exactquiver.cli.check import described
+from exactquiver.expressions.bounded_operations import FUNCTIONS
+from exactquiver.expressions.parsing import parse
 from exactquiver.polynomial import Architecture
 from exactquiver.polynomial.forms import read_form
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly
 
 from exactquiver.exact import to_sympy
-from exactquiver.polynomial.architecture import Architecture
 from exactquiver.polynomial.forms import Form
+
+if TYPE_CHECKING:
+    from exactquiver.polynomial.architecture import Architecture
 
 
 class Problem(NamedTuple):

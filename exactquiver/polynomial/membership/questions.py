@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
@@ -11,13 +11,15 @@ from exactquiver import limits
 from exactquiver.arithmetic import is_list
 from exactquiver.errors import Error, Undecided
 from exactquiver.expressions import brief
-from exactquiver.polynomial.architecture import Architecture
 from exactquiver.polynomial.forms import read_forms
 from exactquiver.polynomial.membership.algebraic import gives
 from exactquiver.polynomial.membership.problem import Problem, padded
 from exactquiver.polynomial.membership.reductions import decide
 from exactquiver.quivers import Representation
 from exactquiver.verdict import Verdict
+
+if TYPE_CHECKING:
+    from exactquiver.polynomial.architecture import Architecture
 
 
 def in_manifold(arch: Architecture, forms: Any, variables: Any = None) -> Verdict:
@@ -26,6 +28,7 @@ def in_manifold(arch: Architecture, forms: Any, variables: Any = None) -> Verdic
     A yes has exact `witness["weights"]`, confirmed by expanding them, and the order of the inputs in
     `witness["variables"]`. A no has an obstruction.
 
+    >>> from exactquiver.polynomial import Architecture
     >>> in_manifold(Architecture((2, 2, 1), degree=2), "x*y").witness["weights"].widths
     (2, 2, 1)
     >>> in_manifold(Architecture((2, 2, 1), degree=3), "x^2*y").status
@@ -37,6 +40,7 @@ def in_manifold(arch: Architecture, forms: Any, variables: Any = None) -> Verdic
 def in_variety(arch: Architecture, forms: Any, variables: Any = None) -> Verdict:
     """Whether these forms lie in the Zariski closure of the manifold. A yes has weights too, where some were found.
 
+    >>> from exactquiver.polynomial import Architecture
     >>> in_variety(Architecture((2, 2, 1), degree=3), "x^2*y").status
     'proved'
     """

@@ -7,12 +7,12 @@ from functools import partial, reduce
 from itertools import accumulate, groupby
 from math import gcd, prod
 from operator import mul
+from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from exactquiver.errors import Undecided
 from exactquiver.exact import to_sympy
-from exactquiver.polynomial.architecture import Architecture
 from exactquiver.polynomial.membership import quartics, shallow, variety
 from exactquiver.polynomial.membership.obstructions import obstruction
 from exactquiver.polynomial.membership.problem import (
@@ -23,6 +23,9 @@ from exactquiver.polynomial.membership.problem import (
     yes,
 )
 from exactquiver.polynomial.spans import essential, independent
+
+if TYPE_CHECKING:
+    from exactquiver.polynomial.architecture import Architecture
 
 
 def decide(problem: Problem, closure: bool) -> Answer:
@@ -37,7 +40,7 @@ def decide(problem: Problem, closure: bool) -> Answer:
         return yes("zero weights give the zero forms", *[[[0]]] * (len(arch.widths) - 1))
     restricted, inputs, directions = essential([forms[k] for k in outputs])
     unused = sorted(set(range(len(variables))).difference(inputs))
-    least = Architecture((len(inputs), *arch.widths[1:-1], len(outputs)), arch.degrees or 1)
+    least = type(arch)((len(inputs), *arch.widths[1:-1], len(outputs)), arch.degrees or 1)
     answer = _first_answer(Problem(least, restricted, tuple(variables[k] for k in inputs)), closure)
     if answer.layers:
         layers = list(answer.layers)
@@ -146,7 +149,7 @@ def _without_layers(copies: dict[int, bool], closure: bool, problem: Problem) ->
     arch = problem.arch
     widths = [width for k, width in enumerate(arch.widths) if k not in copies]
     degrees = [degree for k, degree in enumerate(arch.degrees, 1) if k not in copies]
-    answer = decide(problem._replace(arch=Architecture(widths, degrees)), closure)
+    answer = decide(problem._replace(arch=type(problem.arch)(widths, degrees)), closure)
     if not (layers := list(answer.layers)):
         return answer
     for k, copies_earlier in copies.items():
@@ -158,7 +161,9 @@ def _without_layers(copies: dict[int, bool], closure: bool, problem: Problem) ->
 def _as_shallow(problem: Problem) -> Answer | None:
     """With identity matrices between its hidden layers, a network computes sums of powers of linear forms."""
     widths = problem.arch.widths
-    flat = problem._replace(arch=Architecture((widths[0], min(widths[1:-1]), widths[-1]), problem.arch.total_degree))
+    flat = problem._replace(
+        arch=type(problem.arch)((widths[0], min(widths[1:-1]), widths[-1]), problem.arch.total_degree)
+    )
     answers = () if obstruction(flat) else (method(flat) for method in shallow.methods(flat))
     if not (answer := next(filter(None, answers), None)) or not answer.holds:
         return None
@@ -176,7 +181,9 @@ def _as_power(k: int, closure: bool, problem: Problem) -> Answer:
             reason = f"one neuron in layer {k} makes each factor's multiplicity a multiple of {exponent}, not {power}"
             return Answer(False, reason, {"factor": problem.shown(factor), "multiplicity": int(power)})
     root = reduce(mul, (factor ** (power // exponent) for factor, power in factors))
-    answer = decide(Problem(Architecture((*widths[:k], 1), degrees[: k - 1] or 1), [root], problem.variables), closure)
+    answer = decide(
+        Problem(type(problem.arch)((*widths[:k], 1), degrees[: k - 1] or 1), [root], problem.variables), closure
+    )
     rest = [sp.eye(1)] * (len(degrees) - k) + [sp.Matrix([to_sympy(scale)])]
     return answer._replace(
         reason=f"the output is a multiple of g^{exponent}, and for g at a neuron in layer {k}: {answer.reason}",

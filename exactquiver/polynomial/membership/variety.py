@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from math import prod
+from typing import TYPE_CHECKING
 
 from flint import fmpq
 
 from exactquiver import limits
-from exactquiver.polynomial.architecture import Architecture
 from exactquiver.polynomial.equations.basis import basis, expression, monomial_count
 from exactquiver.polynomial.membership.problem import Answer, Problem
+
+if TYPE_CHECKING:
+    from exactquiver.polynomial.architecture import Architecture
 
 
 def by_filling(problem: Problem) -> Answer | None:

@@ -8,9 +8,8 @@ from itertools import count
 import sympy as sp
 from flint import fmpq, fmpq_poly
 
-from exactquiver.arithmetic import roots
 from exactquiver.exact import to_sympy
-from exactquiver.expressions import text
+from exactquiver.expressions import square_root, text
 from exactquiver.polynomial.waring.orbits import Orbit, inverse
 
 Term = tuple[sp.Expr, sp.Expr]
@@ -38,7 +37,7 @@ def terms(orbit: Orbit, variables: Sequence[sp.Symbol]) -> list[Term]:
         centre, square = -b / (2 * a), (b * b - 4 * a * c) / (4 * a * a)
         shift = fmpq_poly([centre, 1])
         centred = Orbit(modulus(shift), orbit.coefficient(shift), tuple(entry(shift) for entry in orbit.point))
-        root = roots.sqrt(to_sympy(abs(square))) * (sp.I if square < 0 else 1)
+        root = square_root(to_sympy(abs(square))) * (sp.I if square < 0 else 1)
         return [_term(centred, variables, value) for value in (root, -root)]
     t = _parameter(variables)
     polynomial = sp.PurePoly(_at(fmpq_poly(modulus.numer()), t), t)

@@ -1,0 +1,287 @@
+"""Exact and symbolic matrices, held as diag(√left)·array·diag(√right).
+
+Gram–Schmidt produces this form, and sums and products keep it whenever the bases match, so rational weights never
+meet a square root. Where bases don't match, the roots are multiplied into the entries.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import sympy as sp
+from flint import fmpq
+from sympy.polys.domains import EXRAW, QQ, ZZ
+from sympy.polys.matrices import DomainMatrix
+from sympy.polys.matrices.sdm import SDM
+
+from exactquiver.arithmetic.exact.matrices import arrays, gram_schmidt
+from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix
+from exactquiver.exact import (
+    ONE,
+    ZERO,
+    Factor,
+    Formulas,
+    Number,
+    Profile,
+    Scalar,
+    abbreviated,
+    are_formal,
+    bits,
+    dot,
+    generators,
+    held,
+    is_free,
+    is_zero,
+    metered,
+    radial_coefficients,
+    shown,
+    sqrt,
+    symbols,
+    with_definite_factors,
+)
+from exactquiver.expressions import Node, Undefined, times_roots
+
+Scales = tuple[Number, ...]
+
+
+class Exact(Arithmetic):
+    name = "exact"
+
+    def __reduce__(self) -> str:
+        return "EXACT"
+
+    def zeros(self, rows: int, columns: int) -> ExactMatrix:
+        return ExactMatrix(arrays.filled(ZERO, rows, columns))
+
+    def ones(self, rows: int, columns: int) -> ExactMatrix:
+        return ExactMatrix(arrays.filled(ONE, rows, columns))
+
+    def identity(self, size: int) -> ExactMatrix:
+        return ExactMatrix(arrays.identity(size))
+
+    def convert(self, matrix: Matrix) -> ExactMatrix:
+        return matrix if isinstance(matrix, ExactMatrix) else ExactMatrix(matrix.numbers())
+
+    def join(self, blocks: Sequence[Any], axis: int) -> ExactMatrix:
+        if len(blocks) == 1:
+            return blocks[0]
+        if axis == 0:
+            return self.join([block.T for block in blocks], 1).T
+        left, arrays = _aligned([(block.left, block.array) for block in blocks])
+        return ExactMatrix(np.concatenate(arrays, 1), left, tuple(r for block in blocks for r in block.right))
+
+
+EXACT = Exact()
+
+
+def _aligned(parts: Sequence[tuple[Scales, Array]]) -> tuple[Scales, list[Array]]:
+    """One list of row scales for several arrays, and the arrays adjusted to it."""
+    first = parts[0][0]
+    if [scales for scales, _ in parts].count(first) == len(parts):
+        return first, [array for _, array in parts]
+    arrays = [array.copy() for _, array in parts]
+    common = []
+    for i, options in enumerate(zip(*(scales for scales, _ in parts), strict=True)):
+        rows = [(scale, array[i]) for scale, array in zip(options, arrays, strict=True) if any(array[i])]
+        target = rows[0][0] if rows else options[0]
+        if any(scale != target for scale, _ in rows):
+            rational = all(isinstance(scale, fmpq) for scale, _ in rows)
+            if not (rational and all(((s / target).p * (s / target).q).is_square() for s, _ in rows)):
+                target = ONE
+            for scale, row in rows:
+                row *= sqrt(scale * (1 / target))
+        common.append(target)
+    return tuple(common), arrays
+
+
+def _array(values: Sequence[Number]) -> Array:
+    return np.fromiter(values, object, len(values))
+
+
+def _is_plain(scales: Scales) -> bool:
+    return scales.count(ONE) == len(scales)
+
+
+class ExactMatrix(Matrix):
+    __slots__ = ("left", "right")
+
+    def __init__(self, array: Array, left: Scales | None = None, right: Scales | None = None) -> None:
+        self.arithmetic, self.array = EXACT, array
+        self.left = left or (ONE,) * array.shape[0]
+        self.right = right or (ONE,) * array.shape[1]
+
+    @property
+    def T(self) -> Self:
+        return type(self)(self.array.T, self.right, self.left)
+
+    def __getitem__(self, index: tuple[slice, slice]) -> Self:
+        return type(self)(self.array[index], self.left[index[0]], self.right[index[1]])
+
+    def columns(self, chosen: Sequence[int]) -> Self:
+        return type(self)(self.array[:, chosen], self.left, tuple(self.right[k] for k in chosen))
+
+    @metered
+    def __matmul__(self, other: ExactMatrix) -> Self:
+        inner, (a, b) = _aligned([(self.right, self.array.T), (other.left, other.array)])
+        if not _is_plain(inner):
+            weights = _array(inner)[:, None]
+            a, b = (a * weights, b) if a.size < b.size else (a, b * weights)
+        array = arrays.multiply(a.T, b)
+        if self.left is other.right and np.count_nonzero(array) == np.count_nonzero(array.diagonal()):
+            return type(self)(array * _array(self.left))  # as in QᵀQ, where the roots pair up
+        return type(self)(array, self.left, other.right)
+
+    def _beside(self, other: ExactMatrix) -> tuple[Scales, Scales, Array, Array]:
+        left, (a, b) = _aligned([(self.left, self.array), (other.left, other.array)])
+        right, (a, b) = _aligned([(self.right, a.T), (other.right, b.T)])
+        return left, right, a.T, b.T
+
+    @metered
+    def __add__(self, other: ExactMatrix) -> Self:
+        left, right, a, b = self._beside(other)
+        return type(self)(a + b, left, right)
+
+    def __neg__(self) -> Self:
+        return type(self)(-self.array, self.left, self.right)
+
+    @metered
+    def __mul__(self, other: ExactMatrix) -> Self:
+        return type(self)(self.array * other.numbers(), self.left, self.right)
+
+    @metered
+    def column_dots(self, other: ExactMatrix) -> Self:
+        left, right, a, b = self._beside(other)
+        b = b if _is_plain(left) else b * _array(left)[:, None]
+        return type(self)(arrays.grid((dot(x, y) * r for x, y, r in zip(a.T, b.T, right, strict=True)), 1, len(right)))
+
+    @metered
+    def numbers(self) -> Array:
+        array = self.array
+        if not _is_plain(self.left):
+            array = array * _array([sqrt(scale) for scale in self.left])[:, None]
+        if not _is_plain(self.right):
+            array = array * _array([sqrt(scale) for scale in self.right])
+        return array
+
+    @metered
+    def view(self) -> sp.ImmutableMatrix:
+        left, right, array = self.left, self.right, self.array
+        if Scalar in map(type, (*left, *right, *array.flat)) or _is_plain(left + right):
+            found = [[x and shown(x) for x in row] for row in self.numbers().tolist()]
+        else:
+            found = [
+                [x and times_roots(x, a, b) for x, b in zip(row, right, strict=True)]
+                for row, a in zip(array.tolist(), left, strict=True)
+            ]
+        entries = {i: kept for i, row in enumerate(found) if (kept := {j: x for j, x in enumerate(row) if x})}
+        # SymPy's own constructor picks the same domain, after examining every entry several times.
+        values = [value for row in entries.values() for value in row.values()]
+        domain = ZZ if all(v.is_Integer for v in values) else QQ if all(v.is_Rational for v in values) else EXRAW
+        if domain is not EXRAW:
+            entries = {i: {j: domain.from_sympy(value) for j, value in row.items()} for i, row in entries.items()}
+        return sp.ImmutableMatrix._fromrep(DomainMatrix.from_rep(SDM(entries, self.shape, domain)))
+
+    @metered
+    def equals(self, other: ExactMatrix) -> bool:
+        return all(map(is_zero, (self - other).array.flat))
+
+    def abbreviated(self) -> Self:
+        return type(self)(arrays.grid(map(abbreviated, self.array.flat), *self.shape), self.left, self.right)
+
+    def complexity(self) -> tuple[int, int]:
+        sizes = [x.height_bits() if isinstance(x, fmpq) else bits(x) for x in self.array.flat]
+        levels = [generator.level for x in self.array.flat for generator in generators(x)]
+        return max(sizes, default=0), max(levels, default=0)
+
+    def symbols(self) -> frozenset[Any]:
+        found = [symbols(x) for x in (*self.left, *self.right, *self.array.flat) if not isinstance(x, fmpq)]
+        return frozenset().union(*found)
+
+    @metered
+    def substituted(self, backend: Any) -> Self:
+        try:
+            parts = [list(map(backend.substituted, part)) for part in (self.left, self.right, self.array.flat)]
+            if all(isinstance(scale, fmpq) for scale in parts[0] + parts[1]):
+                return type(self)(arrays.grid(parts[2], *self.shape), tuple(parts[0]), tuple(parts[1]))
+        except Undefined:
+            # A scale's pole may cancel in every entry. That gives the right limit only for rational functions.
+            if not all(map(is_free, (*self.left, *self.right, *self.array.flat))):
+                raise
+        return type(self)(arrays.grid(map(backend.substituted, self.numbers().flat), *self.shape))
+
+    @metered
+    def mapped(self, nodes: Sequence[Node], operands: Mapping[Any, ExactMatrix]) -> list[Self]:
+        points = zip(*(operand.numbers().flat for operand in operands.values()), strict=True)
+        values = list(map(Formulas(nodes, list(operands)), points))
+        return [type(self)(arrays.grid((held(value[k]) for value in values), *self.shape)) for k in range(len(nodes))]
+
+    @metered
+    def radial(self, profile: Profile, shift: Any, noise: Any, differentiate: bool) -> tuple[Self, Jacobian | None]:
+        coefficients = radial_coefficients(profile, None if shift is None else shift.numbers()[0, 0], differentiate)
+        squares = zip(self.column_dots(self).array[0], self.array.T, self.right, strict=True)
+        values = [coefficients(s, are_formal(column, (*self.left, r))) for s, column, r in squares]
+        rows = range(4 if differentiate else 1)
+        scale, *slopes = (type(self)(arrays.grid((value[k] for value in values), 1, len(values))) for k in rows)
+        return self * scale, Jacobian(self, *slopes) if differentiate else None
+
+    def _weights(self) -> Array | None:
+        return None if _is_plain(self.left) else _array(self.left)
+
+    def _of(self, basis: gram_schmidt.Basis) -> Self:
+        columns = arrays.grid((x for vector in basis.vectors for x in vector), len(basis.vectors), self.shape[0])
+        symbolic = not arrays.is_rational(_array(basis.scales))
+        formal = symbolic and are_formal(columns.flat, self.left)
+        return type(self)(
+            columns.T, self.left, tuple(map(with_definite_factors, basis.scales) if formal else basis.scales)
+        )
+
+    @metered
+    def qr(self, minimal: bool = False, guide: Any = None, sizes: Any = None) -> QR:
+        K = guide() if guide else self
+        basis, pivots = gram_schmidt.orthogonalise(K.array, K._weights())
+        alpha, frame, assumed = K._of(basis), type(self)(K.array[:, pivots], K.left), basis.assumed()
+        R = alpha.T @ self
+        for i, pivot in enumerate(pivots):
+            R.array[i, :pivot] = ZERO
+        missing = 0 if minimal else min(self.shape) - len(pivots)
+        if not missing:
+            return QR(alpha, R, frame, assumed)
+        extra = gram_schmidt.complete(frame.array, K._weights(), missing)
+        more = K._of(extra)
+        alpha = EXACT.join([alpha, more], 1)
+        R = type(self)(np.concatenate([R.array, arrays.filled(ZERO, missing, self.shape[1])]), alpha.right, R.right)
+        return QR(alpha, R, EXACT.join([frame, type(self)(more.array, K.left)], 1), assumed + extra.assumed())
+
+    @metered
+    def complement(self) -> tuple[Self, Sequence[Factor]]:
+        rows, columns = self.shape
+        if rows == columns:
+            return self[:, :0], ()
+        basis = gram_schmidt.complete(self.array, self._weights(), rows - columns)
+        return self._of(basis), basis.assumed()
+
+    @metered
+    def inverse(self) -> Self | None:
+        size = self.shape[0]
+        if not any((self.T @ self - EXACT.identity(size)).array.flat):
+            return self.T
+        rows, pivots = arrays.echelon(np.concatenate([self.numbers(), arrays.identity(size)], 1))
+        return type(self)(rows[:, size:]) if pivots[-1] < size else None
+
+    @metered
+    def null_space(self) -> Self:
+        rows, pivots = arrays.echelon(type(self)(self.array, None, self.right).numbers())
+        free = [j for j in range(self.shape[1]) if j not in pivots]
+        basis = arrays.identity(self.shape[1])[:, free]
+        basis[pivots] = -rows[:, free]
+        return type(self)(basis)
+
+    @metered
+    def spanning_columns(self) -> Self:
+        """A matrix with the same column space, and if it has no symbols independent columns."""
+        # Columns that depend on the others for generic symbols need not do so for all.
+        if self.symbols():
+            return type(self)(self.array[:, [any(column) for column in self.array.T]], self.left)
+        return type(self)(self.array[:, arrays.echelon(self.array)[1]], self.left)

@@ -1,0 +1,294 @@
+"""Matrices of doubles, on NumPy and LAPACK."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import iadd
+from typing import Any, Self
+
+import numpy as np
+import sympy as sp
+from flint import arb, fmpq
+
+from exactquiver import limits
+from exactquiver.arithmetic.exact.matrices import arrays
+from exactquiver.arithmetic.matrix import QR, Array, Matrix
+from exactquiver.arithmetic.rounded.jumps import Pins
+from exactquiver.arithmetic.rounded.matrices import Rounded, RoundedMatrix
+from exactquiver.arithmetic.rounded.multiprecision import Enclosures, Multiprecision
+from exactquiver.arithmetic.rounded.watching import ROUNDINGS
+from exactquiver.errors import Error
+from exactquiver.exact import Balls, Factor, precision
+from exactquiver.expressions import Backend, Node
+
+_FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    **{getattr(sp, name): getattr(np, name) for name in ["exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"]},
+    sp.atan: np.arctan,
+    sp.asinh: np.arcsinh,
+    sp.Abs: np.abs,
+    sp.Pow: np.power,
+    sp.Max: lambda *xs: reduce(np.maximum, xs),
+    sp.Min: lambda *xs: reduce(np.minimum, xs),
+}
+_TO_FLOATS = np.vectorize(float, otypes=[float])
+_SHORT, _LONG = 1e-60, 1e60  # between these, a radial map can divide by a radius three times and stay in range
+
+
+def _small_power(base: Any, n: int) -> Any:
+    """NumPy's general power is many times slower than a few products."""
+    if n == 1:
+        return base
+    half = _small_power(base, n // 2)
+    return half * half * base if n % 2 else half * half
+
+
+class Arrays(Backend):
+    def number(self, value: fmpq) -> Any:
+        p, q = int(value.p), int(value.q)
+        if p and not -1000 < p.bit_length() - q.bit_length() < 1000:
+            return np.float64(0) / 0  # flagged, and so evaluated again in a wider range
+        return np.float64(p / q)
+
+    def power(self, base: Any, exponent: fmpq) -> Any:
+        p, q = int(exponent.p), int(exponent.q)
+        if q > 1 or not 0 < abs(p) <= 8:
+            return base ** float(exponent)
+        return _small_power(base if p > 0 else 1 / base, abs(p))
+
+    def function(self, head: Any, arguments: Sequence[Any]) -> Any:
+        if head in _FUNCTIONS:
+            return _FUNCTIONS[head](*arguments)
+        with precision(80, strict=True):
+            return np.vectorize(lambda *xs: float(Balls().function(head, list(map(arb, xs)))), [float])(*arguments)
+
+    def where(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+        return np.where(test >= 0, then(), otherwise())
+
+
+@dataclass(frozen=True)
+class Doubles(Rounded):
+    """`resolution` is the spacing of the format that the values came from, which may be coarser than a double's."""
+
+    resolution: float = field(default=2.0**-52, compare=False)
+    name = "float64"
+    epsilon = 2.0**-52
+
+    @property
+    def tolerance(self) -> float:
+        return float(self.resolution**0.75)
+
+    def working(self) -> AbstractContextManager[Any]:
+        return np.errstate(all="ignore")
+
+    def matrix(self, array: Array, scales: Array | None = None) -> FloatMatrix:
+        return FloatMatrix(self, array, scales)
+
+    def sum_of_products(self, terms: Collection[tuple[Matrix, Matrix]], ones: Matrix) -> Matrix:
+        products = [weights.array @ x.array for weights, x in terms if x is not ones]
+        return self.matrix(reduce(iadd, [*products, *(weights.array for weights, x in terms if x is ones)]))
+
+    def filled(self, value: int, shape: tuple[int, ...]) -> Array:
+        limits.require("ENTRIES", math.prod(shape), "Entries in a matrix")
+        return np.full(shape, float(value))
+
+    def norms(self, array: Array) -> Array:
+        return FloatMatrix(self, array).lengths()
+
+    def finer(self) -> Rounded:
+        return Multiprecision(53).finer()
+
+    def size(self, array: Array) -> float:
+        # `vdot` is quicker, but would copy a large slice. The last term stands for squares that underflowed.
+        quick = array.size < 10_000 or array.flags.c_contiguous
+        return math.sqrt(np.vdot(array, array) if quick else np.einsum("ij,ij", array, array)) + 1e-150
+
+    def nearest(self, x: Array) -> Array:
+        return np.rint(x)
+
+    def ordinary_lengths(self, v: Array) -> Array | None:
+        squares = np.einsum("ij,ij->j", v, v)
+        if squares.size and not _SHORT**2 < squares.item(squares.argmin()) <= squares.item(squares.argmax()) < _LONG**2:
+            return None
+        return np.sqrt(squares)
+
+    def scale(self, v: Array) -> Array:
+        largest = np.abs(v).max(0, initial=0)
+        return np.where((largest == 0) | ((largest > _SHORT) & (largest < _LONG)), 1, largest)
+
+    def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins) -> list[Array]:
+        shape = next(iter(values.values())).shape
+        flagged = []
+        backend = Arrays(values)
+        with np.errstate(over="call", divide="call", invalid="call", call=lambda kind, flag: flagged.append(kind)):
+            for node, (mask, value) in pins.items():
+                backend.known[node] = np.where(mask, value, backend.evaluate(node))
+            results = [backend.evaluate(node) for node in nodes]
+        results = [array if np.shape(array) == shape else np.full(shape, array) for array in results]
+        if flagged:
+            # An intermediate value left the range of a double, though the result may lie well within it.
+            steps = [np.isfinite(value) for value in (*results, *backend.known.values())]
+            hard = ~np.broadcast_to(reduce(np.logical_and, steps), shape)
+            pinned = {node: (mask[hard], value[hard]) for node, (mask, value) in pins.items()}
+            wide = Multiprecision(53).evaluate(nodes, {name: a[hard] for name, a in values.items()}, pinned)
+            results = [array.copy() for array in results]
+            for array, again in zip(results, wide, strict=True):
+                array[hard] = _TO_FLOATS(again)
+        return results
+
+    def convert(self, matrix: Matrix) -> Matrix:
+        if isinstance(matrix, FloatMatrix):
+            parts = matrix.array, matrix.scales, matrix._squares
+            return matrix if matrix.arithmetic is self else FloatMatrix(self, *parts)
+        near: Any = matrix if isinstance(matrix, RoundedMatrix) else Enclosures(128).convert(matrix)
+        result = self.matrix(_TO_FLOATS(near.array), None if near.scales is None else _TO_FLOATS(near.scales))
+        if near is not matrix:
+            result.array[arrays.negative_zeros(matrix.array)] = -0.0
+        if not result.finite():
+            raise Error('an entry is too large for float64. Use to("mp", digits=30).')
+        return result
+
+
+def _cholesky_qr(V: Array) -> tuple[Array, Array] | None:
+    """QR by matrix products alone, at twice the speed of reflections, if the columns are far from dependent.
+
+    Its loss of orthogonality grows with the square of the condition number, so measuring that vouches for the rest.
+    """
+    with np.errstate(all="ignore"):
+        try:
+            R = np.linalg.cholesky(V.T @ V, upper=True)
+            Q = V @ _triangular_inverse(R)
+        except np.linalg.LinAlgError:
+            return None
+        error = Q.T @ Q - np.eye(len(R))
+    return (Q, R) if np.abs(error).max() <= ROUNDINGS * Doubles.epsilon else None
+
+
+def _keeps_small_entries(V: Array, lengths: Array, Q: Array, R: Array) -> bool:
+    """Whether Q·R keeps the digits of V's small rows, or of the terms that cancel to give their entries."""
+    # Any large matrix has some small entries by chance, and is slow to factor again. So it may lose six digits.
+    loss = 1e2 if V.size < 10_000 else 1e6
+    # Errors are a rounding of the `lengths` of the columns, so only rows with entries far below those are in doubt.
+    rows = ((V != 0) & (np.abs(V) * loss < lengths)).any(1)
+    errors = np.abs(Q[rows] @ R - V[rows])
+    return not (errors > loss * Doubles.epsilon * (np.abs(Q[rows]) @ np.abs(R))).any()
+
+
+def _triangular_inverse(R: Array) -> Array:
+    half = len(R) // 2
+    if half < 48:
+        return np.linalg.inv(R)
+    A, B = _triangular_inverse(R[:half, :half]), _triangular_inverse(R[half:, half:])
+    return np.block([[A, -A @ R[:half, half:] @ B], [np.zeros((len(B), half)), B]])
+
+
+class FloatMatrix(RoundedMatrix):
+    __slots__ = ("_size", "_squares")
+
+    def __init__(
+        self, arithmetic: Rounded, array: Array, scales: Array | None = None, squares: Array | None = None
+    ) -> None:
+        self.arithmetic, self.array, self.scales, self._squares = arithmetic, array, scales, squares
+        self._size: float | None = None
+
+    def _new(self, array: Array, scales: Array | None = None) -> Any:
+        return FloatMatrix(self.arithmetic, array, scales)
+
+    def __getitem__(self, index: tuple[slice, slice]) -> Self:
+        part = super().__getitem__(index)
+        if self._squares is not None and len(part.array) == len(self.array):
+            part._squares = self._squares[index[1]]
+        return part
+
+    def squares(self) -> Array:
+        """The sum of the squares in each column. It is kept, so that large weights are read once for all its uses."""
+        if self._squares is None:
+            self._squares = np.einsum("ij,ij->j", self.array, self.array)
+        return self._squares
+
+    def size(self) -> float:
+        if self._size is None:  # kept, like the squares, since weights are used again and again
+            known = self._squares is not None and self.scales is None
+            self._size = self.arithmetic.size(np.sqrt(self.squares())) if known else super().size()
+        return self._size
+
+    def lengths(self) -> Array:
+        squares = self.squares()
+        lengths = np.sqrt(squares)
+        if squares.size and not 1e-280 < squares.item(squares.argmin()) <= squares.item(squares.argmax()) < 1e280:
+            extreme = ~((squares > 1e-280) & (squares < 1e280))
+            lengths[extreme] = np.hypot.reduce(self.array[:, extreme], axis=0, initial=0.0)
+        return lengths
+
+    def __matmul__(self, other: Matrix) -> Self:
+        a, b = self.array, other.array
+        # BLAS multiplies a large matrix by a thin one sooner if the thin one is on the left.
+        thin = a.shape[0] * a.shape[1] > 2**20 and 8 * b.shape[1] < a.shape[0]
+        return self._new((b.T @ a.T).T if thin else a @ b)
+
+    def column_dots(self, other: Matrix) -> Self:
+        return self._new(np.einsum("ij,ij->j", self.array, other.array)[None])
+
+    def qr(self, minimal: bool = False, guide: Any = None, sizes: Any = None) -> QR:
+        squares = self.squares()
+        if not squares.size or 1e-200 < squares.item(squares.argmin()) <= squares.item(squares.argmax()) < 1e200:
+            return super().qr(minimal, guide, sizes)
+        # Scaling a column by a power of 2 changes no digit, and keeps every step far from overflow and underflow.
+        powers = np.frexp(np.abs(self.array).max(0, initial=0))[1]
+        scaled = self._new(
+            np.ldexp(self.array, -powers), None if self.scales is None else np.ldexp(self.scales, -powers)
+        )
+        found = RoundedMatrix.qr(
+            scaled, minimal, guide, sizes and (lambda: self._new(np.ldexp(sizes().array, -powers)))
+        )
+        R: Any = found.R
+        scales = None if R.scales is None else np.ldexp(R.scales, powers).clip(max=np.finfo(float).max)
+        return found._replace(R=self._new(np.ldexp(R.array, powers), scales))
+
+    def _triangulated(self) -> tuple[Array, Array]:
+        V, (rows, columns) = self.array, self.shape
+        if rows > columns and rows * columns**2 > 200_000 and (found := _cholesky_qr(V)):
+            return found
+        # LAPACK doesn't pivot rows. With the large ones first it seldom needs to, unless zeros upset that order.
+        lengths = self.arithmetic.norms(V.T)
+        order = np.argsort(-lengths, kind="stable")
+        q, r = np.linalg.qr(V[order])
+        signs = np.where(r.diagonal() < 0, -1.0, 1.0)
+        q *= signs
+        q, r = q[np.argsort(order)], r * signs[:, None] + 0.0
+        # Rows within a factor of 1000 can cost each other only three digits.
+        even = not V.size or (lengths[order[0]] < 1000 * lengths[order[-1]] and V.all())
+        return (q, r) if even or _keeps_small_entries(V, self.lengths(), q, r) else super()._triangulated()
+
+    def complement(self) -> tuple[Self, Sequence[Factor]]:
+        limits.require("ENTRIES", 4 * self.shape[0] ** 2, "Entries to complete Q", "Do without the square Q")
+        return self._new(np.linalg.qr(self.array, "complete").Q[:, self.shape[1] :]), ()
+
+    def _solved(self, right: Array) -> Array:
+        return np.linalg.solve(self.array, right)
+
+    def finite(self) -> bool:
+        if self.array.size == 1:
+            return math.isfinite(self.array.item())
+        large = min(self.shape) > 64
+        return bool((large and np.isfinite(self.squares()).all()) or np.isfinite(self.array).all())
+
+    def _require_finite(self) -> None:
+        if not self.finite():
+            raise Error('a result is not a finite float64. If it is only too large, use to("mp", digits=30).')
+
+    def numbers(self) -> Array:
+        self._require_finite()
+        return arrays.grid((fmpq(*x.as_integer_ratio()) for x in self.array.ravel().tolist()), *self.shape)
+
+    def view(self) -> Array:
+        self._require_finite()
+        return np.lib.stride_tricks.as_strided(self.array, writeable=False)
+
+    def scalar(self) -> float:
+        if not math.isfinite(value := self.array.item()):
+            self._require_finite()
+        return value

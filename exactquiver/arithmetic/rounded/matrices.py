@@ -1,0 +1,281 @@
+"""What the rounded arithmetics share: their matrix algebra, and the arrays on which `maps` works.
+
+Each column has a scale, the size of the products that formed it. An entry within a few roundings of that is noise.
+"""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix, Watcher
+from exactquiver.arithmetic.rounded.householder import Reflections
+from exactquiver.arithmetic.rounded.jumps import Pins
+from exactquiver.arithmetic.rounded.matrices import maps
+from exactquiver.arithmetic.rounded.rank import without_noise
+from exactquiver.arithmetic.rounded.watching import ROUNDINGS, Screen
+from exactquiver.exact import ZERO, Factor, Profile, X
+from exactquiver.expressions import Backend, Node
+
+_QUICK_ELIMINATION = 10**6  # rows × columns × pivots, which take a few milliseconds in doubles
+
+
+class Rounded(Arithmetic):
+    @abstractmethod
+    def matrix(self, array: Array, scales: Array | None = None) -> RoundedMatrix:
+        """A matrix of the values that an operation on this arithmetic's arrays gave."""
+
+    @abstractmethod
+    def filled(self, value: int, shape: tuple[int, ...]) -> Array: ...
+
+    @abstractmethod
+    def norms(self, array: Array) -> Array:
+        """The length of each column, without overflow or underflow."""
+
+    @abstractmethod
+    def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins) -> list[Array]:
+        """Formulas entry by entry."""
+
+    @abstractmethod
+    def finer(self) -> Rounded:
+        """An arithmetic with more digits, in which nothing underflows."""
+
+    @abstractmethod
+    def size(self, array: Array) -> Any:
+        """A positive number that is at least the Frobenius norm, and near it."""
+
+    def at(self, nodes: Sequence[Node], x: Array, pins: Pins) -> list[Array]:
+        return self.evaluate(nodes, {X: x}, pins)
+
+    def where(self, mask: Array, then: Any, otherwise: Any) -> Array:
+        return np.where(mask, *(self.filled(x, (1,)) if isinstance(x, int) else x for x in (then, otherwise)))
+
+    def sqrt(self, x: Array) -> Array:
+        return np.sqrt(x)
+
+    def fixed(self, x: Array) -> Array:
+        return x
+
+    def series(self, h: Profile, polar: maps.Polar, shift: Any, watched: bool) -> None:
+        """None: only automatic differentiation needs one."""
+
+    def zeros(self, rows: int, columns: int) -> RoundedMatrix:
+        return self.matrix(self.filled(0, (rows, columns)))
+
+    def ones(self, rows: int, columns: int) -> RoundedMatrix:
+        return self.matrix(self.filled(1, (rows, columns)))
+
+    def identity(self, size: int) -> RoundedMatrix:
+        array = self.filled(0, (size, size))
+        np.fill_diagonal(array, self.filled(1, (1,)))
+        return self.matrix(array)
+
+    def join(self, blocks: Sequence[RoundedMatrix], axis: int) -> RoundedMatrix:
+        if len(blocks) == 1:
+            return blocks[0]
+        scales = None
+        if any(block.scales is not None for block in blocks):
+            parts = [block.column_scales() for block in blocks]
+            scales = np.concatenate(parts) if axis else np.max(parts, 0)
+        return self.matrix(np.concatenate([block.array for block in blocks], axis), scales)
+
+    def screen(self) -> Watcher | None:
+        return Screen
+
+
+class RoundedMatrix(Matrix):
+    __slots__ = ("scales",)
+
+    arithmetic: Rounded
+
+    def __init__(self, arithmetic: Rounded, array: Array, scales: Array | None = None) -> None:
+        self.arithmetic, self.array, self.scales = arithmetic, array, scales
+
+    def _new(self, array: Array, scales: Array | None = None) -> Any:
+        return self.arithmetic.matrix(array, scales)
+
+    @property
+    def T(self) -> Self:
+        return type(self)(self.arithmetic, self.array.T)
+
+    def __getitem__(self, index: tuple[slice, slice]) -> Self:
+        return type(self)(self.arithmetic, self.array[index], None if self.scales is None else self.scales[index[1]])
+
+    def columns(self, chosen: Sequence[int]) -> Self:
+        return type(self)(self.arithmetic, self.array[:, chosen], None if self.scales is None else self.scales[chosen])
+
+    def __matmul__(self, other: Matrix) -> Self:
+        return self._new(self.array @ other.array)
+
+    def __add__(self, other: Matrix) -> Self:
+        return self._new(self.array + other.array, self.scales)
+
+    def __sub__(self, other: Matrix) -> Self:
+        return self._new(self.array - other.array, self.scales)
+
+    def __neg__(self) -> Self:
+        return self._new(-self.array)
+
+    def __mul__(self, other: Matrix) -> Self:
+        return self._new(self.array * other.array)
+
+    def equals(self, other: Matrix) -> bool:
+        return bool(np.array_equal(self.array, other.array))
+
+    def lengths(self) -> Array:
+        return self.arithmetic.norms(self.array)
+
+    def column_scales(self) -> Array:
+        lengths = self.lengths()
+        return lengths if self.scales is None else np.maximum(lengths, self.scales)
+
+    def carried(self) -> Matrix | None:
+        return None if self.scales is None else self._new(self.scales[None])
+
+    def carrying(self, scales: Matrix) -> Self:
+        return self._new(self.array, scales.array[0])
+
+    def size(self) -> Any:
+        """A bound on the Frobenius norm, with the `scales` counted in."""
+        size = self.arithmetic.size
+        return size(self.array) if self.scales is None else size(self.array) + size(self.scales)
+
+    def with_columns(self, chosen: Array, other: Matrix) -> Self:
+        array = self.array.copy()
+        array[:, chosen] = other.array
+        return self._new(array)
+
+    def mapped(self, nodes: Sequence[Node], operands: Mapping[Any, Matrix]) -> list[Self]:
+        values = {name: operand.array for name, operand in operands.items()}
+        with self.arithmetic.working():
+            return [self._new(array) for array in self.arithmetic.evaluate(nodes, values, {})]
+
+    def pointwise(self, profile: Profile, slack: Any, differentiate: bool) -> list[Self]:
+        xp: Any = self.arithmetic
+        return list(map(self._new, maps.pointwise(xp, profile, self.array, slack, differentiate)))
+
+    def radial(self, profile: Profile, shift: Any, slack: Any, differentiate: bool) -> tuple[Self, Jacobian | None]:
+        xp: Any = self.arithmetic
+        value, parts = maps.radial(xp, profile, self.array, shift and shift.array[0], slack, differentiate)
+        if not differentiate:
+            return self._new(value), None
+        return self._new(value), Jacobian(self._new(parts[0]), *(self._new(row[None]) for row in parts[1:]))
+
+    def turned(self, change: Matrix) -> Self:
+        # A projection has short columns, but it is its rows, of length 1, that form the entries.
+        if self.scales is None:
+            return self._new((change @ self).array)
+        stretch = self.arithmetic.norms((change if change.shape[0] >= change.shape[1] else change.T).array)
+        return self._new((change @ self).array, self.scales * stretch.max(initial=0))
+
+    def restricted(self, alpha: Matrix) -> Self:
+        array = (self @ alpha).array
+        if self.scales is None and alpha.shape[0] == alpha.shape[1] == np.count_nonzero(alpha.array != 0):
+            return self._new(array)  # neurons were only permuted and rescaled, so nothing has cancelled
+        scales = (self._new(self.column_scales()[None]) @ self._new(np.abs(alpha.array))).array[0]
+        level = ROUNDINGS * self.arithmetic.epsilon
+        suspect = self.arithmetic.norms(array) <= level * scales
+        if suspect.any():
+            sizes = (self._new(np.abs(self.array)) @ self._new(np.abs(alpha.array[:, suspect]))).array
+            columns = array[:, suspect]
+            array[:, suspect] = np.where(np.abs(columns) <= level * sizes, columns * 0, columns)
+        return self._new(array, scales)
+
+    def _reflections(self) -> Reflections:
+        return Reflections(self.array, self.arithmetic.norms, lambda array: self._new(array).array)
+
+    def _triangulated(self) -> tuple[Array, Array]:
+        """A thin QR factorisation, in which small rows keep their digits."""
+        found, width = self._reflections(), min(self.shape)
+        return found.applied_to(self.arithmetic.identity(width).padded(self.shape[0], width).array), found.rows[:width]
+
+    def qr(self, minimal: bool = False, guide: Any = None, sizes: Any = None) -> QR:
+        alpha, R = self._triangulated()
+        # Noise that is left in R would later pass for small neurons. Without `minimal`, it goes only if that is quick.
+        if minimal or (sizes and self.array.size * len(R) <= _QUICK_ELIMINATION):
+            level = self.arithmetic.epsilon * max(ROUNDINGS, *self.shape)
+            thresholds = self.column_scales() * level
+            if not (R.diagonal() > thresholds[: len(R)]).all():
+                formed = sizes().array if sizes else np.abs(self.array)
+                # Elimination leaves a few times as much of a dependent column as an orthogonal projection does.
+                L, U = without_noise(self.array, formed, level, 4 * thresholds, lambda array: self._new(array).array)
+                width = len(U) if minimal else len(R)
+                alpha, R = self._new(L).padded(len(L), width)._triangulated()
+                R = (self._new(R[:, : len(U)]) @ self._new(U)).array
+        basis = self._new(alpha)
+        # The errors of a long column's sums add up, about as the root of its length once that passes 16.
+        scales = self.column_scales() * (self.shape[0] / 16) ** 0.5 if self.shape[0] > 16 else self.scales
+        return QR(basis, self._new(R, scales), basis)
+
+    def term_sizes(self, V: Matrix | None = None, factors: QR | None = None) -> Matrix:
+        sizes = self._new(np.abs(self.array))
+        if V is None or factors is None:
+            return sizes
+        # A column of α is what the earlier ones leave of a column of V, over its pivot. Its error is of their size.
+        nonzero = np.abs(factors.R.array) > 0
+        leading = [int(np.argmax(row)) for row in nonzero if row.any()]
+        alpha, V, R = factors.alpha, V.columns(leading), factors.R.columns(leading)
+        entries = np.abs(alpha.array)
+        terms = self._new(entries) @ self._new(np.abs(R.array))
+        missed = np.abs((alpha @ R - V).array) / (ROUNDINGS * self.arithmetic.epsilon)
+        pivots = np.flatnonzero(R.array.diagonal() > 0)
+        entries[:, pivots] = (terms.array + missed)[:, pivots] / R.array.diagonal()[pivots]
+        return sizes @ self._new(entries)
+
+    def complement(self) -> tuple[Self, Sequence[Factor]]:
+        rest = self.arithmetic.identity(self.shape[0]).array[:, self.shape[1] :]
+        return self._new(self._reflections().applied_to(rest)), ()
+
+    @abstractmethod
+    def _solved(self, right: Array) -> Array: ...
+
+    def inverse(self) -> Self | None:
+        size = self.shape[0]
+        # Rows of very different sizes, as in a rescaling of neurons, don't make a matrix singular.
+        lengths = self.arithmetic.norms(self.array.T)
+        if not (lengths > 0).all() or self._new(self.array / lengths[:, None]).qr(minimal=True).R.shape[0] < size:
+            return None
+        return self._new(self._solved(self.arithmetic.identity(size).array))
+
+    def pivots(self, threshold: Any) -> list[int]:
+        """Columns that span the rest to within `threshold`, each the farthest from the span of those before it."""
+        rest = self.array
+        found: list[int] = []
+        with self.arithmetic.working():
+            while len(found) < min(self.shape):
+                lengths = self.arithmetic.norms(rest)
+                k = int(np.argmax(lengths))
+                if not lengths[k] > threshold:
+                    break
+                found.append(k)
+                unit = rest[:, k : k + 1] / lengths[k]
+                rest = self._new(rest - unit * (unit.T @ rest)).array
+        return found
+
+    def null_space(self) -> Self:
+        system, rows = self.arithmetic, self.array.T
+        with system.working():
+            lengths, sizes = system.norms(rows), np.abs(rows)
+            largest = lengths.max(initial=0)
+            # Lengths are quicker to compare than entries, and as good if no entry is small enough to pass for noise.
+            if (sizes[sizes > 0] > largest * system.tolerance**0.5).all():
+                basis = rows[:, self.T.pivots(largest * system.tolerance)]
+            else:
+                ceilings = lengths * system.tolerance
+                basis, _ = without_noise(rows, sizes, system.tolerance, ceilings, lambda array: self._new(array).array)
+        return self._new(basis).qr().alpha.complement()[0]
+
+
+def at_points(backend: type[Backend], nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins) -> list[Array]:
+    """`Rounded.evaluate` with a backend that takes one entry at a time."""
+    shape = next(iter(values.values())).shape
+    results = [np.empty(shape, object) for _ in nodes]
+    for index in np.ndindex(shape):
+        at = backend({name: array[index] for name, array in values.items()})
+        at.known = {node: at.number(ZERO) + value[index] for node, (mask, value) in pins.items() if mask[index]}
+        for result, node in zip(results, nodes, strict=True):
+            result[index] = at.evaluate(node)
+    return results

@@ -1,0 +1,50 @@
+"""Exact real numbers and functions: their normal form, enclosures, and the test for zero."""
+
+import exactquiver.exact.approximation  # completes `Nested`
+from exactquiver.exact.activation_profile import Profile, Switch, X
+from exactquiver.exact.activation_values import Formulas, held, radial_coefficients, shown
+from exactquiver.exact.balls import Balls, precision
+from exactquiver.exact.domains import Keeping, is_marked, marks, requirements, restored
+from exactquiver.exact.evaluation import enclosure, to_sympy, value_in
+from exactquiver.exact.ring import distinct, pair_cost, product, ring_of, union
+from exactquiver.exact.roots_and_functions import (
+    abbreviated,
+    are_formal,
+    enclosed_sign,
+    is_free,
+    sqrt,
+    symbol_generator,
+    with_definite_factors,
+)
+from exactquiver.exact.scalar import (
+    ONE,
+    ZERO,
+    Factor,
+    Number,
+    Scalar,
+    bits,
+    common_denominator,
+    descendants,
+    dot,
+    fraction,
+    generators,
+    key,
+    monomials,
+    raised,
+    reciprocal,
+    symbols,
+    terms,
+    vanishing,
+)
+from exactquiver.exact.work_meter import TOO_LARGE, foresee, metered, spend
+from exactquiver.exact.zero_testing import (
+    Point,
+    conditions_of,
+    field,
+    is_defined,
+    is_unrestricted,
+    is_zero,
+    points,
+    require_somewhere_defined,
+    unmarked,
+)

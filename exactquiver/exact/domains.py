@@ -1,0 +1,154 @@
+"""Where an exact number is defined.
+
+A normal form cancels: (a² - 1)/(a - 1) becomes a + 1. So a value that is read or substituted is multiplied by a
+generator Defined(c), which is 1, for each requirement c that it no longer shows. Like any generator, that one passes
+through later computations and files, and computing it at a point computes c.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+from flint import fmpq
+
+from exactquiver.exact import scalar
+from exactquiver.exact.evaluation import factor_to_sympy, to_sympy, value_in
+from exactquiver.exact.ring import Generator, Ring
+from exactquiver.exact.roots_and_functions import Field, applied, product
+from exactquiver.exact.scalar import ONE, Factor, Number, Scalar, evident_sign, variable
+from exactquiver.expressions import PARTIAL, Defined, Node
+
+
+def _reached(xs: Iterable[Number]) -> Iterator[Scalar]:
+    """The numbers with symbols that computing these always computes: a case that may not be chosen isn't one."""
+    seen, pending = set[Generator](), list(xs)
+    while pending:
+        if scalar.symbols(x := pending.pop()):
+            yield x
+            for generator in scalar.generators(x) - seen:
+                seen.add(generator)
+                pending += generator.arguments[: 1 if generator.head is sp.Piecewise else None]
+
+
+def requirements(*xs: Number) -> set[Scalar]:
+    """The reciprocals, roots, cases and values of functions that must be defined for these numbers to be."""
+    reached = list(_reached(xs))
+    divisors = scalar.vanishing(factor for x in reached for factor in x.denominator)
+    generators = set().union(*map(scalar.generators, reached))
+    return {Scalar(f.ring, f.ring.context.constant(1), {f: 1}) for f in divisors} | {
+        variable(generator)
+        for generator in generators
+        if generator.level and generator.symbols and _may_fail(generator)
+    }
+
+
+def _may_fail(generator: Generator) -> bool:
+    head, arguments = generator.head, generator.arguments
+    if head is sp.Piecewise:
+        return bool(requirements(*arguments[1:]))
+    if isinstance(head, int):
+        return head > 1 and not evident_sign(arguments[0])
+    return head in PARTIAL and not (head in (sp.log, sp.Pow) and evident_sign(arguments[0]) == "positive")
+
+
+def _marks(needed: Iterable[Scalar]) -> Number:
+    return product(applied(Defined, [x], sign="positive") for x in sorted(needed, key=scalar.key))
+
+
+def _requires_only(x: Scalar, divisors: Set[Factor]) -> bool:
+    """A quick sufficient test that x is a polynomial in symbols over some of these divisors."""
+    return x.denominator.keys() <= divisors and not x.ring.generators[0].level
+
+
+def restored(value: Number, steps: Iterable[Number]) -> Number:
+    """`value`, undefined wherever one of the `steps` that led to it is."""
+    shown = value.denominator.keys() if isinstance(value, Scalar) else set()
+    needed = requirements(*(x for x in steps if isinstance(x, Scalar) and not _requires_only(x, shown)))
+    if not needed or not (lost := needed - requirements(value)):
+        return value
+    return value * _marks(lost) if value else _marks(lost) - ONE
+
+
+def is_marked(x: Number) -> bool:
+    """Whether x remembers a requirement that was cancelled."""
+    return Defined in scalar.heads(x)
+
+
+class Unmarking(Field):
+    """Exact evaluation in which `Defined` is 1: the same values, on a wider domain."""
+
+    def kept(self, generator: Generator) -> Number | None:
+        if generator.head is Defined:
+            return ONE
+        return None if is_marked(variable(generator)) else variable(generator)
+
+
+class Keeping(Field):
+    """Exact evaluation of formulas, with results that are undefined wherever the formula as it is written is."""
+
+    def defined(self, x: Number) -> Number:
+        return _marks(requirements(x))
+
+    def formula(self, node: Node) -> Number:
+        value, steps, seen, pending = self.evaluate(node), [], {node}, [node]
+        while pending:
+            part = pending.pop()
+            divides = part.kind == "power" and (part.value < 0 or part.value.q > 1)
+            if part is not node and (divides or part.kind in ("call", "where")):
+                steps.append(self.evaluate(part))
+            fresh = set(part.children[: 1 if part.kind == "where" else None]) - seen
+            seen |= fresh
+            pending += fresh
+        return restored(value, steps)
+
+    @cached_property
+    def _gives_only_rationals(self) -> bool:
+        return all(isinstance(value, fmpq) for value in self.values.values())
+
+    def _gives_all(self, ring: Ring) -> bool:
+        if ring not in self.known:
+            self.known[ring] = ring.symbols <= self.values.keys()
+        return bool(self.known[ring])
+
+    def branch(self, node: Node) -> Number:
+        return self.formula(node)
+
+    def substituted(self, x: Number) -> Number:
+        """x with the values of this backend."""
+        value = value_in(self, x)
+        if isinstance(x, fmpq) or (self._gives_only_rationals and self._gives_all(x.ring)):
+            return value  # everything in x has been computed
+        given = [v for name in scalar.symbols(x) if isinstance(v := self.values.get(name), Scalar)]
+        return restored(value, [*given, *(value_in(self, needed) for needed in requirements(x))])
+
+
+def marks(xs: Sequence[Number]) -> list[Factor]:
+    """The marks in some numbers, as factors for a verdict to assume. One inside a case counts as that of the cases."""
+    generators = sorted(set().union(*map(scalar.generators, _reached(xs))), key=lambda g: g.key)
+    found = [variable(g) for g in generators if g.head is Defined]
+    found += [_marks([variable(g)]) for g in generators if g.head is sp.Piecewise and is_marked(variable(g))]
+    return [Factor(x.ring, x.numerator, True) for x in found]
+
+
+def condition(requirement: Scalar) -> sp.Expr:
+    """An expression that is non-zero just where a requirement holds."""
+    if requirement.denominator:
+        return factor_to_sympy(*requirement.denominator)
+    [generator] = scalar.generators(requirement)
+    head, x = generator.head, to_sympy(generator.arguments[0])
+    if head is sp.tan:
+        return sp.cos(x)
+    # An expression that must not be negative, and 1 if it may be zero.
+    bounds: dict[Any, tuple[sp.Expr, int]] = {
+        sp.log: (x, 0),
+        sp.asin: (1 - x**2, 1),
+        sp.acos: (1 - x**2, 1),
+        sp.atanh: (1 - x**2, 0),
+        sp.acosh: (x - 1, 1),
+    }
+    if isinstance(head, int) or (head is sp.Pow and isinstance(generator.arguments[1], fmpq)):
+        return sp.Heaviside(x, 1)
+    return sp.Heaviside(*bounds[head]) if head in bounds else Defined(to_sympy(requirement))

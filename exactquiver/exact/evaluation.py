@@ -1,0 +1,313 @@
+"""The value of an exact number in another number system, SymPy's included."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cmp_to_key, lru_cache, reduce
+from operator import mul, sub
+from typing import Any
+
+import flint
+import sympy as sp
+from flint import arb, fmpq, fmpq_mpoly
+
+from exactquiver import limits
+from exactquiver.errors import Undecided
+from exactquiver.exact.balls import Balls, precision
+from exactquiver.exact.nested import Nested
+from exactquiver.exact.ring import Generator, Ring
+from exactquiver.exact.scalar import (
+    ONE,
+    ZERO,
+    Factor,
+    Number,
+    Scalar,
+    content_of,
+    evident_sign,
+    fraction,
+    heads,
+    variable,
+)
+from exactquiver.exact.work_meter import TOO_LARGE, spend
+from exactquiver.expressions import (
+    Backend,
+    Defined,
+    Piecewise,
+    Recipe,
+    SlopeAtZero,
+    Subs,
+    Unknown,
+    is_large,
+    rational_power,
+    square_root,
+)
+
+_CANONICAL = cmp_to_key(sp.Basic.compare)
+
+
+def value_in(backend: Backend, x: Number) -> Any:
+    """x, computed again from its generators with the backend's operations and values."""
+    if isinstance(x, fmpq):
+        return backend.number(x)
+    for factor in x.denominator:
+        if factor not in backend.known:
+            backend.known[factor] = backend.power(_polynomial_in(backend, factor.ring, factor.polynomial), -ONE)
+    inverses = (backend.power(backend.known[factor], fmpq(exponent)) for factor, exponent in x.denominator.items())
+    return reduce(mul, inverses, _polynomial_in(backend, x.ring, x.numerator))
+
+
+def _polynomial_in(backend: Backend, ring: Ring, polynomial: fmpq_mpoly) -> Any:
+    used = set(ring.used(polynomial))
+    values = [generator_in(backend, g) if g in used else ZERO for g in ring.generators]
+    if used and all(isinstance(value, fmpq) for value in values):
+        return polynomial(*values)
+    spend(len(polynomial) * (100 + 3 * len(values)))
+    same = [isinstance(v, Scalar) and v == variable(g) for g, v in zip(ring.generators, values, strict=True)]
+    parts = _collected(ring, polynomial, same) if any(same) else ((m, backend.number(c)) for m, c in polynomial.terms())
+    terms = []
+    for exponents, coefficient in parts:
+        powers = [v if e == 1 else backend.power(v, fmpq(e)) for v, e in zip(values, exponents, strict=True) if e]
+        terms.append(reduce(mul, powers, coefficient))
+    return backend.total(terms)
+
+
+def _collected(ring: Ring, polynomial: fmpq_mpoly, same: Sequence[bool]) -> list[tuple[tuple[int, ...], Number]]:
+    """A polynomial's terms, with the generators that stay the `same` moved into the coefficients."""
+    groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = {}
+    for exponents, coefficient in polynomial.terms():
+        inner = tuple(map(mul, exponents, same))
+        groups.setdefault(tuple(map(sub, exponents, inner)), {})[inner] = coefficient
+    return [(outer, fraction(ring, ring.context.from_dict(terms), {})) for outer, terms in groups.items()]
+
+
+def generator_in(backend: Backend, generator: Generator) -> Any:
+    constant = type(backend) is Balls and not generator.symbols
+    known: dict[Any, Any] = generator.balls if constant else backend.known
+    key = flint.ctx.prec if constant else generator
+    if key not in known:
+        head, arguments = generator.head, generator.arguments
+        if isinstance(head, sp.Symbol):
+            value = backend.symbol(head)
+        elif (same := backend.kept(generator)) is not None:
+            value = same
+        elif head == 1:
+            value = backend.abbreviation(value_in(backend, arguments[0]))
+        elif isinstance(head, int):
+            value = backend.power(value_in(backend, arguments[0]), fmpq(1, head))
+        elif head is SlopeAtZero and isinstance(backend, Balls):
+            raise Undecided("a limit can't be taken with enclosures.")
+        elif head is SlopeAtZero and isinstance(backend, Steps):
+            value = backend.step(sp.nan)
+        elif head is sp.Piecewise:
+            test, then, otherwise = arguments
+            value = backend.where(
+                value_in(backend, test), lambda: value_in(backend, then), lambda: value_in(backend, otherwise)
+            )
+        else:
+            value = backend.call(head, [value_in(backend, argument) for argument in arguments])
+        known[key] = value
+    return known[key]
+
+
+def enclosure(x: Number, bits: int) -> arb:
+    """A ball that contains the constant x."""
+    with precision(bits):
+        return value_in(Balls(), x)
+
+
+def to_sympy(x: Number) -> sp.Expr:
+    """x as a product of powers.
+
+    Large products are assembled in SymPy's canonical order without its evaluation, which would ask for the sign of
+    every term.
+    """
+    if isinstance(x, fmpq):
+        return sp.Rational.from_coprime_ints(int(x.p), int(x.q))
+    ring, monomial = x.ring, x.numerator.term_content()
+    rest = x.numerator / monomial
+    powers = [
+        (_generator(g), sp.Integer(int(e))) for g, e in zip(ring.generators, monomial.degrees(), strict=True) if e
+    ]
+    if not x.denominator and len(rest) > 1 and all(base.is_Symbol for base, _ in powers):
+        return _polynomial(ring, x.numerator)
+    content = content_of(rest)
+    if len(rest) > 1:
+        powers.append((_polynomial(ring, rest / content), sp.S.One))
+    powers += [(_divisor(f), sp.Integer(-e)) for f, e in x.denominator.items()]
+    return _product(to_sympy(content), powers)
+
+
+def _written_size(x: Number) -> int:
+    if isinstance(x, fmpq):
+        return 1
+    size = sum(_written_size(factor.value) for factor in x.denominator)
+    for generator in x.ring.used(x.numerator):
+        size += _size(generator) * len(x.numerator.derivative(x.ring.index[generator]))
+    return size
+
+
+def _size(generator: Generator) -> int:
+    """About how many operations SymPy would see in it."""
+    if not generator.size:
+        generator.size = 1 + sum(map(_written_size, generator.arguments))
+    return generator.size
+
+
+def factor_to_sympy(factor: Factor) -> sp.Expr:
+    if factor.expression is None:
+        factor.expression = _polynomial(factor.ring, factor.polynomial)
+    return factor.expression
+
+
+def _divisor(factor: Factor) -> sp.Expr:
+    expression = factor_to_sympy(factor)
+    return Piecewise(*expression.args) if isinstance(expression, sp.Piecewise) else expression
+
+
+def _product(coefficient: sp.Expr, powers: Iterable[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
+    sums: dict[sp.Expr, sp.Expr] = {}
+    others = [coefficient]
+    for part, times in powers:
+        base, exponent = part.args if part.is_Pow else (part, 1)
+        if base.is_Add and len(base.args) > 2:
+            sums[base] = sums.get(base, 0) + exponent * times
+        else:
+            others.append(part**times)
+    coefficient, factors = sp.Mul(*others).as_coeff_mul()
+    found = [*factors, *(b if e == 1 else sp.Pow(b, e, evaluate=False) for b, e in sums.items() if e)]
+    if len(found) < 2 and all(f.is_Add for f in found):
+        return sp.Mul(coefficient, *found)
+    return sp.Mul._from_args([coefficient] * (coefficient != 1) + sorted(found, key=_CANONICAL), True)
+
+
+def _polynomial(ring: Ring, polynomial: fmpq_mpoly) -> sp.Expr:
+    limits.require("TERMS", len(polynomial), "Terms in an expression for SymPy", TOO_LARGE)
+    spend(len(polynomial) * (150 + 2 * len(ring.generators)))
+    powers = {
+        (k, e): _generator(g) ** e
+        for k, (g, degree) in enumerate(zip(ring.generators, polynomial.degrees(), strict=True))
+        for e in (range(1, int(degree) + 1) if degree < 20 else {int(m[k]) for m in polynomial.monoms()} - {0})
+    }
+    plain = all(isinstance(ring.generators[k].head, sp.Symbol) for k, _ in powers)
+    rank = {place: n for n, place in enumerate(sorted(powers, key=lambda place: _CANONICAL(powers[place])))}
+    ordered = [powers[place] for place in rank]
+    terms = []
+    for exponents, coefficient in polynomial.terms():
+        factors = [ordered[n] for n in sorted([rank[k, int(e)] for k, e in enumerate(exponents) if e])]
+        if coefficient != 1:
+            factors.insert(0, to_sympy(coefficient))
+        terms.append(sp.Mul._from_args(factors, True) if plain else sp.Mul(*factors))
+    return sp.Add(*terms)
+
+
+def _generator(generator: Generator) -> sp.Expr:
+    if generator.expression is None:
+        plain = all(isinstance(symbol, sp.Symbol) for symbol in generator.symbols)
+        if generator.level > 1 and plain and _size(generator) > limits.WRITTEN_SIZE:
+            symbols = tuple(sorted(generator.symbols, key=str))
+            generator.expression = Nested(_Generated(generator, symbols), *symbols)
+        else:
+            generator.expression = written_out(generator)
+    return generator.expression
+
+
+def written_out(generator: Generator) -> sp.Expr:
+    """One level of a generator's formula."""
+    if generator.head is sp.Piecewise:
+        return _cases(*generator.arguments)
+    return _applied(generator.head, list(map(to_sympy, generator.arguments)))
+
+
+def _cases(test: Number, then: Number, otherwise: Number) -> sp.Expr:
+    if evident_sign(-test):
+        sizes = sp.Mul.make_args(to_sympy(-test))
+        factors = (size.args[0] if isinstance(size, sp.Abs) else size for size in sizes)
+        condition = sp.Eq(sp.Mul(*factors), 0, evaluate=False)
+    else:
+        condition = to_sympy(test) >= 0
+    pairs = (to_sympy(then), condition), (to_sympy(otherwise), True)
+    # An undefined function may be given cases later.
+    nested = any(head is sp.Piecewise or isinstance(head, Unknown) for head in heads(test))
+    return Piecewise(*pairs) if nested or condition.is_Equality else sp.Piecewise(*pairs)
+
+
+@dataclass(frozen=True)
+class _Generated(Recipe):
+    """A generator as a function of its `symbols`."""
+
+    generator: Generator
+    symbols: tuple[sp.Symbol, ...] = field(compare=False)
+
+    def value(self, backend: Backend) -> Any:
+        return generator_in(backend, self.generator)
+
+    def written_out(self) -> sp.Expr:
+        return written_out(self.generator)
+
+    @lru_cache(maxsize=64)  # noqa: B019
+    def program(self, printer: Any) -> tuple[list[str], str]:
+        """The arguments' names, and code that computes each part at most once, and in no branch that isn't taken."""
+        slots = sp.symbols(f"_a:{len(self.symbols)}")
+        backend = Steps(dict(zip(self.symbols, slots, strict=True)))
+        value, once = self.value(backend), printer._module_format("functools.cache")
+        steps = (f"{name} := {once}(lambda: {printer._print(formula)})" for name, formula in backend.steps.items())
+        return list(map(str, slots)), f"({', '.join([*steps, printer._print(value)])},)[-1]"
+
+
+class Steps(Backend):
+    """Short SymPy formulas, in which each generator with symbols is a call `name()` to one of the `steps`."""
+
+    def __init__(self, values: Mapping[Any, Any]) -> None:
+        super().__init__(values)
+        self.steps: dict[str, sp.Expr] = {}
+
+    def step(self, formula: sp.Expr) -> sp.Expr:
+        name = f"_t{len(self.steps)}"
+        self.steps[name] = formula
+        return sp.Symbol(f"{name}()")
+
+    def number(self, value: fmpq) -> sp.Expr:
+        return to_sympy(value)
+
+    def kept(self, generator: Generator) -> sp.Expr | None:
+        return None if generator.symbols else _generator(generator)
+
+    def power(self, base: sp.Expr, exponent: fmpq) -> sp.Expr:
+        power = sp.Pow(base, to_sympy(exponent), evaluate=base.is_Symbol)
+        return power if base.is_Symbol and exponent.q == 1 else self.step(power)
+
+    def total(self, terms: Sequence[sp.Expr]) -> sp.Expr:
+        return sp.Add(*terms)
+
+    def abbreviation(self, value: sp.Expr) -> sp.Expr:
+        return self.step(value)
+
+    def defined(self, x: sp.Expr) -> sp.Expr:
+        return self.function(Defined, [x])
+
+    def function(self, head: Any, arguments: Sequence[sp.Expr]) -> sp.Expr:
+        return self.step(head(*arguments, evaluate=False))
+
+    def where(self, test: sp.Expr, then: Callable[[], sp.Expr], otherwise: Callable[[], sp.Expr]) -> sp.Expr:
+        pairs = (then(), sp.Ge(test, 0, evaluate=False)), (otherwise(), True)
+        return self.step(sp.Piecewise(*pairs, evaluate=False))
+
+
+def _applied(head: Any, arguments: Sequence[sp.Expr]) -> sp.Expr:
+    if isinstance(head, sp.Basic):
+        return head
+    if isinstance(head, Unknown) and any(head.orders):
+        slots = sp.symbols(f"_z:{len(arguments)}")
+        return Subs(head.derivative(head.function(*slots), slots), slots, arguments)
+    if head == 1:
+        return arguments[0]
+    if head == 2 and arguments[0].is_Rational:
+        return square_root(arguments[0])
+    if isinstance(head, int) and is_large(c := arguments[0].as_coeff_Mul()[0]):
+        return rational_power(abs(c), sp.Rational(1, head)) * _applied(head, [arguments[0] / abs(c)])
+    if isinstance(head, int):
+        return sp.Pow(arguments[0], sp.Rational(1, head), evaluate=not arguments[0].is_Add)
+    if head in (sp.Abs, sp.Max, sp.Min) and any(len(argument.args) > 20 for argument in arguments):
+        return head(*arguments, evaluate=False)
+    return head(*arguments)

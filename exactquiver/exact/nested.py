@@ -1,0 +1,85 @@
+"""A SymPy atom for an exact value whose formula is too long to write out.
+
+We hold each root once, but SymPy walks through it wherever it occurs, which takes time exponential in the nesting.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial, update_wrapper
+from typing import Any, ClassVar
+
+import mpmath
+import sympy as sp
+
+from exactquiver.expressions import Opaque, on_arrays
+
+
+class Nested(Opaque):
+    """An exact real number, or a function of its arguments. `N` and `subs` work on it, and `doit` writes it out."""
+
+    __slots__ = ()
+    is_commutative = is_real = True
+    approximate: ClassVar[Callable[[Nested, int], sp.Expr | None]]
+    """Supplied by the test for zero, which both needs such atoms and is needed to evaluate them."""
+
+    def __new__(cls, recipe: Any, *arguments: Any) -> Any:
+        result = super().__new__(cls, *map(sp.S, arguments))
+        result.recipe = recipe
+        return result
+
+    @property
+    def func(self) -> Any:
+        return update_wrapper(partial(Nested, self.recipe), Nested, ("__name__",), ())
+
+    @property
+    def is_number(self) -> bool:
+        return all(argument.is_number for argument in self.args)
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.recipe, *self.args
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return self.recipe.generator.key, *self.args
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        return Nested.approximate(self, prec) if self.is_number else None
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        return self.doit().diff(symbol)
+
+    def doit(self, **hints: Any) -> sp.Expr:
+        return self.recipe.written_out().xreplace(dict(zip(self.recipe.symbols, self.args, strict=True)))
+
+    def _sympystr(self, printer: Any) -> str:
+        value = self._eval_evalf(53)
+        inside = ", ".join(map(printer._print, self.args)) if value is None else f"{value}..."
+        return f"Nested_{self.recipe.generator.key[:6]}({inside})"
+
+    def _latex(self, printer: Any) -> str:
+        value = self._eval_evalf(53)
+        inside = ", ".join(map(printer._print, self.args)) if value is None else rf"{printer._print(value)}\ldots"
+        return rf"\text{{Nested}}_{{\text{{{self.recipe.generator.key[:6]}}}}}\left({inside}\right)"
+
+    def _ccode(self, printer: Any) -> str:
+        value = self._eval_evalf(mpmath.mp.prec + 16)
+        return f"({printer._print(self.doit() if value is None else value)})"
+
+    def _pythoncode(self, printer: Any) -> str:
+        if self.is_number:
+            return self._ccode(printer)
+        slots, body = self.recipe.program(printer)
+        return f"(lambda {', '.join(slots)}: {body})({', '.join(map(printer._print, self.args))})"
+
+    def _numpycode(self, printer: Any) -> str:
+        if self.is_number:
+            return self._ccode(printer)
+        slots, body = self.recipe.program(printer)
+        return on_arrays(printer, slots, body, list(map(printer._print, self.args)))
+
+    _lambdacode = _mpmathcode = _pythoncode
+    _scipycode = _numpycode
+
+    def sort_key(self, order: Any = None) -> Any:
+        keys = [part.sort_key(order) for part in (sp.Symbol(self.recipe.generator.key), *self.args)]
+        return self.class_key(), (len(keys), tuple(keys)), sp.S.One.sort_key(), sp.S.One

@@ -1,0 +1,182 @@
+"""Polynomial rings over the rationals whose generators are symbols, roots and values of functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Any
+
+import sympy as sp
+from flint import fmpq_mpoly, fmpq_mpoly_ctx
+
+from exactquiver import limits
+from exactquiver.errors import Error
+from exactquiver.exact.work_meter import TOO_LARGE, spend
+
+
+def digest(*parts: object) -> str:
+    return blake2b("\0".join(map(str, parts)).encode(errors="surrogatepass"), digest_size=16).hexdigest()
+
+
+_NAMESAKES: dict[str, list[Any]] = {}
+
+
+def identity(label: str, thing: Any) -> str:
+    """`label`, with a number after it for each further thing that has the same one, such as a redefined function."""
+    known = _NAMESAKES.setdefault(label, [thing])
+    if thing not in known:
+        known.append(thing)
+    return f"{label}#{k}" if (k := known.index(thing)) else label
+
+
+def class_name(kind: type) -> str:
+    """What stands for a function or a kind of symbol in a key. A user's class never shares it with one of SymPy's."""
+    if getattr(sp, kind.__name__, None) is kind:
+        return repr(kind)
+    return identity(f"{kind.__module__}:{kind.__qualname__}", kind)
+
+
+class Generator:
+    """A variable of a ring: `head` applied to `arguments`. Equal keys mean equal values.
+
+    The head is a symbol, an integer n for an n-th root (1 abbreviates the argument), `sympy.Piecewise` for a choice
+    by sign, or a function. A `relation` (n, p) says that the n-th power is p, a polynomial of lower `level`.
+    """
+
+    __slots__ = ("arguments", "balls", "expression", "head", "key", "level", "relation", "sign", "size", "symbols")
+
+    def __init__(
+        self,
+        head: Any,
+        arguments: tuple[Any, ...],
+        key: str,
+        level: int,
+        symbols: frozenset[Any],
+        relation: tuple[int, Any] | None = None,
+        sign: str | None = None,
+    ) -> None:
+        self.head, self.arguments, self.key, self.level, self.relation = head, arguments, key, level, relation
+        self.symbols = symbols  # with the undefined functions
+        self.sign = sign  # "positive", "nonnegative", or None when unknown
+        self.expression: sp.Expr | None = None
+        self.balls: dict[int, Any] = {}  # a constant's enclosures, by precision
+        self.size = 0  # of the expression, once that is known
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Generator) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Generator, (self.head, self.arguments, self.key, self.level, self.symbols, self.relation, self.sign)
+
+
+class Ring:
+    """The polynomials in some generators. All rings order generators alike, highest level first.
+
+    So a leading term doesn't depend on the ring, and the leading term of a relation is its generator's power.
+    """
+
+    def __init__(self, generators: frozenset[Generator]) -> None:
+        limits.require("GENERATORS", len(generators), "Symbols and roots in one expression", TOO_LARGE)
+        self.members = generators
+        self.generators = tuple(sorted(generators, key=lambda g: (-g.level, g.key)))
+        self.index = {g: k for k, g in enumerate(self.generators)}
+        self.context = fmpq_mpoly_ctx.get(("x", len(generators)), "lex")
+        self.symbols = distinct(symbol for g in generators for symbol in g.symbols)
+        self.relations: list[tuple[int, int, fmpq_mpoly]] = []
+        for k, generator in enumerate(self.generators):
+            if generator.relation:
+                degree, value = generator.relation
+                right = self.lift(value.numerator, value.ring) if hasattr(value, "ring") else value
+                self.relations.append((k, degree, self.context.gen(k) ** degree - right))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ring_of, (self.members,)
+
+    def lift(self, polynomial: fmpq_mpoly, source: Ring) -> fmpq_mpoly:
+        """A polynomial of another ring, all of whose generators that it uses are in this one."""
+        if source.members == self.members:
+            return polynomial
+        places: dict[Any, Any] = {k: self.index[g] for k, g in enumerate(source.generators) if g in self.index}
+        size = len(self.generators)
+        spend(len(polynomial) * (10 + min(size * len(source.generators) // 50, 3 * size)))
+        if len(polynomial) > 8 and size < 300 and polynomial.context() is not self.context:
+            return polynomial.project_to_context(self.context, mapping=places)
+        # FLINT's own map takes time in the product of the two rings' sizes, even for one term.
+        terms = {}
+        for exponents, coefficient in polynomial.terms():
+            moved = [0] * size
+            for k, exponent in enumerate(exponents):
+                if exponent:
+                    moved[places[k]] = exponent
+            terms[tuple(moved)] = coefficient
+        return self.context.from_dict(terms)
+
+    def reduce(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
+        """The normal form modulo the relations."""
+        degrees = polynomial.degrees() if self.relations else ()
+        for k, degree, relation in self.relations:
+            if degrees[k] >= degree:
+                spend(len(polynomial) * len(relation))
+                polynomial = polynomial % relation
+                degrees = polynomial.degrees()
+        return polynomial
+
+    def used(self, polynomial: fmpq_mpoly) -> list[Generator]:
+        return [g for g, degree in zip(self.generators, polynomial.degrees(), strict=True) if degree > 0]
+
+
+@lru_cache(maxsize=4096)
+def ring_of(generators: frozenset[Generator]) -> Ring:
+    """The smallest ring with these generators and those that their relations need."""
+    values = [g.relation[1] for g in generators if g.relation]
+    needed = generators.union(*(value.ring.members for value in values if hasattr(value, "ring")))
+    return Ring(generators) if len(needed) == len(generators) else ring_of(needed)
+
+
+def union(rings: Iterable[Ring]) -> Ring:
+    different = set(rings)
+    if len(different) == 1:
+        return different.pop()
+    return ring_of(frozenset().union(*(ring.members for ring in different)))
+
+
+def distinct(symbols: Iterable[Any]) -> frozenset[Any]:
+    """The set of some symbols and undefined functions, no two of which may share a name."""
+    found = frozenset(symbols)
+    names = [s.name for s in found if isinstance(s, sp.Symbol) and not isinstance(s, sp.Dummy)]
+    if len(set(names)) < len(names):
+        name = min(name for name in names if names.count(name) > 1)
+        raise Error(
+            f"two different symbols are named {name}: their assumptions differ. Use one of them throughout. "
+            f"In a string, {name} means sympy.Symbol({name!r}, real=True)."
+        )
+    functions = [f.__name__ for f in found if isinstance(f, sp.FunctionClass)]
+    for name in sorted({name for name in functions if functions.count(name) > 1}):
+        raise Error(f"two different functions are named {name}. Use one of them throughout, or rename one.")
+    return found
+
+
+def _bits(polynomial: fmpq_mpoly) -> int:
+    """The length of a typical long coefficient. Those of a power are longest in the middle."""
+    return max(
+        polynomial.leading_coefficient().height_bits(), polynomial.coefficient(len(polynomial) // 2).height_bits()
+    )
+
+
+def pair_cost(generators: int, bits: int = 0) -> int:
+    """What multiplying two terms counts as."""
+    return 1 + bits // 64 + generators // 24
+
+
+def product(a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
+    """a·b, refused when FLINT might run out of memory or take minutes."""
+    if pairs := len(a) * len(b):
+        bits = _bits(a) + _bits(b)
+        if bits > limits.BITS:
+            limits.require("BITS", bits, "Bits in an exact number", TOO_LARGE)
+        spend(pairs * pair_cost(a.context().nvars(), bits))
+    return a * b

@@ -1,0 +1,224 @@
+"""Is an exact number zero? "Yes" comes only from a normal form, and "no" from one in independent symbols or from an
+enclosure at a point."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import sympy as sp
+from flint import arb, fmpq
+from sympy.core.assumptions import check_assumptions
+
+from exactquiver.errors import LimitError, Undecided
+from exactquiver.exact import scalar
+from exactquiver.exact.balls import Balls, precision
+from exactquiver.exact.conjugates import vanishes_at_roots
+from exactquiver.exact.domains import Keeping, Unmarking, condition, is_marked, requirements
+from exactquiver.exact.evaluation import factor_to_sympy, to_sympy, value_in
+from exactquiver.exact.identities import rewritten
+from exactquiver.exact.roots_and_functions import PRECISIONS, enclosed_sign, is_free
+from exactquiver.exact.scalar import Factor, Number, Scalar
+from exactquiver.exact.work_meter import metered
+from exactquiver.expressions import Defined, Undefined, Unknown, brief
+
+Point = dict[Any, Any]
+"""Rationals for symbols, and `sympy.Lambda`s for undefined functions."""
+
+
+_MOVES = 200  # for each of up to 30 requirements: a search for a point that fails then takes a second or two
+_REAL = sp.Symbol("x", real=True).assumptions0
+
+
+def field(values: Mapping[Any, Any] | None = None, symbols: Iterable[Any] = ()) -> Keeping:
+    return Keeping(is_zero, values, symbols)
+
+
+@metered
+def is_zero(x: Number) -> bool:
+    """Whether x is zero for all values of its symbols. Raises `Undecided` when that can't be shown either way."""
+    return _is_zero(x, rewrite=True)
+
+
+def _is_zero(x: Number, rewrite: bool) -> bool:
+    if isinstance(x, fmpq):
+        return not x
+    if is_free(x) or "positive" in (scalar.evident_sign(x), scalar.evident_sign(-x)):
+        return False
+    if is_marked(x):
+        return _is_zero(unmarked(x), rewrite)
+    if vanishes_at_roots(x):
+        return True
+    constant = not scalar.symbols(x)
+    search = points(x)
+    if _is_enclosed(x, PRECISIONS[:1]) if constant else any(_is_nonzero_at(x, point) for point in islice(search, 4)):
+        return False
+    if rewrite:
+        with suppress(Undecided, Undefined, ZeroDivisionError):
+            simpler = rewritten(x, lambda y: _is_zero(y, rewrite=False))
+            if not simpler or _has_vanishing_norm(simpler):
+                return True
+    if _is_enclosed(x, PRECISIONS[1:]) if constant else rewrite and any(_is_nonzero_at(x, point) for point in search):
+        return False
+    raise Undecided(
+        f"it can't be decided whether {brief(to_sympy(x))} is zero: no identity known here makes it so, and no "
+        "point was found where it isn't."
+    )
+
+
+def unmarked(x: Number) -> Number:
+    """x without its factors `Defined`."""
+    return value_in(Unmarking(is_zero), x) if is_marked(x) else x
+
+
+def conditions_of(assumed: Iterable[Factor]) -> tuple[sp.Expr, ...]:
+    """What a verdict shows of some factors that it assumed to be defined and not zero."""
+    found: list[sp.Expr] = []
+    for factor in dict.fromkeys(assumed):
+        divisors, needed = [factor], []
+        if is_marked(factor.value):
+            plain = unmarked(factor.value)
+            divisors = list(scalar.factored(plain)[1]) if isinstance(plain, Scalar) else []
+            needed = [g.arguments[0] for g in scalar.generators(factor.value) if g.head is Defined]
+        found += [*map(factor_to_sympy, scalar.vanishing(divisors)), *map(condition, sorted(needed, key=scalar.key))]
+    return tuple(dict.fromkeys(found))
+
+
+def _is_enclosed(x: Number, precisions: tuple[int, ...]) -> bool:
+    try:
+        return bool(enclosed_sign(x, precisions))
+    except Undecided:
+        return False
+
+
+def _has_vanishing_norm(x: Number) -> bool:
+    """A constant is zero if its product with a non-zero number is. Conjugates remove the square roots one by one."""
+    while isinstance(x, Scalar) and not scalar.symbols(x) and scalar.terms(x) <= 64:
+        root = next((g for g in x.ring.used(x.numerator) if g.head == 2), None)
+        if root is None or not _is_enclosed(other := scalar.conjugate(x, root), PRECISIONS[:2]):
+            return False
+        x = Scalar(x.ring, x.numerator, {}) * other
+    return not x
+
+
+def _is_nonzero_at(x: Number, point: Point) -> bool:
+    try:
+        with precision(PRECISIONS[0]):
+            ball = value_in(Balls({k: arb(v) if isinstance(v, fmpq) else v for k, v in point.items()}), x)
+        if ball > 0 or ball < 0:
+            return True
+        return scalar.terms(x) <= 200 and _is_enclosed(value_in(field(point), x), PRECISIONS[:2])
+    except LimitError:
+        raise
+    except (Undefined, Undecided):
+        return False
+
+
+def points(*xs: Number, symbols: Iterable[Any] = ()) -> Iterator[Point]:
+    """Values for the symbols of some numbers, within their assumptions: plain ones first, the same on every run."""
+    inside = sorted(set().union(*map(scalar.descendants, xs)), key=lambda g: g.key)
+    names = sorted(set(symbols).union(*map(scalar.symbols, xs)), key=str)
+    arity = {g.head.function: len(g.arguments) for g in inside if isinstance(g.head, Unknown)}
+    # Where an argument changes sign, a function such as Max changes its formula.
+    landmarks = [fmpq(0)]
+    for argument in (a for g in inside for a in g.arguments if isinstance(a, Scalar) and scalar.terms(a) == 2):
+        high, low = argument.numerator.coeffs()
+        landmarks.append(-low / high)
+    generator = random.Random(0)
+
+    def draw(trial: int) -> fmpq:
+        if trial < 2:
+            return fmpq(1 - 2 * trial)
+        if trial < 20:
+            return fmpq(generator.randint(-trial, trial), 1 + trial // 12 * generator.randrange(trial))
+        nearby: list[Any] = [0, 0, 1, -1, fmpq(1, 1000), fmpq(-1, 1000), generator.randint(-(2**trial), 2**trial)]
+        return generator.choice(landmarks) + generator.choice(nearby)
+
+    def value(name: Any, trial: int) -> Any:
+        if isinstance(name, sp.Symbol):
+            q = draw(trial)
+            whole = abs(q.p)
+            options = [q, -q, *(fmpq(s * n) for n in (whole, whole + 1, 2, 3, 4, 0) for s in (1, -1))]
+            return next((option for option in options if _is_allowed(name, option)), None)
+        slots = sp.symbols(f"z:{arity.get(name, 1)}", real=True)
+        if not name._kwargs.items() <= _REAL.items():
+            # A constant is the one kind of function that can be held to any assumption.
+            known = name._kwargs.keys() <= name.default_assumptions.keys()
+            constant = value(sp.Dummy(**name._kwargs), trial) if known else None
+            return None if constant is None else sp.Lambda(slots, to_sympy(constant))
+        line = sum((k + 1) * slot for k, slot in enumerate(slots))
+        return sp.Lambda(slots, sum(to_sympy(draw(min(trial, 19))) * line**k for k in range(3 + min(trial, 8) // 2)))
+
+    for trial in range(80 if names else 1):
+        point = {name: value(name, trial) for name in names}
+        if all(given is not None for given in point.values()):
+            yield point
+
+
+def is_defined(needed: Iterable[Number], point: Point) -> bool:
+    """Whether some numbers all have values at a point."""
+    backend = field(point)
+    try:
+        for x in needed:
+            value_in(backend, x)
+    except Undefined:
+        return False
+    return True
+
+
+def require_somewhere_defined(*xs: Number) -> None:
+    """Raise `Undecided` unless the numbers have values at one point. Otherwise anything would hold of them."""
+    needed = sorted(requirements(*xs), key=scalar.key)
+    if all(map(is_free, needed)):  # polynomials that aren't zero have a point where none of them is
+        return
+    if _have_common_point(needed):
+        return
+    named = brief([to_sympy(x) for x in needed])
+    raise Undecided(f"no point was found where all of {named} are defined, so the statement may be about nothing.")
+
+
+def _have_common_point(needed: list[Number]) -> bool:
+    """A search that changes one symbol of a failing requirement at a time, since many rarely hold by chance."""
+
+    def fails(x: Number, point: Point) -> bool:
+        try:
+            return not is_defined([x], point)
+        except Undecided:
+            return True
+
+    search, draw = points(*needed), random.Random(0)
+    point = next(search, None)
+    if point is None:
+        return False
+    names = [scalar.symbols(x) for x in needed]
+    failing = [k for k, x in enumerate(needed) if fails(x, point)]
+    others = list(search) if failing else []
+    for _ in range(_MOVES * min(len(needed), 30)):
+        if not failing:
+            break
+        involved = sorted(names[draw.choice(failing)], key=str)
+        name = draw.choice(involved)
+        value = draw.choice([point, *others])[name]
+        if isinstance(name, sp.Symbol):
+            # A step from another symbol's value finds narrow ranges, such as 0 < p < 1 or x < y < z.
+            start = draw.choice([fmpq(0), *(point[s] for s in involved if isinstance(s, sp.Symbol))])
+            near = start + fmpq(draw.choice((1, -1)), draw.choice((1, 2, 7, 100)))
+            value = near if draw.random() < 0.6 and _is_allowed(name, near) else value
+        moved = point | {name: value}
+        after = [k for k in failing if name not in names[k]]
+        after += [k for k, x in enumerate(needed) if name in names[k] and fails(x, moved)]
+        if len(after) <= len(failing):
+            point, failing = moved, after
+    return not failing
+
+
+def _is_allowed(symbol: sp.Symbol, value: fmpq) -> bool:
+    return is_unrestricted(symbol) or bool(check_assumptions(to_sympy(value), **symbol.assumptions0))
+
+
+def is_unrestricted(symbol: sp.Symbol) -> bool:
+    """Whether a symbol's assumptions allow every real value."""
+    return bool(symbol.assumptions0.items() <= _REAL.items())

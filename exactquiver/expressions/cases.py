@@ -1,0 +1,118 @@
+"""SymPy forms of cases and slopes, which stay right when numbers and functions are substituted into them.
+
+Subclasses keep SymPy's names, by which its printers find them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.functions.elementary import piecewise
+
+from exactquiver.expressions.definedness import Defined
+from exactquiver.expressions.kinks import derivative
+
+RADIUS = sp.Symbol("_radius", real=True)
+"""The variable that `SlopeAtZero` binds."""
+
+
+def on_arrays(printer: Any, names: Sequence[str], body: str, arguments: Sequence[str]) -> str:
+    """NumPy code for a call. It computes every branch, so Python's floats would raise errors, and arrays would warn."""
+    arrays = ", ".join(f"1.0*{printer._module_format('numpy.asarray')}({argument})" for argument in arguments)
+    return f"{printer._module_format('numpy.errstate')}(all='ignore')(lambda {', '.join(names)}: {body})({arrays})"
+
+
+class ExprCondPair(piecewise.ExprCondPair):
+    def __new__(cls, value: Any, condition: Any) -> Any:
+        return sp.Tuple.__new__(cls, value, condition)
+
+
+class Piecewise(sp.Piecewise):
+    """A Piecewise that may stand in a divisor, and in the condition of another.
+
+    SymPy's own multiplies out the cases in a condition, and inverts each branch in a divisor. Both divide by zero in
+    branches that are never taken.
+    """
+
+    def __new__(cls, *pairs: Any, **options: Any) -> Any:
+        possible = []
+        for pair in (ExprCondPair(*pair) for pair in pairs):
+            if pair.cond is not sp.false:
+                possible.append(pair)
+            if pair.cond is sp.true:
+                break
+        if not possible:
+            return sp.nan
+        return possible[0].expr if possible[0].cond is sp.true else sp.Basic.__new__(cls, *possible)
+
+    def _eval_power(self, exponent: sp.Expr) -> None:
+        return None
+
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        """Undefined in a case at 0 that stands in for a `SlopeAtZero`, since branch by branch it would be wrong."""
+        (value, condition), (general, _) = self.args[0], self.args[-1]
+        stands_in = len(self.args) == 2 and condition.is_Equality and value == 0
+        if stands_in and general.has(AppliedUndef, sp.floor, sp.ceiling):
+            slope = general.diff(symbol)
+            return slope * Defined(1 / (condition.lhs - condition.rhs))
+        return super()._eval_derivative(symbol)
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        cases = printer._print_Piecewise(self)
+        return cases if exp is None else rf"\left({cases}\right)^{{{exp}}}"
+
+    def _numpycode(self, printer: Any) -> str:
+        names = sorted(map(printer._print, self.free_symbols))
+        return on_arrays(printer, names, printer._print_Piecewise(self), names)
+
+    _scipycode = _numpycode
+
+
+class Subs(sp.Subs):
+    """A derivative of an undefined function. Once that is given, its slope at a kink is the one a network takes."""
+
+    def __new__(cls, expr: sp.Expr, variables: Any, point: Any, **options: Any) -> Any:
+        if not expr.has(sp.Derivative):
+            return expr.subs(list(zip(variables, point, strict=True)))
+        if not isinstance(expr, sp.Derivative) or isinstance(expr.expr, AppliedUndef):
+            return super().__new__(cls, expr, variables, point)
+        real = {variable: sp.Dummy(real=True) for variable in variables}
+        body = expr.expr.xreplace(real)
+        for variable in expr.variables:
+            body = derivative(body, real.get(variable, variable))
+        body = body.replace(sp.Piecewise, Piecewise)
+        return body.subs(list(zip(real.values(), point, strict=True)))
+
+
+class SlopeAtZero(sp.Function):
+    """The multiple of I that is a radial map's Jacobian at 0, for h(RADIUS) and a shift.
+
+    It takes limits from the right, so it has no formula while h is undefined, or has stairs at unknown places.
+    """
+
+    is_real = True
+
+    find: ClassVar[Callable[[sp.Expr, sp.Expr], sp.Expr]]
+    """Supplied by `exact`, whose numbers both decide such a limit and may contain one."""
+
+    @classmethod
+    def eval(cls, h: sp.Expr, shift: sp.Expr) -> sp.Expr | None:
+        return None if cls.is_open(h, shift) else cls.find(h, shift)
+
+    @staticmethod
+    def is_open(h: sp.Expr, shift: sp.Expr) -> bool:
+        unknown = h.free_symbols - {RADIUS} or not shift.is_number
+        return bool(h.has(AppliedUndef) or (unknown and h.has(sp.floor, sp.ceiling)))
+
+    def _pythoncode(self, printer: Any) -> str:
+        """Code can't take a limit, so it has no value in this one case."""
+        return str(printer._print(sp.nan))
+
+    _lambdacode = _numpycode = _scipycode = _mpmathcode = _pythoncode
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return super().free_symbols - {RADIUS}

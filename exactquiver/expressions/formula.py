@@ -1,0 +1,280 @@
+"""A SymPy expression as a tree that any number system can evaluate. Nothing is compiled to source code."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import reduce
+from operator import add, mul
+from typing import Any
+
+import sympy as sp
+from flint import fmpq
+from sympy.core.function import AppliedUndef
+
+from exactquiver.errors import Error
+from exactquiver.expressions.definedness import Defined
+from exactquiver.expressions.large_roots import Root
+from exactquiver.expressions.printing import brief
+
+
+class Undefined(Error):
+    """A value is not a real number: a division by zero, or the root of a negative number."""
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """An undefined function, differentiated `orders[k]` times in its k-th argument."""
+
+    function: Any
+    orders: tuple[int, ...]
+
+    def __call__(self, *arguments: sp.Expr) -> sp.Expr:
+        if not any(self.orders):
+            return self.function(*arguments)
+        slots = sp.symbols(f"_z:{len(arguments)}")
+        return self.derivative(self.function(*slots), slots).subs(list(zip(slots, arguments, strict=True)))
+
+    def derivative(self, body: sp.Expr, slots: Sequence[sp.Symbol]) -> sp.Expr:
+        for slot, order in zip(slots, self.orders, strict=True):
+            body = body.diff(slot, order)
+        return body
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Node:
+    """One operation. A "where" node is its second child if the first is at least 0, and otherwise its third."""
+
+    kind: str
+    value: Any = None
+    children: tuple[Node, ...] = ()
+
+
+class Recipe(ABC):
+    """A function of its `symbols` that any backend can compute, though it has no SymPy formula."""
+
+    symbols: tuple[sp.Symbol, ...]
+
+    @abstractmethod
+    def value(self, backend: Backend) -> Any: ...
+
+
+class Opaque(sp.Expr):
+    """A SymPy atom that stands for its `recipe` at its arguments."""
+
+    __slots__ = ("recipe",)
+
+
+class Backend(ABC):
+    """The operations of one number system, with the values given to symbols and to undefined functions."""
+
+    def __init__(self, values: Mapping[Any, Any] | None = None) -> None:
+        self.values = dict(values or {})
+        self.known: dict[Any, Any] = {}
+
+    @abstractmethod
+    def number(self, value: fmpq) -> Any: ...
+
+    @abstractmethod
+    def power(self, base: Any, exponent: fmpq) -> Any: ...
+
+    @abstractmethod
+    def function(self, head: Any, arguments: Sequence[Any]) -> Any: ...
+
+    @abstractmethod
+    def where(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any: ...
+
+    def free(self, symbol: sp.Symbol) -> Any:
+        """The value of a symbol that was given none."""
+        raise Error(
+            f"the symbol {symbol.name} has no value, and floats can't be mixed with symbols. Substitute a number for "
+            "it, or give the floats as fractions or strings."
+        )
+
+    def symbol(self, symbol: sp.Symbol) -> Any:
+        return self.values[symbol] if symbol in self.values else self.free(symbol)
+
+    def total(self, terms: Sequence[Any]) -> Any:
+        return reduce(add, terms)
+
+    def call(self, head: Any, arguments: Sequence[Any]) -> Any:
+        if isinstance(head, Recipe):
+            with self._given(head.symbols, arguments):
+                return head.value(self)
+        if isinstance(head, Unknown) and head.function in self.values:
+            given = self.values[head.function]
+            with self._given(given.variables, arguments):
+                return self.evaluate(tree(head.derivative(given.expr, given.variables)))
+        return self.defined(arguments[0]) if head is Defined else self.function(head, arguments)
+
+    def defined(self, x: Any) -> Any:
+        """1, unless x is the value that stands for "not a number" in this system."""
+        return self.number(fmpq(0)) * x + self.number(fmpq(1))
+
+    def branch(self, node: Node) -> Any:
+        """The value of one case of a "where" node."""
+        return self.evaluate(node)
+
+    def kept(self, generator: Any) -> Any:
+        """A generator's value if this backend leaves it as it is, and otherwise None."""
+        return None
+
+    def abbreviation(self, value: Any) -> Any:
+        return value
+
+    @contextmanager
+    def _given(self, symbols: Sequence[sp.Symbol], values: Sequence[Any]) -> Iterator[None]:
+        outer = self.values, self.known
+        if symbols:
+            self.values, self.known = {**self.values, **dict(zip(symbols, values, strict=True))}, {}
+        try:
+            yield
+        finally:
+            self.values, self.known = outer
+
+    def evaluate(self, node: Node) -> Any:
+        if node in self.known:
+            return self.known[node]
+        kind = node.kind
+        if kind == "number":
+            return self.number(node.value)
+        if kind == "symbol":
+            return self.symbol(node.value)
+        if kind == "where":
+            test, then, otherwise = node.children
+            value = self.where(self.evaluate(test), lambda: self.branch(then), lambda: self.branch(otherwise))
+        else:
+            arguments = [self.evaluate(child) for child in node.children]
+            if kind == "add":
+                value = self.total(arguments)
+            elif kind == "mul":
+                value = reduce(mul, arguments)
+            elif kind == "power":
+                value = self.power(arguments[0], node.value)
+            else:
+                value = self.call(node.value, arguments)
+        self.known[node] = value
+        return value
+
+
+def rational(number: sp.Expr) -> fmpq:
+    """The value of a SymPy rational, or the binary value of a SymPy float."""
+    exact = number if number.is_Rational else sp.Rational(number)
+    return fmpq(exact.p, exact.q)
+
+
+def tree(expression: sp.Expr) -> Node:
+    return trees([expression])[0]
+
+
+def trees(expressions: Iterable[sp.Expr]) -> list[Node]:
+    """Trees that share their common subexpressions, so that one backend evaluates each once."""
+    return list(map(_Translator().node, expressions))
+
+
+def tests(node: Node) -> list[Node]:
+    """The tests of all "where" nodes in a tree: the value may jump where one of them is zero."""
+    found = [test for child in node.children for test in tests(child)]
+    return list(dict.fromkeys([node.children[0], *found] if node.kind == "where" else found))
+
+
+_RECIPROCALS = {sp.sec: sp.cos, sp.csc: sp.sin, sp.sech: sp.cosh, sp.csch: sp.sinh, sp.coth: sp.tanh}
+
+
+class _Translator:
+    def __init__(self) -> None:
+        self.seen: dict[sp.Expr, Node] = {}
+
+    def node(self, expression: sp.Expr) -> Node:
+        if expression not in self.seen:
+            self.seen[expression] = self.translate(expression)
+        return self.seen[expression]
+
+    def over(self, kind: str, value: Any, arguments: Iterable[sp.Expr]) -> Node:
+        return Node(kind, value, tuple(map(self.node, arguments)))
+
+    def translate(self, e: sp.Expr) -> Node:
+        if not isinstance(e, sp.Expr) or e.is_Matrix or not e.is_commutative:
+            raise Error(f"{brief(e)} is not a number or a scalar expression.")
+        if e.is_Rational or e.is_Float:
+            return Node("number", rational(e))
+        if isinstance(e, sp.Symbol) and e.is_real is not False:
+            return Node("number", fmpq(0)) if e.is_zero else Node("symbol", e)
+        if e.is_Add or e.is_Mul:
+            return self.over("add" if e.is_Add else "mul", None, e.args)
+        if isinstance(e, Opaque):
+            return self.over("call", e.recipe, e.args)
+        if isinstance(e, Root):
+            return self.over("power", fmpq(1, 2), [sp.Integer(e.radicand)])
+        if e.is_Pow and isinstance(e.base, Root) and e.exp.is_Rational:
+            return self.over("power", rational(e.exp) / 2, [sp.Integer(e.base.radicand)])
+        if e.is_Pow and (e.exp.is_Rational or e.exp.is_Float):
+            return self.over("power", rational(e.exp), [e.base])
+        if e is sp.E:
+            return self.over("call", sp.exp, [sp.S.One])
+        if e in (sp.GoldenRatio, sp.TribonacciConstant):
+            return self.node(e.rewrite(sp.sqrt))
+        if isinstance(e, sp.NumberSymbol) or (isinstance(e, sp.CRootOf) and e.is_real):
+            return Node("call", e)
+        if isinstance(e, sp.Piecewise):
+            return self.branches(e.args)
+        if e.func in (sp.Heaviside, sp.sign):
+            below, at = (0, e.args[1]) if isinstance(e, sp.Heaviside) else (-1, 0)
+            x = e.args[0]
+            return self.branches([(1, sp.Gt(x, 0, evaluate=False)), (below, sp.Lt(x, 0, evaluate=False)), (at, True)])
+        if e.func in _RECIPROCALS:
+            return self.over("power", fmpq(-1), [_RECIPROCALS[e.func](*e.args)])
+        if e.func is sp.cot:
+            return self.node(sp.cos(*e.args) / sp.sin(*e.args))
+        if isinstance(e, sp.re | sp.conjugate | sp.im) and isinstance(e.args[0], sp.Symbol | AppliedUndef):
+            return self.node(sp.S.Zero if isinstance(e, sp.im) else e.args[0])
+        if isinstance(e, AppliedUndef | sp.Derivative | sp.Subs):
+            return self.unknown(e)
+        if e.is_Pow or isinstance(e, sp.Function | sp.Max | sp.Min):
+            return self.over("call", e.func, e.args)
+        if e.is_Atom:
+            raise Undefined(f"{brief(e)} is not a finite real number.")
+        raise Error(f"{brief(e)} is not in closed form. Evaluate it first, with doit().")
+
+    def unknown(self, e: sp.Expr) -> Node:
+        inner, point = (e.expr, dict(zip(e.variables, e.point, strict=True))) if isinstance(e, sp.Subs) else (e, {})
+        applied, counts = (inner.expr, inner.variable_count) if isinstance(inner, sp.Derivative) else (inner, ())
+        orders = [0] * len(applied.args)
+        for variable, count in counts:
+            slots = [k for k, argument in enumerate(applied.args) if argument.has(variable)]
+            if len(slots) == 1 and applied.args[slots[0]] == variable and count.is_Integer:
+                orders[slots[0]] += int(count)
+        if not isinstance(applied, AppliedUndef) or sum(orders) != sum(count for _, count in counts):
+            raise Error(f"{brief(e)} is not in closed form. Evaluate it first, with doit().")
+        return self.over("call", Unknown(applied.func, tuple(orders)), [a.xreplace(point) for a in applied.args])
+
+    def branches(self, pairs: Sequence[Any]) -> Node:
+        if pairs[-1][1] not in (True, sp.true):
+            raise Error("a Piecewise needs a last branch (value, True), so that it is defined everywhere.")
+        result = self.node(sp.S(pairs[-1][0]))
+        for value, condition in reversed(pairs[:-1]):
+            result = self.choice(condition, self.node(sp.S(value)), result)
+        return result
+
+    def choice(self, condition: Any, then: Node, otherwise: Node) -> Node:
+        if condition in (sp.true, sp.false):
+            return then if condition else otherwise
+        if isinstance(condition, sp.And):
+            return reduce(lambda inner, part: self.choice(part, inner, otherwise), condition.args, then)
+        if isinstance(condition, sp.Or):
+            return reduce(lambda inner, part: self.choice(part, then, inner), condition.args, otherwise)
+        if isinstance(condition, sp.ITE):
+            first, second, third = condition.args
+            return self.choice(first, self.choice(second, then, otherwise), self.choice(third, then, otherwise))
+        if isinstance(condition, sp.Not):
+            return self.choice(condition.args[0], otherwise, then)
+        if not getattr(condition, "is_Relational", False):
+            raise Error(f"the condition {brief(condition)} is not a comparison.")
+        if condition.rel_op in ("<", ">", "!="):
+            then, otherwise = otherwise, then
+        above, below = self.node(condition.lhs - condition.rhs), self.node(condition.rhs - condition.lhs)
+        if condition.rel_op in ("==", "!="):
+            return Node("where", None, (above, Node("where", None, (below, then, otherwise)), otherwise))
+        return Node("where", None, (above if condition.rel_op in (">=", "<") else below, then, otherwise))

@@ -1,0 +1,99 @@
+"""Numbers in other notations, such as 1.0D-3 or 0x10, which would otherwise be read as products with symbols."""
+
+import re
+from collections.abc import Container
+
+from flint import fmpq
+
+from exactquiver.errors import Error
+
+NEGATIVE_ZERO = fmpq(0)
+"""The zero that was given as -0.0. Only a conversion to floats tells it from the others, by its identity."""
+
+DECIMAL = r"(?:[0-9]+(?:_[0-9]{3})*(?:\.(?:[0-9]{3}_(?=[0-9]))*[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+"""A number as it is read. Underscores may group its digits in threes."""
+
+_NUMBER = rf"(?<![\w.])(?P<n>(?>{DECIMAL}))"
+_POWER = r"(?P<e>[-+]?[0-9]+)(?![\w.])"
+_START = r"^\s*+[-+]?\s*+"
+_ALONE = _START + _NUMBER
+_FRACTIONAL = r"(?<![\w.])(?=[0-9]*[.eE])" + _NUMBER
+_ANOTHER = "Write {n} for the number, or {n}*{name} for a product"
+
+# Each notation, with the advice for it. The group `name` is the symbol that the text would otherwise hold.
+_NOTATIONS = [
+    (
+        r"(?<![\w.])0(?P<name>[xX][0-9a-fA-F]+(?:\.[0-9a-fA-F]*)?(?:p[-+]?[0-9]+)?|[bB][01]+|[oO][0-7]+)(?:_[0-9a-fA-F]+)*(?!\w)",
+        "Write the number of another base as {value}, or 0*{name} for a product",
+    ),
+    (
+        rf"{_NUMBER}\s*(?P<name>[xX]10)\s*(?=\^|\*\*|[⁺⁻⁰¹²³⁴-⁹])",
+        "Write {n}*10^... for a power of ten, or {n}*{name}^... for a product with a symbol",
+    ),
+    (
+        rf"{_ALONE}\s*(?P<name>[xX]\s*(?P<m>{DECIMAL}))\s*$",
+        "Write {n}*{m} for a product of numbers, or {n}*{name} for one with a symbol",
+    ),
+    (
+        rf"{_NUMBER}(?P<name>[dDqQ]){_POWER}",
+        "Write {n}e{e} for a power of ten, or put * before {name} for a product",
+    ),
+    (
+        rf"{_ALONE}\s*(?P<name>[eE])\s*+\^?\(?(?:[-+]?\s*[0-9]+|[⁺⁻]?[⁰¹²³⁴-⁹]+)\)?\s*$",
+        "Write the exponent as in {n}e-3 for a power of ten, or put * before {name} for a product",
+    ),
+    (
+        rf"{_FRACTIONAL}\s*(?P<name>[eE])(?: {_POWER}|[-+] [0-9])",
+        "Write the exponent with no space, as in {n}e-3, or put * before {name} for a product",
+    ),
+    (rf"{_ALONE}(?P<name>[eE][0-9]*)\s*$", "Finish the exponent, as in {n}e3, or write {n}*{name} for a product"),
+    (
+        rf"{_NUMBER}(?P<name>[jJ]|i(?=\s*$))(?![\w^])",
+        "A number must be real, and not imaginary. For a product write {n}*{name}",
+    ),
+    (rf"{_FRACTIONAL}(?P<name>[fFL])(?![\w^])", _ANOTHER),
+    (rf"{_START}{_FRACTIONAL}(?P<name>[dDl])\s*$", _ANOTHER),
+    (rf"{_ALONE}(?P<name>[fFL]|(?i:ul|ll|ull)|_?[fiu](?:8|16|32|64|128))\s*$", _ANOTHER),
+    (
+        rf"{_ALONE}(?P<name>[kKM]|deg|ppm)\s*$",
+        "Write the number in full, with no unit, or {n}*{name} for a product",
+    ),
+    (
+        rf"{_NUMBER}(?P<name>_\w*)",
+        "Write the number with no underscore, or {n}*{name} for a product",
+    ),
+    (rf"{_NUMBER}\s*%", "Write {n}/100 for a percentage, or {n} for the number"),
+    (
+        rf"{_NUMBER}(?:\s+(?P<m>[0-9]+/[0-9]+)|\s*(?P<f>[¼½¾⅐-⅞]))",
+        "Write {n} + {m}{f} for a mixed number, or {n}*{m}{f} for a product",
+    ),
+    (rf"{_NUMBER}[\s'’](?P<m>[0-9]+)", "Write {n}{m} for one number, or {n}*{m} for a product"),
+    (rf"{_START}(?P<n>[0-9]+)·(?P<m>[0-9]+)\s*$", "Write {n}.{m} for a decimal, or {n}*{m} for a product"),
+    (
+        rf"{_START}{_FRACTIONAL}\((?P<m>[0-9]+)\)(?:[eE][-+]?[0-9]+)?\s*$",
+        "Write {n} with no uncertainty, a fraction for a repeating decimal, or {n}*{m} for a product",
+    ),
+]
+_PATTERNS = [(re.compile(pattern), advice) for pattern, advice in _NOTATIONS]
+# Every notation has a digit or a point before something other than an operator. Most formulas have none.
+_SUSPECT = re.compile(r"(?<![\w.])[0-9.]++(?:\s*+[^-+*/^),\s]|\()")
+
+
+def _in_decimal(literal: str) -> str:
+    try:
+        return str(int(literal[:80], 0))
+    except ValueError:
+        return "a decimal"
+
+
+def refuse_other_notations(text: str, symbols: Container[str]) -> None:
+    """Refuse a number that can be read in two ways, unless `symbols` declares the name that one of them needs."""
+    if not _SUSPECT.search(text):
+        return
+    text = text.replace("\u2212", "-").replace("\u2013", "-")
+    for pattern, advice in _PATTERNS:
+        for match in pattern.finditer(text):
+            found = {key: value[:40] for key, value in match.groupdict("").items()}
+            if found.get("name", "") not in symbols:
+                found["value"] = _in_decimal(match[0])
+                raise Error(f"{match[0].strip()[:40]} is ambiguous. {advice.format(**found)}")
