@@ -11,7 +11,7 @@ from typing import Any
 
 from exactquiver import limits
 from exactquiver.errors import Error
-from exactquiver.kernel.syntax import table
+from exactquiver.kernel.signature import table
 
 FILLING_FORMAT, FILLING_VERSION = "exactquiver-filling", 1
 Rows = list[list[int]]

@@ -16,7 +16,7 @@ from sympy.polys.domains import EXRAW, QQ, ZZ
 from sympy.polys.matrices import DomainMatrix
 from sympy.polys.matrices.sdm import SDM
 
-from exactquiver.arithmetic.exact.matrices import arrays, gram_schmidt
+from exactquiver.arithmetic.exact import arrays, gram_schmidt
 from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix
 from exactquiver.exact import (
     ONE,

@@ -12,9 +12,9 @@ from typing import Any, Self
 import numpy as np
 
 from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix, Watcher
+from exactquiver.arithmetic.rounded import maps
 from exactquiver.arithmetic.rounded.householder import Reflections
 from exactquiver.arithmetic.rounded.jumps import Pins
-from exactquiver.arithmetic.rounded.matrices import maps
 from exactquiver.arithmetic.rounded.rank import without_noise
 from exactquiver.arithmetic.rounded.watching import ROUNDINGS, Screen
 from exactquiver.exact import ZERO, Factor, Profile, X
