@@ -12,7 +12,7 @@ import numpy as np
 from flint import fmpq
 
 from exactquiver import limits
-from exactquiver.arithmetic.exact.matrices import arrays
+from exactquiver.arithmetic.exact import arrays
 from exactquiver.arithmetic.matrix import Array
 from exactquiver.errors import Undecided
 from exactquiver.exact import (

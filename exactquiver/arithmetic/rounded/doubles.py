@@ -15,7 +15,7 @@ import sympy as sp
 from flint import arb, fmpq
 
 from exactquiver import limits
-from exactquiver.arithmetic.exact.matrices import arrays
+from exactquiver.arithmetic.exact import arrays
 from exactquiver.arithmetic.matrix import QR, Array, Matrix
 from exactquiver.arithmetic.rounded.jumps import Pins
 from exactquiver.arithmetic.rounded.matrices import Rounded, RoundedMatrix
