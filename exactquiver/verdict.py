@@ -21,7 +21,8 @@ class Verdict(Boxed):
     """A `status` over a `scope`, with the `reason` for it.
 
     "proved" and "supported" are true, "refuted" is false and has a `witness`, and asking whether an "undecided"
-    verdict is true raises an error. `conditions` are expressions that were assumed not to be zero.
+    verdict is true raises an error. `conditions` are expressions that were assumed not to be zero, and
+    `trusts` are sentences that name what the verdict rests on and this run didn't check.
 
     >>> import exactquiver as eq
     >>> eq.check.equal("cos(t)^2 + sin(t)^2", 1).status
@@ -34,6 +35,7 @@ class Verdict(Boxed):
     conditions: tuple[Any, ...] = ()
     witness: dict[str, Any] | None = field(default=None, hash=False)
     certificate: Any = field(default=None, hash=False)
+    trusts: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.status not in STATUSES or self.scope not in SCOPES:
@@ -46,7 +48,7 @@ class Verdict(Boxed):
 
     @classmethod
     def all(cls, verdicts: Iterable[Verdict]) -> Verdict:
-        """The verdict on several statements together: the weakest status, the narrowest scope, every condition."""
+        """The verdict on several statements together: the weakest status and scope, and all that they assume."""
         parts = list(verdicts) if isinstance(verdicts, Iterable) else []
         if not parts or not all(isinstance(part, Verdict) for part in parts):
             raise Error("Verdict.all needs a list of verdicts, with at least one: with none, nothing was checked.")
@@ -58,4 +60,5 @@ class Verdict(Boxed):
             max((part.scope for part in parts), key=SCOPES.index),
             "; ".join(dict.fromkeys(part.reason for part in parts if part.reason)),
             tuple(dict.fromkeys(condition for part in parts for condition in part.conditions)),
+            trusts=tuple(dict.fromkeys(trust for part in parts for trust in part.trusts)),
         )

@@ -1,12 +1,13 @@
 """A claim, and the result of running it."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 import exactquiver as eq
+from exactquiver.claims.markup import plain
 from exactquiver.claims.working import Working
 
 
@@ -38,7 +39,7 @@ class Claim:
     def run(self) -> "Result":
         """Work through the claim afresh. An `eq.Error` on the way leaves it undecided."""
         start = time.perf_counter()
-        work = Working(self.statement)
+        work = Working(self.statement, trusted=list(self.trusts))
         try:
             self.decide(work)
         except eq.Error as error:
@@ -49,6 +50,19 @@ class Claim:
         return Result(self, work, time.perf_counter() - start)
 
 
+class CoqProof(NamedTuple):
+    """The name of a `theorem` that Coq has checked, and the `axioms` on which it depends."""
+
+    theorem: str
+    axioms: tuple[str, ...]
+
+    @property
+    def trusts(self) -> tuple[str, ...]:
+        """What is left to trust."""
+        axioms = [f"The axioms {', '.join(self.axioms)}."] * bool(self.axioms)
+        return "Coq's kernel.", *axioms, f"That the Coq theorem {self.theorem} says what the claim says."
+
+
 @dataclass(frozen=True)
 class Result:
     """One run of a claim."""
@@ -56,11 +70,36 @@ class Result:
     claim: Claim
     working: Working
     seconds: float
+    coq: CoqProof | None = None
+
+    def with_coq(self, theorem: str, axioms: Iterable[str]) -> "Result":
+        """This result, once Coq has checked the claim as `theorem`. The status stays that of the working."""
+        return replace(self, coq=CoqProof(theorem, tuple(axioms)))
+
+    @property
+    def trusts(self) -> tuple[str, ...]:
+        """What the verdict and an erratum's corrected one take on trust, with the formulas marked."""
+        if self.coq:
+            return self.coq.trusts
+        return tuple(dict.fromkeys(self.working.trusts + (self.corrected.trusts if self.corrected else ())))
+
+    @property
+    def checked_by(self) -> tuple[str, ...]:
+        """Those of "computation", "kernel" and "coq" that gave a verdict in this run."""
+        steps = self.working.steps + (self.corrected.steps if self.corrected else [])
+        verdicts = [step.verdict for step in steps if step.verdict is not None and step.verdict.status != "undecided"]
+        ran = {
+            "computation": any(verdict.certificate is None for verdict in verdicts),
+            "kernel": any(verdict.certificate is not None for verdict in verdicts),
+            "coq": self.coq is not None,
+        }
+        return tuple(name for name in ran if ran[name])
 
     @property
     def verdict(self) -> eq.Verdict:
         """The verdict on the statement as printed."""
-        return self.working.verdict
+        verdict = self.working.verdict
+        return replace(verdict, trusts=tuple(map(plain, self.trusts))) if self.coq else verdict
 
     @property
     def corrected(self) -> Working | None:

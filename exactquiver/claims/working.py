@@ -51,6 +51,7 @@ class Working:
     steps: list[Step] = field(default_factory=list)
     corrected: "Working | None" = None
     figures: list[Figure] = field(default_factory=list)
+    trusted: list[str] = field(default_factory=list)
     _generic: bool = field(default=False, init=False)
     _supposed: set[sp.Expr] = field(default_factory=set, init=False)
 
@@ -111,12 +112,22 @@ class Working:
 
     def correct(self, statement: str) -> "Working":
         """Begin the working of an erratum's corrected statement, which earns a verdict of its own."""
-        self.corrected = Working(statement)
+        self.corrected = Working(statement, trusted=list(self.trusted))
         return self.corrected
+
+    @property
+    def trusts(self) -> tuple[str, ...]:
+        """What is `trusted` outright, with its formulas marked, and what the parts of the statement trust."""
+        parts = [step.verdict for step in self.steps if step.verdict is not None and not step.cross_check]
+        own = {plain(trust): trust for trust in self.trusted}
+        return tuple(({trust: trust for part in parts for trust in part.trusts} | own).values())
 
     @property
     def verdict(self) -> eq.Verdict:
         """The parts of the statement taken together, provided that every cross-check holds."""
+        return replace(self._together(), trusts=tuple(map(plain, self.trusts)))
+
+    def _together(self) -> eq.Verdict:
         parts = []
         for step in self.steps:
             if step.verdict is None:

@@ -81,7 +81,8 @@ def _record(result: Result, working: bool) -> dict[str, Any]:
     return record | {
         "expected": result.claim.expected,
         "as_expected": result.as_expected,
-        "trusts": list(map(plain, result.claim.trusts)),
+        "trusts": list(map(plain, result.trusts)),
+        "checked_by": list(result.checked_by),
         "seconds": round(result.seconds, 4),
     }
 

@@ -20,6 +20,7 @@ from exactquiver.display import readable
 from exactquiver.prover import Statement
 
 _STYLES = {"proved": "green", "supported": "cyan", "refuted": "magenta", "undecided": "yellow"}
+_CHECKERS = {"computation": "computation", "kernel": "the kernel", "coq": "Coq"}
 _WIDEST = 100
 _STATUS = len("undecided") + 2
 
@@ -30,6 +31,7 @@ class Report:
     def __init__(self, console: Console, claims: Sequence[Claim], working: bool) -> None:
         self._console = console
         self._working = working
+        self._trusts: dict[str, int] = {}  # the table gives each a number, and the summary lists them once
         # What goes to a file or a pipe stays as typed, so that it can be searched and pasted.
         self._formula = readable if console.is_terminal and console.encoding.startswith("utf") else str
         self._width = min(console.width, _WIDEST)
@@ -52,15 +54,26 @@ class Report:
         if result.corrected:
             corrected = result.corrected.verdict
             self._statement(result.corrected, f"{words.replacement} ({corrected.status}, {corrected.scope}): ")
-        if self._working and claim.trusts:
+        if self._working or result.coq:
+            self._wrap(f"Checked by {checkers(result)}.", indent=4)
+        if self._working and result.trusts:
             self._wrap("Taken on trust:", indent=4)
-            for trust in claim.trusts:
+            for trust in result.trusts:
                 self._wrap(plain(trust, self._formula), indent=6, head=Text("- "))
-        if not self._working or claim.trusts:
-            self._print()
+        elif result.trusts:
+            numbers = (self._trusts.setdefault(trust, len(self._trusts) + 1) for trust in result.trusts)
+            self._wrap(f"On trust: {', '.join(f'[{number}]' for number in sorted(numbers))}", indent=4)
+        self._print()
 
     def summarise(self, results: Sequence[Result]) -> None:
+        if self._trusts:
+            self._wrap("Taken on trust", style="bold underline")
+            self._print()
+            for trust, number in self._trusts.items():
+                self._wrap(plain(trust, self._formula), head=Text(f"[{number}]".ljust(5)))
+            self._print()
         self._wrap(summary(results), style="bold" if all(result.as_expected for result in results) else "bold red")
+        self._wrap(trust_summary(results))
         if not self._working:
             self._wrap('The scope "all weights" is at the widths that `exactquiver verify ID` shows, with the working.')
 
@@ -118,6 +131,19 @@ def summary(results: Sequence[Result]) -> str:
     surprises = [result.claim.id for result in results if not result.as_expected]
     outcome = f"Not as expected: {', '.join(surprises)}." if surprises else "Every verdict is the expected one."
     return f"{tally}, in {sum(result.seconds for result in results):.1f} s. {outcome}"
+
+
+def trust_summary(results: Sequence[Result]) -> str:
+    """How many claims each checker saw, and how many take something on trust."""
+    counts = Counter(name for result in results for name in result.checked_by)
+    checked = ", ".join(f"{counts[name]} by {words}" for name, words in _CHECKERS.items())
+    return f"Checked: {checked}. With something taken on trust: {sum(bool(result.trusts) for result in results)}."
+
+
+def checkers(result: Result) -> str:
+    """What checked a claim, in words."""
+    words = ", ".join(_CHECKERS[name] for name in result.checked_by) or "nothing"
+    return f"{words} ({result.coq.theorem})" if result.coq else words
 
 
 def spread(pair: tuple[float, float | None]) -> list[str]:

@@ -52,6 +52,8 @@ def _verdict(verdict: Verdict) -> str:
     parts += [_line(escape(printable(verdict.reason)))] * bool(verdict.reason)
     parts += [_line("<b>Witness</b>")] * bool(witness)
     parts += some(witness, lambda name: _row(f"{printable(name)}:", value_text(witness[name])), most=MOST_WITNESSES)
+    parts += [_line("<b>Taken on trust</b>")] * bool(verdict.trusts)
+    parts += [_line(escape(printable(trust))) for trust in verdict.trusts]
     return _box(verdict.status, parts)
 
 

@@ -237,7 +237,8 @@ def _verdict(verdict: Verdict) -> str:
     witness = verdict.witness or {}
     shown = some(witness, lambda key: words(f"{key}: ") + latex(witness[key]), words, text.MOST_WITNESSES)
     head = rf"\textbf{{{verdict.status}}}" + words(f" ({verdict.scope})")
-    return _lines([head, *_assumed(verdict.conditions), *_prose(verdict.reason), *shown])
+    trusted = [line for trust in verdict.trusts for line in _prose(f"On trust: {trust}")]
+    return _lines([head, *_assumed(verdict.conditions), *_prose(verdict.reason), *shown, *trusted])
 
 
 def _prose(paragraph: str) -> list[str]:

@@ -213,6 +213,7 @@ def _verdict(verdict: Verdict) -> str:
     head = f"{verdict.status}{f' if {conditions}' if conditions else ''} ({verdict.scope})"
     witness = verdict.witness or {}
     lines = some(witness, lambda name: f"{printable(name)}: {value_text(witness[name])}", most=MOST_WITNESSES)
+    lines += [f"On trust: {printable(trust)}" for trust in verdict.trusts]
     return "\n".join(
         [head + (f": {printable(verdict.reason)}" if verdict.reason else ""), *(indent(x, "  ") for x in lines)]
     )

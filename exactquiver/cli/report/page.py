@@ -10,7 +10,7 @@ import exactquiver as eq
 from exactquiver.claims import SECTIONS, Figure, Result, Step, Working
 from exactquiver.cli.report.formulas import formula, name, prose
 from exactquiver.cli.report.values import items, typeset
-from exactquiver.cli.verify_text import spread, summary
+from exactquiver.cli.verify_text import checkers, spread, summary, trust_summary
 from exactquiver.cli.verify_wording import WORDING, read_witness
 from exactquiver.expressions import counted
 
@@ -51,6 +51,7 @@ def page(results: Sequence[Result]) -> str:
 <header>
 <h1>Verification report</h1>
 <p class="{outcome}">{escape(summary(results))}</p>
+<p>{escape(trust_summary(results))}</p>
 <p class="note">Computed by exactquiver {eq.__version__}, with Python {platform.python_version()}, {versions}.
 To run a claim again: <code>exactquiver verify ID</code>.</p>
 </header>
@@ -92,8 +93,8 @@ def _claim(result: Result) -> str:
     ]
     if result.corrected:
         parts.append(f'<div class="corrected">{_decided(WORDING[claim.kind].replacement, result.corrected)}</div>')
-    if claim.trusts:
-        parts.append(_facts({"Taken on trust": _list("ul", map(prose, claim.trusts))}))
+    trusted = {"Taken on trust": _list("ul", map(prose, result.trusts))} if result.trusts else {}
+    parts.append(_facts({"Checked by": escape(checkers(result))} | trusted))
     return f'<article id="{id}">{"".join(parts)}</article>\n'
 
 

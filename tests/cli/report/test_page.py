@@ -37,7 +37,7 @@ def results():
 
 def test_every_formula_is_marked_and_converts(results):
     for result in results:
-        texts = list(result.claim.trusts)
+        texts = list(result.trusts)
         for work in filter(None, (result.working, result.corrected)):
             texts += [work.statement, *(part.label for part in work.steps + work.figures)]
         for text in texts:

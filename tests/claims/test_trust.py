@@ -1,0 +1,45 @@
+"""What a verdict takes on trust is part of it, and `checked_by` holds only what ran."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import exactquiver as eq
+from exactquiver import claims
+from exactquiver.cli.report.page import page
+from exactquiver.cli.verify import verify
+from exactquiver.display.html import html
+from exactquiver.display.latex import latex
+
+TRUSTING = eq.Verdict("proved", "instance", trusts=("Zorn <b>",))
+
+
+@pytest.mark.parametrize("printer", [str, html, latex])
+def test_every_printer_shows_the_trusts(printer):
+    assert "Zorn" in printer(eq.Verdict.all([eq.Verdict("proved", "instance"), TRUSTING]))
+    assert "<b>" not in html(TRUSTING).partition("Zorn")[2]
+
+
+def test_a_part_lends_its_trusts_and_a_cross_check_does_not():
+    @claims.claim("id", "statement", trusts=("That $x = x$.",))
+    def trusting(work):
+        work.check("part", TRUSTING)
+        work.cross_check("tools", eq.Verdict("proved", "instance", trusts=("Another",)))
+
+    assert trusting.run().verdict.trusts == ("Zorn <b>", "That x = x.")
+
+
+def test_json_says_what_ran_and_what_is_trusted():
+    figure, lemma = json.loads(CliRunner().invoke(verify, ["fig-3", "prop-I.7", "--json"]).stdout)
+    assert (figure["checked_by"], figure["trusts"]) == (["computation"], [])
+    assert lemma["checked_by"] == ["computation", "kernel"]
+    assert any("nduction" in trust for trust in lemma["trusts"])
+
+
+def test_coq_replaces_the_trusted_inductions():
+    result = claims.find("prop-I.7").run().with_coq("same_function", ["classic"])
+    assert result.checked_by == ("computation", "kernel", "coq")
+    trusted = " ".join(result.verdict.trusts)
+    assert ("nduction" in trusted, "same_function" in trusted, "classic" in trusted) == (False, True, True)
+    assert "Coq (same_function)" in page([result])
