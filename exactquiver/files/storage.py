@@ -14,6 +14,7 @@ from exactquiver.errors import Error, LimitError
 from exactquiver.files import containers, json_reader, json_writer, tensor_files
 from exactquiver.files.checkpoints import Prefix
 from exactquiver.networks import Network
+from exactquiver.prover import coq_source, require_coq_file_name
 from exactquiver.quivers import Representation
 from exactquiver.verdict import Verdict
 
@@ -34,7 +35,7 @@ def save(
     coarsest), so that the result loads into the same class. `prefix` and `order` say how to read that file, as in
     `load`. Its tensors outside the prefix are copied.
 
-    Of a verdict it writes the certificate, which `exactquiver check` reads.
+    Of a verdict it writes the certificate: as `.json` for `exactquiver check`, or as `.v` for `coqc`.
 
     >>> import exactquiver as eq, tempfile
     >>> net = eq.Network(eq.Representation.random((1, 3, 1)), eq.Radial("squash"))
@@ -59,6 +60,8 @@ def save(
             raise Error("like= names tensors, so the file must be .safetensors, .npz or .pt.")
         if isinstance(value, Verdict):
             write = partial(_write_certificate, value)
+        elif file.suffix.lower() == ".v":
+            raise Error("a .v file holds a proof for Coq, so save a verdict of `prove` to it.")
         elif container := containers.of_suffix(file, followed):
             write = partial(tensor_files.write, container, template, value)
         else:
@@ -153,9 +156,14 @@ def _activated(value: Network | Representation, activation: Any, output: Any) ->
 def _write_certificate(verdict: Verdict, path: Path) -> None:
     if verdict.certificate is None:
         raise Error(f"this verdict ({verdict.status}) has no certificate. A proof by `prove` has one.")
-    if path.suffix.lower() != ".json":
-        raise Error("the name of a certificate file must end in .json.")
-    path.write_text(json.dumps(verdict.certificate, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    if path.suffix.lower() == ".json":
+        text = json.dumps(verdict.certificate, indent=2, ensure_ascii=False) + "\n"
+    elif path.suffix.lower() == ".v":
+        require_coq_file_name(path.name)
+        text = coq_source(verdict.certificate)
+    else:
+        raise Error("the name of a certificate file must end in .json, or in .v for Coq.")
+    path.write_text(text, encoding="utf-8")
 
 
 @contextmanager
