@@ -109,7 +109,7 @@ Definition statement : Prop :=
 
 
 def test_names_stay_distinct_and_their_punctuation_stays_out():
-    script = Script(oddly_named(ODD_NAMES, "fun").certificate)
+    script = Script(oddly_named(ODD_NAMES, "match").certificate)
     [names] = re.findall(r"\(([^()]*) : 'M", script.statement)
     assert len(set(names.split())) == len(ODD_NAMES)
     assert names.isascii()
@@ -147,7 +147,7 @@ def test_a_file_is_checked_on_its_own_with_no_axioms(tmp_path):
 
 @needs_coq
 def test_coq_accepts_certificates_and_rejects_tampered_ones():
-    good = [radial(), PROOFS["jacobian"], oddly_named(ODD_NAMES, "Type").certificate, *corners()]
+    good = [radial(), PROOFS["jacobian"], oddly_named(ODD_NAMES, "match").certificate, *corners()]
     good.append(eq.prove(*TRUE["block inverse"]).certificate)
     assert all(map(kernel.check, good))
     tampered = [
@@ -185,7 +185,8 @@ def test_coq_accepts_the_stored_textbook_random_and_oddly_named_certificates(tmp
     certificates = list(random_certificates(random, 60))
     assert len(certificates) >= 40
     certificates += [eq.prove(*question).certificate for question in TRUE.values()]
-    certificates += [oddly_named(random.sample(ODD_NAMES, 4), size).certificate for size in ODD_NAMES]
+    samples = [random.sample(ODD_NAMES, 5) for _ in range(60)]
+    certificates += [oddly_named(names, size).certificate for size, *names in samples]
     certificates += [*PROOFS.values(), combined(list(PROOFS.values()))]
     (tmp_path / "all.v").write_text(modules(map(Script, json.loads(json.dumps(certificates)))), encoding="utf-8")
     run = coqc(tmp_path / "all.v")

@@ -26,6 +26,8 @@ Definition added c e :=
 Section Coefficients.
 Context {R : numFieldType}.
 Definition whole (a : N) : R := (N.to_nat a)%:R.
+Definition numeral (a : N) : R := (if N.leb a 100 then N.to_nat a else locked N.to_nat a)%:R.
+Lemma numeralE a : numeral a = whole a. Proof. by rewrite /numeral -lock if_same. Qed.
 Definition fraction c := (whole (plus c) - whole (minus c)) / whole (Npos (below c)).
 Lemma wholeD a b : whole (a + b) = whole a + whole b. Proof. by rewrite /whole N2Nat.inj_add natrD. Qed.
 Lemma wholeM a b : whole (a * b) = whole a * whole b. Proof. by rewrite /whole N2Nat.inj_mul natrM. Qed.
@@ -158,8 +160,8 @@ Fixpoint eval s (e : expr s) : carrier s :=
   | Name s a => atom s a
   | Nil _ => 0
   | One _ => 1%:M
-  | Whole a => whole a
-  | Fraction a b => whole a / whole (Npos b)
+  | Whole a => numeral a
+  | Fraction a b => numeral a / numeral (Npos b)
   | Add _ a b => eval a + eval b
   | Opp _ a => - eval a
   | Times a b => (eval a : R) * eval b
@@ -280,8 +282,8 @@ move=> V; elim: s / e => [s a|s|i|a|a b|s a [A A'] b [B B']|s a [A A']|c C a [A 
 - by split=> k m; rewrite pval1 extractP /tval /= V boxed_atom scalemxAr.
 - by split=> k m; rewrite /pval big_nil boxed0 ?trmx0 mul0mx.
 - by split=> k m; rewrite pval1 ?trmx1 mul1mx.
-- by split=> k m; rewrite pval1 timesP ?tr_scalar_mx mul_scalar_mx /fraction subr0 divr1.
-- by split=> k m; rewrite pval1 timesP ?tr_scalar_mx mul_scalar_mx /fraction subr0.
+- by split=> k m; rewrite pval1 timesP !numeralE ?tr_scalar_mx mul_scalar_mx /fraction subr0 divr1.
+- by split=> k m; rewrite pval1 timesP !numeralE ?tr_scalar_mx mul_scalar_mx /fraction subr0.
 - by split=> k m; rewrite pvalD boxedD ?A ?B ?A' ?B' ?[(_ + _)^T]linearD mulmxDl.
 - by split=> k m; rewrite boxedN ?A ?A' negatedP mulmxN ?[(- _)^T]linearN mulNmx.
 - split=> k m; rewrite -scale_scalar_mx ?[(_ *: _)^T]linearZ; first exact: (scaleP _ C (A k)).
@@ -310,6 +312,6 @@ Arguments Scalar {R sizes}. Arguments Matrix {R sizes} i j. Arguments NilZero {R
 Arguments TimesRight {R sizes env} a {b}. Arguments ScaleRight {R sizes env i j} a {b}.
 Arguments MulRight {R sizes env i j k} a {b}.
 (* Coq is to unfold these first when it compares `holds env e` with the statement. *)
-Strategy expand [holds eval atom letter named lookup cast number whole carrier dim].
+Strategy expand [holds eval atom letter named lookup cast number numeral carrier dim].
 End Checker.
 Import Checker.

@@ -22,6 +22,8 @@ Set Warnings "-notation-overridden,-ambiguous-paths".
 From Coq Require Import BinPos BinNat Pnat Nnat.
 From mathcomp Require Import ssreflect ssrfun ssrbool eqtype ssrnat seq path fintype bigop ssralg ssrnum zmodp matrix.
 Local Open Scope ring_scope.
+(* A number above 100 is written `large 1234`. The lock only stops Coq from counting up to it. *)
+Local Notation large n := (locked N.to_nat n%num)%:R.
 """
 
 
@@ -152,7 +154,7 @@ class Script:
         goal += " /\\ ".join(f"holds env equation{k}" for k in shown)
         return "\n".join(
             [
-                *(f"Definition {name} := {data}." for data, name in terms.numbers.items()),
+                *(f"Definition {name} := {data}. Strategy expand [{name}]." for data, name in terms.numbers.items()),
                 *self._equations,
                 "\nTheorem certified : statement.\nProof.",
                 f"intros {' '.join([FIELD, *variables])}.",

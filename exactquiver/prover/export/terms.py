@@ -15,7 +15,7 @@ from exactquiver.kernel import SCALAR, Shape
 from exactquiver.prover.export.names import Names
 
 FIELD = "RR"
-_LARGEST_UNARY = 100  # MathComp's numerals are unary, so Coq stores one as a term of that depth
+_LARGEST_UNARY = 100  # MathComp's numerals are unary, so each is a term of that depth. Checker.v has this bound too
 # The levels of Coq's notations. A lower one binds more tightly.
 _ATOM, _TRANSPOSE, _APPLICATION, _NEGATIVE, _PRODUCT, _SUM = 0, 8, 10, 35, 40, 50
 
@@ -119,7 +119,7 @@ class Terms:
 
     def _number(self, parts: list[str]) -> Term:
         digits = [str(int(part)) for part in parts]
-        texts = [n if n == "1" else f"{n}%:R" if int(n) <= _LARGEST_UNARY else f"(N.to_nat {n})%:R" for n in digits]
+        texts = [n if n == "1" else f"{n}%:R" if int(n) <= _LARGEST_UNARY else f"(large {n})" for n in digits]
         data = f"{'Fraction' if digits[1:] else 'Whole'} {' '.join(hex(int(n)) for n in digits)}"
         name = self.numbers.setdefault(data, f"constant{len(self.numbers) + 1}")
         return Term(
