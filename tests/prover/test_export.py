@@ -12,8 +12,8 @@ import sympy as sp
 
 import exactquiver as eq
 from exactquiver import kernel
+from exactquiver.prover import combined
 from exactquiver.prover.export.script import HEADER, Script, checker
-from exactquiver.prover.paper import combined
 from tests.prover.test_random_goals import GIVEN, ONE, expression
 from tests.support.certificates import changed, radial
 from tests.support.identities import TRUE, A, m, n
@@ -21,11 +21,11 @@ from tests.support.identities import TRUE, A, m, n
 needs_coq = pytest.mark.skipif(not shutil.which("coqc"), reason="coqc is not installed")
 PROOFS = {path.stem: kernel.read(path) for path in sorted(Path(__file__).parents[2].glob("proofs/*.json"))}
 CLOSED = "Closed under the global context"
-ODD_NAMES = [
-    *"fun forall Type Prop is of by if exists2 mod nat N S O R RR I _ _x_ tt trmx env sizes rule step1 Mul".split(),
-    *"certified statement vm_compute mulmx_sumr a_b a.b a*b a_b_ α alpha Α A é e 中 x² x2 1 𝐀 λ".split(),
-    *["*) Axiom no : False. (*", '"', "(*", "a\nb", "a b", "'", "\u202e"],
-]
+KEYWORDS = "fun forall Type Prop is of by if exists2 mod _ _x_"
+TAKEN = "nat N S O R RR I tt trmx mulmx_sumr vm_compute env sizes rule step1 Mul large certified statement"
+ALIKE = "a_b a.b a*b a_b_ α alpha Α A é e 中 x² x2 1 𝐀 λ"
+MARKUP = ["*) Axiom no : False. (*", '"', "(*", "a\nb", "a b", "'", "\u202e"]
+ODD_NAMES = [*KEYWORDS.split(), *TAKEN.split(), *ALIKE.split(), *MARKUP]
 
 
 def certificate(matrices, hypotheses, conclusion, proof, functions=None, lemmas=()):
@@ -102,7 +102,6 @@ Definition statement : Prop :=
     (f : RR -> RR),
   (* isometry *) Q^T *m Q = 1%:M ->
   (* unit *) (v^T *m v) 0 0 = 1 ->
-
   (* commutes *) f (((Q *m v)^T *m Q *m v) 0 0) *: Q *m v = Q *m (f ((v^T *m v) 0 0) *: v).
 """)
     )

@@ -124,13 +124,9 @@ class Script:
         given, shown = (
             [self._line(*pair) for pair in statement[part].items()] for part in ("hypotheses", "conclusions")
         )
-        renamed = {name: new for name, new in (*self.terms.names.items(), *self.terms.sizes.items())}
-        legend = "".join(
-            f"(* {new} stands for {name} *)\n"
-            for name, new in renamed.items()
-            if name != new.rstrip("_") and name != new
-        )
-        body = "".join(f"{line} ->\n" for line in given) + "\n" * bool(given) + " /\\\n".join(shown)
+        names = (*self.terms.names.items(), *self.terms.sizes.items())
+        legend = "".join(f"(* {new} stands for {name} *)\n" for name, new in names if new not in (name, f"{name}_"))
+        body = "".join(f"{line} ->\n" for line in given) + " /\\\n".join(shown)
         return (
             f"{legend}Definition statement : Prop :=\n  forall ({FIELD} : numFieldType){''.join(binders)},\n{body}.\n"
         )
@@ -152,6 +148,7 @@ class Script:
         ]
         goal = "".join(f"holds env equation{k} -> " for k in given)
         goal += " /\\ ".join(f"holds env equation{k}" for k in shown)
+        conjunction = "".join(f"(conj step{k} " for k in shown[:-1]) + f"step{shown[-1]}" + ")" * len(shown[1:])
         return "\n".join(
             [
                 *(f"Definition {name} := {data}. Strategy expand [{name}]." for data, name in terms.numbers.items()),
@@ -164,7 +161,7 @@ class Script:
                 *([f"intros {' '.join(f'step{k}' for k in given)}."] if given else []),
                 "pose proof (unaliased env) as same0.",
                 *self._steps,
-                f"exact_no_check {''.join(f'(conj step{k} ' for k in shown[:-1])}step{shown[-1]}{')' * len(shown[1:])}.",
+                f"exact_no_check {conjunction}.",
                 "Qed.",
             ]
         )

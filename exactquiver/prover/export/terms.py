@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from exactquiver import kernel
 from exactquiver.kernel import SCALAR, Shape
@@ -42,7 +42,7 @@ class Call(NamedTuple):
 class Terms:
     """Translates the formulas of one certificate, and numbers the sizes and `values` that they name."""
 
-    def __init__(self, statement: dict) -> None:
+    def __init__(self, statement: dict[str, Any]) -> None:
         self.signature = signature = kernel.Signature(statement)
         names = Names()
         self.names = {name: names.fresh(name) for name in (*signature.matrices, *signature.functions)}
