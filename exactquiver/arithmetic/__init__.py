@@ -37,7 +37,7 @@ from exactquiver.arithmetic.reading import (
 from exactquiver.arithmetic.rounded.doubles import FloatMatrix
 from exactquiver.arithmetic.rounded.float64 import Float64
 from exactquiver.arithmetic.rounded.intervals import Interval, largest, rounded_up
-from exactquiver.arithmetic.rounded.jumps import Pins, Slack, Term, directions
+from exactquiver.arithmetic.rounded.jumps import Drift, Pins, Slack, Term, directions
 from exactquiver.arithmetic.rounded.maps import Polar, pointwise, radial
 from exactquiver.arithmetic.rounded.multiprecision import Enclosures, Multiprecision, binary
 from exactquiver.arithmetic.rounded.taylor import series

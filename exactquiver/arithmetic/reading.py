@@ -16,7 +16,8 @@ from mpmath.libmp import dps_to_prec
 from sympy.core.function import UndefinedFunction
 
 from exactquiver import limits
-from exactquiver.arithmetic.exact.matrices import EXACT, ExactMatrix, arrays
+from exactquiver.arithmetic.exact import arrays
+from exactquiver.arithmetic.exact.matrices import EXACT, ExactMatrix
 from exactquiver.arithmetic.matrix import Arithmetic, Array, Matrix
 from exactquiver.arithmetic.rounded.float64 import Float64
 from exactquiver.arithmetic.rounded.multiprecision import Multiprecision

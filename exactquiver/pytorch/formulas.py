@@ -89,7 +89,10 @@ def _plain(x: Scaled) -> Any:
     if x.exponent is None:
         return x.mantissa
     half = (x.exponent / 2).exp()
-    return x.mantissa * half * half
+    value = x.mantissa * half * half
+    # What underflows keeps its sign, for the sake of a later jump at 0.
+    mantissa = x.mantissa.detach() if isinstance(x.mantissa, Tensor) else torch.full_like(half, x.mantissa)
+    return value + (value == 0) * mantissa.sign() * torch.finfo(half.dtype).tiny
 
 
 def _sum(a: Scaled, b: Scaled) -> Scaled:
@@ -121,18 +124,23 @@ def _power(x: Scaled, p: float) -> Scaled:
     return Scaled(mantissa**p, None if exponent is None else exponent * p)
 
 
+def _moving(x: Tensor) -> Tensor:
+    """0, with the derivatives of x."""
+    return (x - x.detach()).nan_to_num(0.0)
+
+
 def _exp(x: Tensor) -> Scaled:
     room = _room(x)
     fixed = x.detach().clamp(-1e30, 1e30)  # so that exponents add up without overflow
-    kept = fixed.clamp(max=room)
-    return Scaled((kept + (x - x.detach()).nan_to_num(0.0)).exp(), fixed - kept)
+    kept = fixed.clamp(-room, room)
+    return Scaled((kept + _moving(x)).exp(), fixed - kept)
 
 
 class Evaluation:
     """Steps at the entries of one tensor."""
 
-    def __init__(self, x: Tensor, pins: Mapping[Any, tuple[Tensor, Tensor]]) -> None:
-        self.x, self.pins = x, pins
+    def __init__(self, x: Tensor, pins: Mapping[Any, tuple[Tensor, Tensor]], root: Step | None = None) -> None:
+        self.x, self.pins, self.root = x, pins, root
         self.known: dict[Step, Scaled] = {}
 
     def tensor(self, step: Step) -> Tensor:
@@ -160,18 +168,21 @@ class Evaluation:
         if kind == "number":
             return Scaled(step.value[0], self.x.new_full((), step.value[1]) if step.value[1] else None)
         if kind == "where":
-            taken = self.tensor(children[0]) >= 0
-            return Scaled(torch.where(taken, self._branch(taken, children[1]), self._branch(~taken, children[2])))
+            test = self.tensor(children[0])
+            taken = test >= 0
+            value = torch.where(taken, self._branch(taken, children[1]), self._branch(~taken, children[2]))
+            return Scaled(value.masked_fill(test.isnan(), math.nan))
         if kind == "power":
             return _power(self.scaled(children[0]), step.value)
         if kind == "call":
-            return self._called(step.value, children)
+            return self._called(step)
         total = self.scaled(children[0])
         for child in children[1:]:
             total = _sum(total, self.scaled(child)) if kind == "add" else _product(total, self.scaled(child))
         return total
 
-    def _called(self, name: str, children: Sequence[Step]) -> Scaled:
+    def _called(self, step: Step) -> Scaled:
+        name, children = step.value, step.children
         if name == "log":
             mantissa, exponent = self.scaled(children[0])
             return Scaled(mantissa.log() if exponent is None else mantissa.log() + exponent)
@@ -180,12 +191,15 @@ class Evaluation:
             return _exp(x)
         if name == "defined":
             return Scaled(x.detach() * 0 + 1)
+        if name == "falling" and step is self.root:  # nothing can scale it up again
+            return Scaled(torch.sigmoid(-x) + torch.finfo(x.dtype).tiny)
         if name == "falling":
-            return Scaled(torch.sigmoid(-x))
+            kept = x.detach().clamp(max=_room(x))  # from there on, it is exp(-x) to rounding
+            return Scaled(torch.sigmoid(-kept - _moving(x)), (kept - x.detach()).clamp(min=-1e30).nan_to_num(0.0))
         if name in ("sinh", "cosh"):
             # Past the room, both are ±exp(|x|)/2 to rounding, and so scale as exp does.
             kept = x.detach().clamp(-_room(x), _room(x))
-            return Scaled(getattr(torch, name)(kept + (x - x.detach())), (x.detach() - kept).abs())
+            return Scaled(getattr(torch, name)(kept + _moving(x)), (x.detach() - kept).abs())
         return Scaled(getattr(torch, name)(x, *rest))
 
 

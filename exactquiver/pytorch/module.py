@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from exactquiver.arithmetic import Array, Float64, Slack, Term, directions, drifts
+from exactquiver.arithmetic import Drift, Float64, Slack, Term, directions, drifts
 from exactquiver.errors import Error
 from exactquiver.networks import Network
 from exactquiver.pytorch.activations import ActivationModule, activation_module, columns
@@ -66,9 +66,9 @@ class Incoming(nn.Module):
 class _Rounding:
     """The slack of one vertex's sum."""
 
-    def __init__(self, place: int, width: int, drift: dict[Vertex, Array], follows: bool) -> None:
+    def __init__(self, place: int, width: int, drift: dict[Vertex, Drift], follows: bool) -> None:
         self.shares, self.follows = torch.from_numpy(directions(place, width).copy()), follows
-        self.drift = {j: torch.from_numpy(roundings * Float64.epsilon) for j, roundings in drift.items()}
+        self.drift = {j: Drift(*map(torch.from_numpy, parts)) for j, parts in drift.items()}
 
     def slack(self, incoming: Incoming, values: dict[Vertex, Tensor], before: dict[Vertex, Slack]) -> Slack:
         terms, additions = [], 0
@@ -76,7 +76,7 @@ class _Rounding:
             weights = columns(matrix.detach()).T if matrix.numel() else None
             if weights is not None:
                 x = columns(values[j].detach()) if j in values else weights.new_ones(1, 1)
-                drift = self.drift[j].to(weights) if j in self.drift else None
+                drift = Drift(*(part.to(weights) for part in self.drift[j])) if j in self.drift else None
                 terms.append(Term(weights, x, before[j].movements if j in before else None, drift))
                 additions += weights.shape[1]
         like = terms[0].weights
@@ -89,7 +89,8 @@ class _Rounding:
 def _watched(net: Network) -> dict[Vertex, _Rounding]:
     """The vertices that can jump, and those from which one is reached."""
     W, activations, found = net.weights, net.activations, {}
-    drift = drifts(W.blocks)
+    with W.system.working():
+        drift = drifts(W.blocks, W.system.epsilon)
     for place, i in reversed(list(enumerate(W.quiver.targets))):
         follows = any(k in found for k in W.quiver.outgoing(i))
         sources = W.quiver.incoming(i)

@@ -60,7 +60,7 @@ class Tensors:
     def at(self, nodes: Sequence[Any], x: Tensor, pins: Any) -> list[Tensor]:
         if not isinstance(nodes[0], Step):
             return [OnCpu.apply(x, formula, {node: pin for (node,), pin in pins.items()}) for formula in nodes]
-        evaluation = Evaluation(x, pins)
+        evaluation = Evaluation(x, pins, nodes[0])
         return [evaluation.tensor(step) for step in nodes]
 
     def where(self, mask: Tensor, then: Any, otherwise: Any) -> Tensor:

@@ -143,3 +143,39 @@ def test_steps_on_integer_grids(system, h, seed):
 def test_rescaling_a_neuron_moves_no_other_onto_a_jump():
     net = eq.Network(chain([[[1], [1]], [[0, 1]]]), eq.Pointwise("sign(x)"))
     assert (eq.BasisChange({1: [[1e15, 0], [0, 1]]}) @ net)([[1]]).item() == 1
+
+
+@everywhere
+def test_a_tiny_neuron_that_is_scaled_up_again_meets_no_jump(system):
+    net = eq.Network(chain([[[1, 1], [0, 1e-15], [0, 0]], [[1, 1e15, 0]], [[1]]], system), SIGMOID)
+    expected = 1 / (1 + math.exp(-1.5 / (1 + math.exp(-2))))
+    assert evaluated(eq.compress(net), [[1, 1]], system).item() == pytest.approx(expected)
+
+
+@everywhere
+@pytest.mark.parametrize(
+    ("first", "last", "x", "value"),
+    [
+        ("sigmoid", "sign(x)", -800, 1),
+        ("ceiling(exp(-x^2))", "x", 40, 1),
+        ("exp(x)/(1 + exp(x))", "x", 800, 1),
+        ("(exp(2*x) - 1)/(exp(2*x) + 1)", "x", 400, 1),
+    ],
+)
+def test_saturation(system, first, last, x, value):
+    net = eq.Network(chain([[[1]], [[1]]], system), eq.Pointwise(first), eq.Pointwise(last))
+    assert evaluated(net, [[x]], system).item() == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    ("h", "x", "slope"), [(eq.Pointwise("(exp(2*x) - 1)/(exp(2*x) + 1)"), 190, 0), (SIGMOID, 1e-30, 0.25)]
+)
+def test_slopes_whose_terms_leave_the_range_or_cancel(h, x, slope):
+    gradient = eq.Loss([[1]], [[0]], cost=lambda f, y: f[0]).gradient(eq.Network(chain([[[x]], [[1]]]), h))
+    assert gradient.weights.layers[0].item() == pytest.approx(slope)
+
+
+@pytest.mark.parametrize(("first", "last"), [("Piecewise((1, asin(x) > 0), (0, True))", "x"), ("sqrt(x)", "sign(x)")])
+def test_a_step_does_not_hide_an_undefined_value(first, last):
+    with pytest.raises(eq.Error):
+        eq.Network(chain([[[1]], [[1]]]), eq.Pointwise(first), eq.Pointwise(last))([[-2]])

@@ -97,6 +97,7 @@ def test_complex_vectors_are_refused():
         ("log(1 + exp(x))", 2000, 2000, 1),
         ("x/(1 + exp(-x))", -2000, 0, 0),
         ("exp(x)/(2 + exp(x))", 2000, 1, 0),
+        ("exp(x)/(1 + exp(x))", 2000, 1, 0),
         ("sinh(x)/cosh(x) + x", -2000, -2001, 1),
         ("x^4/(1 + x^4)", 1e30, 1, 0),
         ("Piecewise((sqrt(x), x > 0), (x, True))", -4, -4, 1),

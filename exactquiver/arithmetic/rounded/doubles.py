@@ -66,7 +66,7 @@ class Arrays(Backend):
             return np.vectorize(lambda *xs: float(Balls().function(head, list(map(arb, xs)))), [float])(*arguments)
 
     def where(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
-        return np.where(test >= 0, then(), otherwise())
+        return np.where(test >= 0, then(), np.where(test < 0, otherwise(), np.nan))
 
 
 @dataclass(frozen=True)
@@ -123,20 +123,27 @@ class Doubles(Rounded):
         shape = next(iter(values.values())).shape
         flagged = []
         backend = Arrays(values)
-        with np.errstate(over="call", divide="call", invalid="call", call=lambda kind, flag: flagged.append(kind)):
+        with np.errstate(all="call", call=lambda kind, flag: flagged.append(kind)):
             for node, (mask, value) in pins.items():
                 backend.known[node] = np.where(mask, value, backend.evaluate(node))
             results = [backend.evaluate(node) for node in nodes]
         results = [array if np.shape(array) == shape else np.full(shape, array) for array in results]
+        underflowed = "underflow" in flagged
         if flagged:
-            # An intermediate value left the range of a double, though the result may lie well within it.
-            steps = [np.isfinite(value) for value in (*results, *backend.known.values())]
+            # A step left the range of a double, though the result may lie well within it. What underflowed matters
+            # only beside something huge.
+            steps = [
+                np.abs(value) < (_LONG if underflowed else np.inf) for value in (*results, *backend.known.values())
+            ]
             hard = ~np.broadcast_to(reduce(np.logical_and, steps), shape)
             pinned = {node: (mask[hard], value[hard]) for node, (mask, value) in pins.items()}
             wide = Multiprecision(53).evaluate(nodes, {name: a[hard] for name, a in values.items()}, pinned)
             results = [array.copy() for array in results]
             for array, again in zip(results, wide, strict=True):
                 array[hard] = _TO_FLOATS(again)
+                underflowed |= bool(((array[hard] == 0) & (again != 0)).any())
+        if underflowed and np.geterr()["under"] == "raise":
+            raise FloatingPointError("underflow")
         return results
 
     def convert(self, matrix: Matrix) -> Matrix:

@@ -59,11 +59,18 @@ class Namespace(Protocol):
         """
 
 
-class Term(NamedTuple):
-    """An edge's part of a sum: `weights`·`values`, where None is the identity.
+class Drift(NamedTuple):
+    """How far compression may have moved each of a matrix's `columns`, and the share of that which its `rows` pass on.
 
-    `drift` is how far compression may have moved each column.
+    A neuron with tiny weights keeps its own digits, and later weights may be huge to make up for it.
     """
+
+    columns: Any
+    rows: Any
+
+
+class Term(NamedTuple):
+    """An edge's part of a sum: `weights`·`values`, where None is the identity."""
 
     weights: Any
     values: Any
@@ -78,6 +85,10 @@ def directions(place: int, width: int) -> Any:
     return shares / np.abs(shares).sum(0)
 
 
+def _plus(total: Any, term: Any) -> Any:
+    return term if total is None else total + term
+
+
 class Slack:
     """How far rounding can move one vertex's sum. If it `follows`, the activation passes the movements on."""
 
@@ -86,22 +97,18 @@ class Slack:
         self._sum(terms)
 
     def _sum(self, terms: Sequence[Term]) -> None:
-        self.box = self.inherited = None
+        self.box = self.inherited = passed_on = None
         for weights, values, movements, drift in terms:
             # A weight and a value are each off by up to half of epsilon.
-            if weights is None:
-                box = abs(values) * self.epsilon
-            else:
-                reach = abs(weights) * self.epsilon
-                box = (reach if drift is None else reach + drift) @ abs(values)
-            self.box = box if self.box is None else self.box + box
+            sizes = abs(values)
+            box = kept = sizes * self.epsilon if weights is None else (abs(weights) * self.epsilon) @ sizes
+            if drift is not None:
+                moved = drift.columns @ sizes
+                box, kept = box + moved, box + drift.rows * moved
+            self.box, passed_on = _plus(self.box, box), _plus(passed_on, kept) if self.follows else None
             if movements is not None:
-                moved = weights @ movements
-                self.inherited = moved if self.inherited is None else self.inherited + moved
-        self.movements = None
-        if self.follows:
-            own = self.box * self.shares
-            self.movements = own if self.inherited is None else own + self.inherited
+                self.inherited = _plus(self.inherited, weights @ movements)
+        self.movements = _plus(self.inherited, passed_on * self.shares) if self.follows else None
 
     def changed(self, matrix: Any, v: Any) -> None:
         """Go on to matrix·v, where v is what this was the slack of."""

@@ -79,14 +79,20 @@ def radial(xp: Namespace, h: Any, v: Any, shift: Any, slack: Slack | None, diffe
     sloped = differentiate or (slack is not None and slack.follows)
     heights = xp.at(h.value_and_slope if sloped else h.value, x, pinned)
     factor = heights[0] / length
-    value = u * (factor if origin is None else xp.where(origin, gain * polar.scale, factor))
+    # On a line the direction is constant. Differentiating v/|v| there would cancel terms of size 1/r.
+    line = v.shape[0] == 1
+    if line:
+        signed = xp.fixed(u / length) * heights[0]
+        value = signed if origin is None else xp.where(origin, u * (gain * polar.scale), signed)
+    else:
+        value = u * (factor if origin is None else xp.where(origin, gain * polar.scale, factor))
     if not sloped:
         if slack is not None:
             slack.passed(r, heights[0], lambda movements: movements)
         return value, None
 
     w, length, slope = xp.fixed(u), xp.fixed(length), xp.fixed(heights[1])
-    lam = xp.fixed(factor if r is polar.length else heights[0] / r)
+    lam = slope if line else xp.fixed(factor if r is polar.length else heights[0] / r)
     mu, nu = (slope - lam) / (length * length), -slope / length
     if origin is not None:
         lam, mu, nu = xp.where(origin, xp.fixed(gain), lam), xp.where(origin, 0, mu), xp.where(origin, 0, nu)

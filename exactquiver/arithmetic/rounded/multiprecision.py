@@ -19,7 +19,8 @@ from flint import arb, arb_mat, fmpq
 from mpmath.libmp import from_man_exp, prec_to_dps
 
 from exactquiver import limits
-from exactquiver.arithmetic.exact.matrices import ExactMatrix, arrays
+from exactquiver.arithmetic.exact import arrays
+from exactquiver.arithmetic.exact.matrices import ExactMatrix
 from exactquiver.arithmetic.matrix import Array, Matrix, Watcher
 from exactquiver.arithmetic.rounded.jumps import Pins
 from exactquiver.arithmetic.rounded.matrices import Rounded, RoundedMatrix, at_points

@@ -6,7 +6,7 @@ is computed directly.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
@@ -30,6 +30,11 @@ CLEARANCE = 2e-7
 """The share of a bound on its products that every radius must pass. Two such cancellations stay above rounding."""
 
 
+class _Cells(Arrays):
+    def where(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+        return np.where(test >= 0, then(), otherwise())  # a test that is undefined has already ended the run
+
+
 class _Recording(Doubles):
     def __init__(self, tape: Tape, weights: Array) -> None:
         super().__init__()
@@ -43,7 +48,7 @@ class _Recording(Doubles):
 
     def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins) -> list[Array]:
         shape = next(iter(values.values())).shape
-        results: list[Any] = list(map(Arrays(values).evaluate, nodes))
+        results: list[Any] = list(map(_Cells(values).evaluate, nodes))
         if not all(isinstance(result, Cell) or np.isfinite(result).all() for result in results):
             raise Unrecordable
         return [np.full(shape, result) if np.isscalar(result) else result for result in results]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from exactquiver.arithmetic.matrix import Array, NearJump
-from exactquiver.arithmetic.rounded.jumps import SCALE_ROUNDINGS, Slack, Term, directions
+from exactquiver.arithmetic.rounded.jumps import SCALE_ROUNDINGS, Drift, Slack, Term, directions
 
 ROUNDINGS = 32
 """How many units in the last place of its scale an entry of a factorisation may be off and still be noise."""
@@ -59,14 +59,20 @@ class Screen(Slack):
             raise NearJump
 
 
-def drifts(blocks: Mapping[Any, Any]) -> dict[Any, Array]:
-    """For each edge, by how many roundings' worth compression may have moved each column.
+def drifts(blocks: Mapping[Any, Any], epsilon: Any) -> dict[Any, Drift]:
+    """For each edge, what compression may have done to it.
 
     Compression records no scale for a column whose scale is its own length, so scales on one edge speak for all.
     """
-    if all(block.scales is None for block in blocks.values()):
-        return {}
-    return {edge: block.column_scales() * SCALE_ROUNDINGS for edge, block in blocks.items()}
+
+    def drift(block: Any) -> Drift:
+        lengths = block.lengths()
+        # A row within 10,000 of the largest may be what cancelling left of it. A smaller one is taken to be scaled.
+        shares = (np.abs(block.array) / np.where(lengths > 0, lengths, 1)).max(1, initial=0, keepdims=True) * 10_000
+        return Drift(block.column_scales() * (SCALE_ROUNDINGS * epsilon), np.minimum(shares, 1))
+
+    compressed = any(block.scales is not None for block in blocks.values())
+    return {edge: drift(block) for edge, block in blocks.items()} if compressed else {}
 
 
 class Watch:
@@ -78,7 +84,7 @@ class Watch:
 
     def __init__(self, blocks: Mapping[Any, Any], epsilon: Any, samples: int, underflowed: bool = False) -> None:
         self.epsilon, self.underflowed = epsilon, underflowed
-        self.drifts = {id(blocks[edge]): drift * epsilon for edge, drift in drifts(blocks).items()}
+        self.drifts = {id(blocks[edge]): drift for edge, drift in drifts(blocks, epsilon).items()}
         self.doubtful = np.zeros(samples, bool)
 
     def __call__(self, place: int, terms: Mapping[Any, Any], before: Mapping[Any, Slack]) -> Slack:
