@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims import linear
+from exactquiver.claims import linear, oracles
 from exactquiver.claims.architectures import chain, skip
 from exactquiver.claims.claim import claim
 from exactquiver.claims.linear import eta
@@ -96,6 +96,7 @@ def symmetry(work: Working) -> None:
         Q, unsigned = eq.BasisChange({1: matrix}), eq.BasisChange({1: abs(matrix)})
         start, end = (State(Q @ x.W, Q @ x.m, unsigned @ x.v) for x in (state, after))
         _same(corrected, f"{name} commutes with a step", step(start, Q @ g), end)
+    oracles.adam(corrected, projected=False)
 
 
 @claim(
@@ -117,3 +118,4 @@ def projected(work: Working) -> None:
         work.show("Let the moments be those of the reduced run, padded, as they are when both are zero")
         _same(work, "A step keeps this form, with the same $U$", step(start, g.padded(n)), end)
     _cross_check_train(work, projected=True)
+    oracles.adam(work, projected=True)

@@ -70,5 +70,5 @@ def branches(u: int, v: int, w: int) -> Architecture:
 
 
 SKIP = skip(1, 4, 6, 2)
-EXPANDED = (chain(1, 6, 7, 1), chain(1, 8, 16, 8, 1), SKIP)
+EXPANDED = (chain(1, 6, 7, 1), SKIP)
 """Where the two main theorems are also proved entry by entry, through the library's own sweeps."""

@@ -3,7 +3,7 @@
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims import trusts
+from exactquiver.claims import oracles, trusts
 from exactquiver.claims.architectures import EXPANDED, SKIP, Architecture, branches, chain, skip
 from exactquiver.claims.claim import claim
 from exactquiver.claims.working import Working
@@ -33,6 +33,7 @@ def theorem_4_3(work: Working) -> None:
     for architecture in EXPANDED:
         work.cross_check(f"all weights of {architecture}, entry by entry", eq.check.lossless(architecture.zeros()))
     cross_check_decompose(work, symbolic=chain(1, 3, 1), deficient=chain(1, 6, 7, 1))
+    oracles.compression(work)
 
 
 @claim(
@@ -45,6 +46,7 @@ def conjecture_g17(work: Working) -> None:
     work.certify(*COMPRESSION)
     cross_check_decompose(work, symbolic=skip(1, 3, 1, 1), deficient=SKIP)
     cross_check_decompose(work, symbolic=branches(3, 1, 1), deficient=branches(3, 5, 7))
+    oracles.compression_on_any_quiver(work)
 
 
 def _check_sizes(work: Working, W: eq.Representation, widths: tuple[int, ...], counts: tuple[int, int]) -> None:

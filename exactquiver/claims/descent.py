@@ -5,7 +5,7 @@ from typing import Any
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims import trusts
+from exactquiver.claims import oracles, trusts
 from exactquiver.claims.architectures import EXPANDED, SKIP, chain, skip
 from exactquiver.claims.claim import claim
 from exactquiver.claims.compression import cross_check_decompose
@@ -41,9 +41,8 @@ def theorem_4_7(work: Working) -> None:
     for architecture in EXPANDED:
         verdict = eq.check.projected_descent(architecture.zeros())
         work.cross_check(f"all weights of {architecture}, entry by entry", verdict)
-    cross_check_decompose(work, symbolic=chain(1, 3, 1), deficient=chain(1, 6, 7, 1))
-    _cross_check_training(work, "(1,3,1), exactly", rational(chain(1, 3, 1).random()))
     _cross_check_training(work, "(1,3,1) of rank one, exactly", rational(chain(1, 3, 1).rank_one()))
+    oracles.descent(work)
 
 
 @claim(
@@ -58,6 +57,7 @@ def proposition_f2(work: Working) -> None:
         T = d.Q.inverse() @ W
         verdicts = [eq.check.equal(T.projected(), T), eq.check.equal(T.truncated(), d.R)]
         work.cross_check(f"{SKIP} with {label}", eq.Verdict.all(verdicts))
+    oracles.projection(work)
 
 
 @claim(
@@ -96,6 +96,7 @@ def proposition_h1(work: Working) -> None:
     work.certify(*DESCENT)
     cross_check_decompose(work, symbolic=chain(2, 3, 1, bias=False), deficient=chain(3, 5, 2, 6, 3, bias=False))
     _cross_check_training(work, "no-bias (1,3,1), exactly", rational(chain(1, 3, 1, bias=False).random()))
+    oracles.no_bias(work)
 
 
 @claim("thm-H.4", "Theorems 4.3 and 4.7 hold when each radial activation has a trainable shift.", trusts=trusts.DESCENT)
@@ -112,6 +113,7 @@ def theorem_h4(work: Working) -> None:
     work.cross_check("compress it with symbolic shifts", eq.check.same_function(net, eq.compress(net)))
     net = eq.Network(W, eq.Radial("sigmoid"), shifts={1: "1/2", 2: "-1/3"}).to("mp", digits=50)
     _cross_check_training(work, "it with shifted sigmoids, at 50 digits", net)
+    oracles.shifts(work)
 
 
 def _cross_check_identities(work: Working, decay: Any, **options: Any) -> None:
@@ -131,6 +133,7 @@ _BEFORE_THE_STEP = tuple(name for name in DESCENT if name != "step")
 def momentum(work: Working) -> None:
     work.certify(*_BEFORE_THE_STEP, "momentum")
     _cross_check_identities(work, decay=1, momentum="1/2")
+    oracles.momentum(work)
 
 
 @claim(
@@ -142,6 +145,7 @@ def penalty(work: Working) -> None:
     work.certify(*_BEFORE_THE_STEP, "penalty")
     kappa = sp.Rational(1, 3)
     _cross_check_identities(work, decay=(1 - 2 * RATE * kappa) ** 2, l2=kappa)
+    oracles.penalty(work)
 
 
 @claim(
@@ -159,3 +163,4 @@ def wide_gradient(work: Working) -> None:
         for label, W in ("random weights", architecture.random()), ("layers of rank one", architecture.rank_one()):
             plain, reduced = (loss.gradient(rational(W), method=method).weights for method in ("plain", "reduced"))
             work.cross_check(f"both methods, exactly, for {label} on {architecture}", eq.check.equal(reduced, plain))
+    oracles.small_widths(work)

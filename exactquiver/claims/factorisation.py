@@ -3,6 +3,7 @@
 import sympy as sp
 
 import exactquiver as eq
+from exactquiver.claims import oracles
 from exactquiver.claims.architectures import chain
 from exactquiver.claims.claim import claim
 from exactquiver.claims.layers import as_layer, generic, inc
@@ -62,6 +63,7 @@ def theorem_b2(work: Working) -> None:
             pairs = (Q.T * Q, sp.eye(n)), (Q * inc(R.rows, n) * R, V), (R, R.upper_triangular())
             verdict = eq.Verdict.all(eq.check.equal(*pair) for pair in pairs)
             work.cross_check(f"The library's own QR, on a ${n}x{m}$ matrix with {name}", verdict)
+    oracles.factorisation(work)
 
 
 def _listing(W: eq.Representation, include: bool) -> list[sp.Matrix]:

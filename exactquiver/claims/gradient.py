@@ -3,6 +3,7 @@
 import sympy as sp
 
 import exactquiver as eq
+from exactquiver.claims import oracles
 from exactquiver.claims.claim import claim
 from exactquiver.claims.working import Working
 
@@ -20,6 +21,7 @@ def backward_pass(work: Working) -> None:
     # With an undefined h at both hidden vertices at once, the expanded derivatives are too large to compare quickly.
     _compare(work, {"one": 1, "x": 1, "u": 2, "v": 2, "y": 1}, active="u")
     _compare(work, {"one": 1, "x": 1, "u": 1, "v": 2, "y": 1}, active="v")
+    oracles.backward_pass(work)
 
 
 def _compare(work: Working, dims: dict[str, int], active: str) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims import linear
+from exactquiver.claims import linear, oracles
 from exactquiver.claims.architectures import branches, chain, skip
 from exactquiver.claims.claim import claim
 from exactquiver.claims.working import Working
@@ -63,6 +63,7 @@ def lemma_3_1(work: Working) -> None:
         b = affine(0 * x.T).T
         A = affine(sp.eye(x.rows)).T - b * sp.ones(1, x.rows)
         work.equal("Its values at 0 and at the unit vectors give back $[b | A]$", b.row_join(A), layer, show=False)
+    oracles.layers(work)
 
 
 @claim(
@@ -104,6 +105,7 @@ def lemma_g9(work: Working) -> None:
         net = eq.Network(W, {i: eq.Pointwise(a) for i, a in functions.items()})
         output = net([[x for j in quiver.inputs for x in values[j]]]).T
         work.cross_check("The forward pass has this form", eq.check.equal(output, values[quiver.output]))
+    oracles.forward_pass(work)
 
 
 @claim(
@@ -140,3 +142,4 @@ def proposition_d5(work: Working) -> None:
     Q = eq.BasisChange({1: sp.Matrix([[1, 2, 2], [2, 1, -2], [-2, 2, -1]]) / 3})
     before, after = (loss(eq.Network(V, radial)) for V in (W, Q @ W))
     work.cross_check("An orthogonal $G$ keeps the library's loss, for any $h$ and cost", eq.check.equal(after, before))
+    oracles.stabiliser(work)

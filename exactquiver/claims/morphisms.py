@@ -3,7 +3,7 @@
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims import trusts
+from exactquiver.claims import oracles, trusts
 from exactquiver.claims.architectures import SKIP, chain
 from exactquiver.claims.claim import claim
 from exactquiver.claims.descent import RATE, SAMPLES, rational, trained
@@ -30,6 +30,7 @@ def lemma_i3(work: Working) -> None:
     work.certify("composition", "injection")
     second = _not_from_qr()
     _cross_check_isometric(work, "a composite into (1,3,1)", second @ eq.decompose(second.source).morphism)
+    oracles.morphisms(work)
 
 
 @claim(

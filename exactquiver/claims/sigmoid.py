@@ -8,6 +8,7 @@ import sympy as sp
 from flint import arb, arb_mat, fmpq
 
 import exactquiver as eq
+from exactquiver.claims import oracles
 from exactquiver.claims.architectures import chain
 from exactquiver.claims.claim import claim
 from exactquiver.claims.layers import as_layer, generic
@@ -71,6 +72,7 @@ def origin(work: Working) -> None:
     corrected.cross_check("With no bias, the input 0 meets the origin, and gives 0", eq.check.equal(net([[0]]), 0))
     verdict = eq.check.projected_descent(net, eq.Loss([[0], [1]], [[1], [2]]), rate="1/10")
     corrected.cross_check("A step with that sample keeps both identities", verdict)
+    oracles.origin(corrected)
 
 
 def error_floor(shortest: fmpq, longest: fmpq) -> sp.Rational:

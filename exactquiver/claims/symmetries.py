@@ -3,7 +3,7 @@
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims import trusts
+from exactquiver.claims import oracles, trusts
 from exactquiver.claims.architectures import chain, skip
 from exactquiver.claims.claim import claim
 from exactquiver.claims.descent import trained
@@ -21,6 +21,7 @@ def equation_3_1(work: Working) -> None:
     W = _SMALL.symbolic()
     work.cross_check(f"two changes of basis on {_SMALL}", eq.check.equal(_F @ (_E @ W), (_F @ _E) @ W))
     work.cross_check("the formula on $u -> v$", eq.check.equal((_E @ W)["u", "v"] * _E["u"], _E["v"] * W["u", "v"]))
+    oracles.action(work)
 
 
 @claim(
@@ -58,6 +59,7 @@ def lemma_d3(work: Working) -> None:
     work.certify("conjugation")
     net, x = eq.Network(_SMALL.random(), eq.Pointwise("square")), [[sp.Symbol("x", real=True)]]
     work.cross_check(f"{_SMALL}, pointwise, at a symbolic input", eq.check.equal((_E @ net)(x), net(x)))
+    oracles.conjugation(work)
 
 
 @claim("lem-E.1", "A radial map commutes with every isometry, and so with orthogonal maps and with inclusions.")

@@ -5,6 +5,7 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver import polynomial as pn
 from exactquiver.claims.claim import claim
+from exactquiver.claims.oracles import forms
 from exactquiver.claims.slides import hesse, steps
 from exactquiver.claims.slides.steps import XYZ, as_weights, coefficients, x, y, z
 from exactquiver.claims.working import Working
@@ -23,6 +24,9 @@ def not_closed(work: Working) -> None:
     computed = pn.Architecture((2, 2, 1), degree=3).forms(W, (x, y))[0]
     work.equal("They compute $x**2*y + O(epsilon)$", computed, x**2 * y + epsilon * x * y**2 + epsilon**2 * y**3 / 3)
     steps.check_rank(work, x**2 * y, "real", 3)
+    forms.members(work, ((2, 2, 1), (3,)), {"x^2*y": "in V only", "x^3 + (x + y)^3": "in M"})
+    known = {"x^3 - 3*x*y^2": (3, 2), "x^2*y^2": (4, 3), "x^3*y": (4, 4), "x^3*y^2": (5, 4)}
+    forms.ranks(work, "Sylvester's theorems on binary forms", known)
 
 
 @claim(
@@ -34,6 +38,8 @@ def four_neurons(work: Working) -> None:
     architecture, outside = eq.examples.cubic(4).architecture, eq.examples.hesse(-3)
     steps.check_fills(work, architecture)
     steps.check_rank(work, outside, "real", 5)
+    forms.dimensions(work, ((3, 4, 1), (3,)), ((3, 3, 1), (3,)))
+    forms.members(work, ((3, 4, 1), (3,)), {str(outside): "in V only", "x*y*z": "in M"})
 
 
 def _normal_forms() -> list[tuple[sp.Expr, list[sp.Expr]]]:
@@ -71,3 +77,4 @@ def five_neurons(work: Working) -> None:
         computed = example.architecture.forms(as_weights(terms, XYZ), XYZ)[0]
         work.show(f"For ${sp.expand(form)}$, take", sp.Add(*(factor * q**3 for factor, q in terms)))
         work.equal("The network with these weights computes it", computed, form, show=False)
+    forms.members(work, ((3, 5, 1), (3,)), {"x^3 + y^3 + z^3 - 3*x*y*z": "in M", "z*(x^2 + y*z)": "in M"})

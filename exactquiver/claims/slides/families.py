@@ -8,6 +8,7 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver import polynomial as pn
 from exactquiver.claims.claim import claim
+from exactquiver.claims.oracles import forms
 from exactquiver.claims.slides import steps
 from exactquiver.claims.working import Working
 
@@ -51,6 +52,8 @@ def closed_examples(work: Working) -> None:
         work.equal(
             f"It has rank 2 at $x**{r} + y**{r}$, which is so not in $V$", steps.rational_rank(outside), 2, False
         )
+    forms.dimensions(work, ((3, 1, 2), (3,)))
+    forms.members(work, ((3, 1, 1), (3,)), {"(x + 2*y - z)^3": "in M", "x^3 + y^3": "outside V"})
 
 
 def _dimension(n: int, m: int, r: int) -> int:
@@ -89,3 +92,4 @@ def alexander_hirschowitz(work: Working) -> None:
             raise eq.Error(f"the bounds on a dimension don't meet, for {n} inputs at degree {r}.")
         label = f"For $n = {n}$ and $r = {r}$, the dimension at $m = {', '.join(map(str, widths))}$"
         work.equal(label, sp.Matrix([[d.value for d in found]]), sp.Matrix([[_dimension(n, m, r) for m in widths]]))
+    forms.dimensions(work, ((3, 5, 1), (4,)), ((5, 7, 1), (3,)))

@@ -4,6 +4,7 @@ import sympy as sp
 
 import exactquiver as eq
 from exactquiver.claims.claim import claim
+from exactquiver.claims.oracles import forms
 from exactquiver.claims.slides import steps
 from exactquiver.claims.slides.steps import XYZ, check_rank, confirmed_rank, x, y, z
 from exactquiver.claims.working import Working
@@ -115,3 +116,5 @@ def rank_4(work: Working) -> None:
 def rank_5(work: Working) -> None:
     check_rank(work, PENCIL.subs(lam, -3), "real", 5)
     check_rank(work, PENCIL.subs(lam, -3), "complex", 4)
+    known = {"x*y*z": (4, 4), "z*(x^2 + y*z)": (5, 5), "y^2*z - x^3": (4, 4)}
+    forms.ranks(work, "Banchi's table of real ternary cubics, and Landsberg and Teitler's of complex ones", known)

@@ -7,6 +7,7 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver import polynomial as pn
 from exactquiver.claims.claim import claim
+from exactquiver.claims.oracles import forms
 from exactquiver.claims.slides.steps import DIAGONAL, XYZ, as_weights, coefficients, x, y, z
 from exactquiver.claims.working import Working
 
@@ -37,6 +38,7 @@ def weight_map(work: Working) -> None:
     printed = sp.Matrix([_printed(i, j) for i in range(3) for j in range(i, 3)])
     work.equal("Its coefficients of $x**2, x*y, x*z, y**2, y*z, z**2$", coefficients([output], XYZ, 2).T, printed)
     work.equal("The weight map gives the same", architecture.weight_map(W).T, printed, show=False)
+    forms.values(work, ((3, 2, 1), (2,)), ((4, 5, 2), (3,)))
 
 
 @claim(
@@ -63,6 +65,9 @@ def symmetric_matrices(work: Working) -> None:
     )
     fills = [int(bool(pn.Architecture((n, m, 1), degree=2).is_filling())) for n, m in sizes]
     work.cross_check("The dimensions agree on which fill", eq.check.equal(fills, [int(m >= n) for n, m in sizes]))
+    forms.dimensions(work, ((3, 2, 1), (2,)), ((4, 3, 1), (2,)), ((3, 3, 1), (2,)))
+    forms.members(work, ((3, 2, 1), (2,)), {"x*y": "in M", "-(x + y)^2 - z^2": "in M", "x*y + z^2": "outside V"})
+    forms.ranks(work, "the ranks of their matrices", {"x*y": (2, 2), "(x + y)^2 - z^2": (2, 2), "x*y + z^2": (3, 3)})
 
 
 @claim(

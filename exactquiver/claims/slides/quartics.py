@@ -4,6 +4,7 @@ import sympy as sp
 
 import exactquiver as eq
 from exactquiver.claims.claim import claim
+from exactquiver.claims.oracles import forms
 from exactquiver.claims.slides import steps
 from exactquiver.claims.slides.steps import x, y
 from exactquiver.claims.working import Working
@@ -30,6 +31,8 @@ def _check_expansion(work: Working) -> None:
 def expansion(work: Working) -> None:
     _check_expansion(work)
     steps.check_fills(work, EXAMPLE.architecture)
+    forms.values(work, ((2, 2, 2, 1), (2, 2)), ((2, 3, 2, 2), (3, 2)))
+    forms.dimensions(work, ((2, 2, 2, 1), (2, 2)), ((2, 2, 2, 2), (2, 2)), ((3, 2, 2, 1), (2, 2)))
 
 
 def _normal_forms() -> dict[str, tuple[sp.Expr, sp.Expr, sp.Expr]]:
@@ -84,3 +87,5 @@ def closing_question(work: Working) -> None:
     work.equal("That gives $(a*d - b*c)**5$, so they can't both be 0", factors.dot([e, f]), (P - Q) ** 5, show=False)
     needed = steps.rational_rank(steps.partials(x**3 * y, (x, y), 4))
     work.equal("Dependent forms give a quartic in one variable, but $x**3*y$ needs two", needed, 2, show=False)
+    inside = "x*y*(x + y)*(x + 4*y)", "x^2*(x^2 - y^2)", "(x^2 + y^2)*(x^2 - 3*y^2)", "x^2*y^2", "(x - y)^4"
+    forms.members(work, ((2, 2, 2, 1), (2, 2)), {"(x + y)^3*(x - 2*y)": "in V only", **dict.fromkeys(inside, "in M")})
