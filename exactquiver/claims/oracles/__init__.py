@@ -59,9 +59,10 @@ def forward_pass(work: Working) -> None:
     pointwise = [case.but(activations=_EVERY_POINTWISE) for case in _each(chain(2, 4, 2, 2, 2, 2, 2), "mp", "float64")]
     # Roots and exponentials of one another are slow to write out, so exact networks take each function on its own.
     exact = [Case(chain(1, 2, 1), "exact", (a,)) for a in _EVERY_RADIAL[:3] + _EVERY_POINTWISE]
-    # float64 takes these samples in several blocks, and multiplies by these weights in another order.
-    large = Case(chain(1, 1100, 2), "float64", samples=1100), Case(chain(2, 1030, 1030, 1), "float64")
-    compare(work, "The forward pass", training.outputs, *deep, *pointwise, *exact, *large)
+    large = Case(chain(1, 1100, 2), "float64", samples=1100)  # float64 takes these samples in two blocks
+    compare(work, "The forward pass", training.outputs, *deep, *pointwise, *exact, large)
+    stepped = [case.but(output=Activation("step_relu")) for case in _each(chain(2, 2, bias=False))]
+    compare(work, "Samples at a jump", training.at_length_one, *stepped)
 
 
 def backward_pass(work: Working) -> None:
@@ -86,7 +87,7 @@ def backward_pass(work: Working) -> None:
     compare(work, "The gradient of the mean of another cost", training.gradients, *costed, cost=lopsided, mean=True)
     # These are three blocks, the last shorter. float64 replays a record on the first case's, and can't on the second's.
     many = Case(chain(1, 2, 2), "float64", samples=44_002)
-    compare(work, "The gradient", training.gradients, many, many.but(activations=_pointwise("relu")), mean=True)
+    compare(work, "The gradient", training.gradients, many, many.but(activations=_radial("step_relu")), mean=True)
 
 
 def origin(work: Working) -> None:
@@ -102,8 +103,9 @@ def origin(work: Working) -> None:
 
 
 def factorisation(work: Working) -> None:
-    # The first is large enough for Cholesky's QR, the second needs pivots, and the third is rescaled.
-    compare(work, "A large QR", factors.compressed, Case(chain(99, 400, 2), "float64"))
+    # In turn, these make float64 take Cholesky's QR, transpose a product, pivot rows, and rescale columns.
+    large = [Case(graph, "float64") for graph in (chain(99, 400, 2), chain(2, 1030, 1030, 1))]
+    compare(work, "A large QR", factors.compressed, *large)
     hard = [
         Case(chain(3, 7, 2), "float64", weights="graded"),
         Case(chain(3, 7, 2, bias=False), "float64", weights="huge"),

@@ -42,11 +42,12 @@ def record(work: Working, label: str, pairs: Iterable[tuple[str, Any, Any]], tol
                 work.cross_check(label, eq.Verdict("refuted", "instance", reason, witness={"quantity": quantity}))
                 return
             compared.append(quantity)
-    reason = f"they agree {f'to {tolerance:g}' if tolerance else 'exactly'} in {', '.join(dict.fromkeys(compared))}"
-    work.cross_check(label, eq.Verdict("supported", "instance", reason))
+    closeness = f"to a relative error of {tolerance:g}" if tolerance else "exactly"
+    reason = f"they agree {closeness} in {', '.join(dict.fromkeys(compared)) or 'nothing'}"
+    work.cross_check(label, eq.Verdict("supported" if compared else "undecided", "instance", reason))
 
 
 def compare(work: Working, what: str, pairs: Callable[..., Pairs], *cases: Case, **options: Any) -> None:
-    """A cross-check of `what` for each case."""
+    """A cross-check of `what` for each case. It takes a copy, so that no run sees a network that another built."""
     for case in cases:
         record(work, f"{what}, against the reference: {case}", pairs(case.but(), **options), case.tolerance)

@@ -4,6 +4,8 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 import exactquiver as eq
 from exactquiver.claims.oracles.cases import Case
 from exactquiver.claims.oracles.comparing import Pairs
@@ -16,6 +18,14 @@ _ADAM_DEFAULTS = "0.9", "0.999", "1e-8"
 def outputs(case: Case) -> Pairs:
     X = case.data[0]
     yield "the outputs", case.read(case.network(case.given(X.T))).T, case.reference(X)
+
+
+def at_length_one(case: Case) -> Pairs:
+    """A network of one square layer, set to the identity, on the unit vectors and on halves of them."""
+    unit = compression.identity(case.graph.dims[0], case.data[0])
+    W, X = {(0, 1): unit}, np.hstack([unit, unit / 2])
+    net = case.network.with_weights(case.representation(W))
+    yield "the outputs", case.read(net(case.given(X.T))).T, case.reference._replace(W=W)(X)
 
 
 def gradients(case: Case, method: str = "plain", **of_loss: Any) -> Pairs:
