@@ -36,6 +36,7 @@ def example(work: Working) -> None:
 
     factors, s = eq.decompose(W), a**2 + b**2
     work.check("$W = Q*R + U$", eq.check.decomposition(W, factors))
+    work.cross_check("The library assumed only that this is not 0", eq.check.equal(list(factors.conditions), [s]), s)
     work.equal("$Q$", factors.Q[1], sp.Matrix([[a, -b], [b, a]]) / sp.sqrt(s))
     work.equal("$R$, padded", factors.R.padded(W.dims), weights(sp.sqrt(s), 0, L / sp.sqrt(s), 0))
     work.equal("$U$", factors.U, weights(0, 0, (b**2 * c - a * b * d) / s, (a**2 * d - a * b * c) / s))

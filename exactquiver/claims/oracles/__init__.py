@@ -130,6 +130,7 @@ def compression(work: Working) -> None:
     deficient = _deficient(chain(2, 4, 5, 1))
     compare(work, "The decomposition", factors.decomposed, Case(_TINY, "symbolic"), *wide, *deep, *deficient)
     compare(work, "The minimal decomposition", factors.decomposed, *deficient, minimal=True)
+    compare(work, "The steps of the sweep", factors.swept, *_each(_SMALL, "exact", "float64"))
     compare(work, "The library's checks", factors.refusals, *_each(_TINY, "exact", "float64"))
 
 
@@ -173,6 +174,7 @@ def descent(work: Working) -> None:
     _both_descents(work, "descent", *_usual(), *large)
     compare(work, "A step", training.runs, Case(chain(1, 2, 1), "symbolic", _pointwise("square")), steps=1)
     compare(work, "40 steps", training.runs, Case(_TINY, "float64"), steps=40, projected=True, cost=lopsided, mean=True)
+    compare(work, "Targets and batches", training.schedules, Case(_SMALL, "float64", _SMOOTH))
     compare(work, "3 steps", training.runs, Case(_SMALL, "float64", _SMOOTH, weights="zero-column"))
 
 

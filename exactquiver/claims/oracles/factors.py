@@ -48,6 +48,20 @@ def decomposed(case: Case, minimal: bool = False) -> Pairs:
     yield from _factors(case, d, case.reference.W)
 
 
+def swept(case: Case) -> Pairs:
+    """What `Decomposition.steps` shows of Algorithm 1, for weights of full rank."""
+    graph, W = case.graph, case.reference.W
+    alpha = compression.frames(graph, W)
+    V, R = sandwiched({}, W, alpha), into_basis(alpha, W)
+    U = {edge: W[edge] - A for edge, A in out_of_basis(alpha, R).items()}
+    for step in eq.decompose(case.network.weights).steps:
+        i = step.vertex
+        for name, found, blocks in ("V", step.V, V), ("R", step.R, R), ("U", step.U, U):
+            yield name, case.read(found), np.hstack([blocks[j, i] for j in graph.into(i)])
+        if i in alpha:
+            yield "Q", case.read(step.Q)[:, : alpha[i].shape[1]], alpha[i]
+
+
 def interpolating(case: Case) -> Pairs:
     """Pr, truncation and padding, at the reduced widths and at others."""
     graph, W, ours = case.graph, case.network.weights, case.reference.W
@@ -129,7 +143,9 @@ def morphisms(case: Case) -> Pairs:
     second = morphism(alpha, X)
     yield from _factors(case, second.factorisation(), ours)
     yield "the factorisation's morphism", maps(second.factorisation().morphism), alpha
-    yield "the decomposition's morphism", maps(eq.decompose(W).morphism), frames
+    d = eq.decompose(W)
+    for found in d, eq.Decomposition(d.Q, d.R, d.U):
+        yield "the decomposition's morphism", maps(found.morphism), frames
     composite = second @ morphism({i: alpha[i].T @ A for i, A in frames.items()}, R, second.source)
     yield "a composite", maps(composite), frames
     yield "its source", case.read(composite.source), R
@@ -138,6 +154,9 @@ def morphisms(case: Case) -> Pairs:
         doubled = alpha | {i: 2 * alpha[i]}
         stretched = morphism(doubled, sandwiched(transposed(alpha | {i: alpha[i] / 2}), ours, doubled))
         yield "what is isometric", [second.is_isometric(), stretched.is_isometric()], [True, False]
+    output = graph.targets[-1]
+    mirror = {output: -identity(graph.dims[output], case.data[0])}
+    yield "what is isometric", morphism(alpha | mirror, sandwiched(mirror, X, {})).is_isometric(), False
     for edge, A in X.items():
         yield "what is no morphism", _is_refused(lambda: morphism(alpha, X | {edge: 2 * A})), True  # noqa: B023
 

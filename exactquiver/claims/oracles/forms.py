@@ -53,11 +53,12 @@ def values(work: Working, *shapes: Shape) -> None:
 def _dimensions(widths: tuple[int, ...], degrees: tuple[int, ...]) -> Pairs:
     architecture, rank = pn.Architecture(widths, degrees), polynomials.dimension(widths, degrees)
     ambient = widths[-1] * len(polynomials.monomials(widths[0], prod(degrees)))
-    expected = min(ambient, sum(m * n for m, n in pairwise(widths)) - sum(widths[1:-1]))
+    free = sum(m * n for m, n in pairwise(widths)) - sum(widths[1:-1])
     found = architecture.dimension()
     yield "the dimension", [found.lower, found.upper, found.value, found.expected - found.defect], [rank] * 4
     yield "the ambient dimension", [architecture.ambient_dimension, found.ambient], [ambient] * 2
-    yield "the expected dimension", [architecture.expected_dimension, found.expected], [expected] * 2
+    yield "the expected dimension", [architecture.expected_dimension, found.expected], [min(ambient, free)] * 2
+    yield "whether it is identifiable", bool(architecture.is_identifiable()), rank == free
     yield "whether it fills", architecture.is_filling().status, "proved" if rank == ambient else "refuted"
 
 

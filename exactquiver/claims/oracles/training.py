@@ -8,8 +8,9 @@ import numpy as np
 
 import exactquiver as eq
 from exactquiver.claims.oracles.cases import Case
-from exactquiver.claims.oracles.comparing import Pairs
+from exactquiver.claims.oracles.comparing import Pairs, agree
 from exactquiver.claims.reference import compression, descent
+from exactquiver.claims.reference.networks import Weights
 
 _RATE = "0.02"
 _ADAM_DEFAULTS = "0.9", "0.999", "1e-8"
@@ -67,3 +68,23 @@ def runs(
         yield "the trained shifts", case.read(run.network.shifts), end.shifts
     X = case.data[0]
     yield "the trained function", case.read(run.network(case.given(X.T))).T, end(X)
+
+
+def schedules(case: Case) -> Pairs:
+    """Stopping at a target, and one pass through three samples in batches of two, in whichever order was drawn."""
+    (theirs, ours), rate, plain = case.losses(l2="0.3"), case.number(_RATE), descent.with_momentum()
+    losses = descent.descend(case.reference, ours, rate, 2, plain)[1]
+    run = eq.train(case.network, theirs, rate, 5, method="plain", target=(losses[1] + losses[2]) / 2, progress=False)
+    yield "the losses up to a target", run.losses, losses
+
+    def after(*batches: list[int]) -> Weights:
+        net = case.reference
+        for batch in batches:
+            part = ours._replace(X=ours.X[:, batch], Y=ours.Y[:, batch], share=3 / len(batch))
+            net = descent.descend(net, part, rate, 1, plain)[0]
+        return net.W
+
+    run = eq.train(case.network, theirs, rate, 2, method="plain", batch_size=2, progress=False)
+    possible = after([0, 1], [2]), after([0, 2], [1]), after([1, 2], [0])
+    found = case.read(run.network.weights)
+    yield "the weights after a pass in batches", any(agree(found, W, case.tolerance) for W in possible), True

@@ -31,16 +31,17 @@ def lopsided(f: Any, y: Any) -> Any:
 
 
 class Loss(NamedTuple):
-    """The total cost, divided by the number of entries of Y if `mean`, plus l2·|W|²."""
+    """`share` times the total cost, divided by the number of entries of Y if `mean`, plus l2·|W|²."""
 
     X: Array
     Y: Array
     cost: Callable[[Any, Any], Any] = squared
     mean: bool = False
     l2: Any = 0
+    share: Any = 1
 
     def _costs(self, outputs: Array, Y: Array) -> Array:
-        return self.cost(outputs, Y) / (self.Y.size if self.mean else 1)
+        return self.share * self.cost(outputs, Y) / (self.Y.size if self.mean else 1)
 
     def __call__(self, net: Net) -> Any:
         return self._costs(net(self.X), self.Y).sum() + self.l2 * sum((A * A).sum() for A in net.W.values())

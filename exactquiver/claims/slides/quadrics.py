@@ -90,3 +90,11 @@ def determinant(work: Working) -> None:
     A = _symmetric(EXAMPLE.architecture, EXAMPLE.weights)
     corrected.equal("The matrix $A$", A, b[0] * a[0, :].T * a[0, :] + b[1] * a[1, :].T * a[1, :])
     corrected.equal("Its determinant", A[0, :].dot(A[1, :].cross(A[2, :])), 0, show=False)
+    c = EXAMPLE.architecture.coordinates
+    halved = sp.Matrix([[2 * c[0], c[1], c[2]], [c[1], 2 * c[3], c[4]], [c[2], c[4], 2 * c[5]]]) / 2
+    found, expected = (
+        [sp.Poly(cubic, *c).monic().as_expr() for cubic in cubics]
+        for cubics in (EXAMPLE.architecture.equations(3), [halved.det(method="laplace")])
+    )
+    verdict = eq.check.equal([len(found), sum(found)], [1, *expected])
+    corrected.cross_check("Up to a factor, it is the only cubic equation that the library finds", verdict)
