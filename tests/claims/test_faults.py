@@ -42,8 +42,8 @@ def test_a_wrong_sign_in_the_gradient_of_the_shifts(monkeypatch):
 def test_a_wrong_decomposition(monkeypatch, id):
     right = eq.decompose
 
-    def wrong(W):
-        d = right(W)
+    def wrong(*args):
+        d = right(*args)
         return eq.Decomposition(d.Q, 2 * d.R, d.U)
 
     monkeypatch.setattr(eq, "decompose", wrong)
@@ -85,7 +85,7 @@ def exit_status(*ids):
 def test_verify_fails_on_the_wrong_sign_of_mu(monkeypatch):
     right = activations.radial_pullback
     monkeypatch.setattr(activations, "radial_pullback", lambda J, g, shifted: right(J._replace(mu=-J.mu), g, shifted))
-    assert exit_status("gradient") == 1
+    assert exit_status("gradient") == 3
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(1, 0), (0, 1)], ids=["a row too few", "a column too few"])

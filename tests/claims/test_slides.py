@@ -75,7 +75,7 @@ def test_filling_that_is_not_decided(monkeypatch, id):
 
 def test_dimensions_that_ignore_the_defect(monkeypatch):
     corrupt(monkeypatch, pn.Architecture, "dimension", lambda d: replace(d, lower=d.expected, upper=d.expected))
-    assert run("pnn-filling").verdict.status == "refuted"
+    assert "the reference differ in the dimension" in run("pnn-filling").verdict.reason
 
 
 def test_dimensions_between_open_bounds(monkeypatch):

@@ -171,6 +171,7 @@ def _usual(shifts: bool = False) -> tuple[Case, ...]:
 
 def descent(work: Working) -> None:
     large = [Case(graph, "float64", _SMOOTH) for graph in (_WIDE, _DEEP, _BRANCHED)]
+    compare(work, "The decomposition", factors.decomposed, *_usual())
     _both_descents(work, "descent", *_usual(), *large)
     compare(work, "A step", training.runs, Case(chain(1, 2, 1), "symbolic", _pointwise("square")), steps=1)
     compare(work, "40 steps", training.runs, Case(_TINY, "float64"), steps=40, projected=True, cost=lopsided, mean=True)
