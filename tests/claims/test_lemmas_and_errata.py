@@ -72,7 +72,7 @@ def transposed_action(self, other, right=eq.BasisChange.__matmul__):
 
 DOUBLED_R = changed(eq, "decompose", lambda d: eq.Decomposition(d.Q, 2 * d.R, d.U))
 NO_PROJECTION = eq.Representation, "projected", lambda self, dims=None: self
-WRONG_OUTPUT = changed(eq.Network, "__call__", lambda f: f + sp.ones(*f.shape))
+WRONG_OUTPUT = changed(eq.Network, "__call__", lambda f: 2 * f)
 LONGER_ADAM_STEP = changed(optimisers.Adam, "__call__", lambda direction: direction + direction)
 FAULTS = [
     ("lem-3.1", changed(eq.Representation, "layer", lambda M: M[:, ::-1])),

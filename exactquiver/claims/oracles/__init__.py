@@ -26,7 +26,7 @@ def _branched(u: int, v: int, w: int) -> Graph:
     edges = "xu au zv bv uv vw uw aw xw wy uy by zy"
     dims = {"a": 1, "b": 1, "x": 1, "z": 2, "u": u, "v": v, "w": w, "y": 2}
     name = f"two inputs and skip edges at hidden widths ({u},{v},{w})"
-    return Graph(name, tuple((j, i) for j, i in edges.split()), dims, ("a", "b"))
+    return Graph(name, tuple((edge[0], edge[1]) for edge in edges.split()), dims, ("a", "b"))
 
 
 _RATIONAL = _radial("r/(1 + r^2)")  # exact training then meets no root
