@@ -9,6 +9,7 @@ from pathlib import Path
 
 from exactquiver import claims
 from exactquiver.claims.markup import plain
+from exactquiver.coq import sources
 from exactquiver.prover import paper
 from exactquiver.prover.paper.hypotheses import GROUPS, SYMBOLS
 
@@ -59,6 +60,7 @@ def regenerated(page: str) -> str:
 
 
 def main() -> None:
+    (sources.THEORIES / "SHA256SUMS").write_text(sources.fingerprints(sources.read(sources.THEORIES)), encoding="utf-8")
     for name in paper.STATEMENTS:
         (FOLDER / f"{name}.json").write_text(json.dumps(paper.certified(name), indent=1) + "\n", encoding="utf-8")
     for page in FOLDER.glob("*.md"):

@@ -11,9 +11,11 @@ import click
 
 from exactquiver.cli.interrupts import tidily
 from exactquiver.cli.output import console, jsonable, say_json
+from exactquiver.errors import Error
 
 if TYPE_CHECKING:
     from exactquiver.claims import Claim, Figure, Result, Working
+    from exactquiver.coq import Audit
 
 
 @click.command()
@@ -27,7 +29,8 @@ if TYPE_CHECKING:
     help="Also write one self-contained web page, with the working typeset.",
 )
 @click.option("--experiments", is_flag=True, help="Also run the experiments of Section 5, which take some minutes.")
-def verify(ids: tuple[str, ...], as_json: bool, page: Path | None, experiments: bool) -> None:
+@click.option("--coq", "with_coq", is_flag=True, help="Also have Coq check the theorems. The first run takes minutes.")
+def verify(ids: tuple[str, ...], as_json: bool, page: Path | None, experiments: bool, with_coq: bool) -> None:
     """Check the theorems and examples of the paper and the slides.
 
     With no ID, list every claim and its verdict. With IDs, such as thm-4.3 or ex-F.4-gap, show their working too.
@@ -43,11 +46,12 @@ def verify(ids: tuple[str, ...], as_json: bool, page: Path | None, experiments: 
     chosen = list(dict.fromkeys(asked + (claims.EXPERIMENTS if experiments else ())))
     if page:
         file.require_writable(page)
+    audit = _audit() if with_coq else None
     report = Report(console(), chosen, working=bool(ids))
     results = []
     for number, claim in enumerate(chosen, start=1):
         with _progress(claim, number, len(chosen)):
-            results.append(claim.run())
+            results.append(_confirmed(claim.run(), audit))
         if not as_json:
             report.add(results[-1])
     if as_json:
@@ -62,6 +66,25 @@ def verify(ids: tuple[str, ...], as_json: bool, page: Path | None, experiments: 
     surprises = {status for result in results for status in result.surprises}
     if surprises:
         sys.exit(3 if surprises == {"undecided"} else 1)
+
+
+def _audit() -> Audit:
+    from exactquiver import coq
+
+    audit = coq.audit(lambda done, total, name: click.echo(f"Coq: {done} of {total}, {name}", err=True))
+    when = "in an earlier run, on the same sources" if audit.cached else "just now"
+    click.echo(f"{len(audit.theorems)} theorems were checked {when}. {audit.version}", err=True)
+    return audit
+
+
+def _confirmed(result: Result, audit: Audit | None) -> Result:
+    if audit is None:
+        return result
+    if checked := audit.of(result.claim.id):
+        return result.with_coq(*checked)
+    if (result.verdict.status, result.verdict.scope) == ("proved", "all widths"):
+        raise Error(f"{result.claim.id} is claimed for all widths, but the Coq development has no theorem for it.")
+    return result
 
 
 def _progress(claim: Claim, number: int, total: int) -> contextlib.AbstractContextManager[Any]:

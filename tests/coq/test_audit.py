@@ -1,11 +1,16 @@
 """The audit, on a development of one theorem and on ours."""
 
+import json
+import re
 import shutil
+from functools import partial
 
 import pytest
+from click.testing import CliRunner
 
 import exactquiver as eq
 from exactquiver import coq
+from exactquiver.cli import main
 from exactquiver.coq import sources
 
 needs_coq = pytest.mark.skipif(not shutil.which("coqc"), reason="Coq is not installed")
@@ -71,3 +76,43 @@ def test_a_missing_coq_is_named_with_the_line_that_installs_it(tmp_path, monkeyp
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(eq.Error, match="apt-get install"):
         coq.audit()
+
+
+def test_our_statements_are_the_recorded_ones_and_cover_every_claim_for_all_widths():
+    ours = sources.read(sources.THEORIES)
+    sources.require_unchanged(sources.THEORIES, ours)
+    assert {"thm_4_3", "thm_4_7", "thm_B_2", "lem_3_1", "wide_gradient", "examples"} <= sources.theorems(ours).keys()
+    assert not [name for name, text in ours.items() if re.search(r"\b(Admitted|admit|Axiom|Parameter)\b[. ]", text)]
+
+
+def verify(*arguments):
+    return CliRunner().invoke(main, ["verify", "--coq", *arguments])
+
+
+def test_verify_without_coq_is_status_2(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = verify("eq-3.1")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "apt-get install" in result.stderr
+
+
+@needs_coq
+@pytest.mark.parametrize(
+    ("name", "proof", "status"),
+    [("eq_3_1", PROOF, 0), ("thm_1", PROOF, 2), ("eq_3_1", PROOF.split("Proof.")[0] + "Admitted.", 2)],
+)
+def test_verify_needs_a_whole_proof_of_each_claim_for_all_widths(tmp_path, monkeypatch, name, proof, status):
+    folder = development(tmp_path, STATEMENT.replace("thm_1", name), proof.replace("thm_1", name))
+    monkeypatch.setattr(coq, "audit", partial(coq.audit, folder=folder))
+    result = verify("eq-3.1", "--json")
+    assert result.exit_code == status
+    assert status or "coq" in json.loads(result.stdout)[0]["checked_by"]
+
+
+@needs_coq
+def test_verify_fails_if_one_of_our_statements_is_weakened_to_true(tmp_path, monkeypatch):
+    folder = shutil.copytree(sources.THEORIES, tmp_path / "theories")
+    path = folder / sources.theorems(sources.read(folder))["thm_4_7"][0]
+    path.write_text(re.sub(r"(Definition thm_4_7_statement)", r"\1 := True.\nDefinition unused", path.read_text()))
+    monkeypatch.setattr(coq, "audit", partial(coq.audit, folder=folder))
+    assert verify("thm-4.7").exit_code == 2
