@@ -1,11 +1,11 @@
 (* The loss of a radial network, and the backward sweep that the library runs for its gradient.
 
-   problem              the activations, a choice of their Jacobians, the samples and the cost     Section 4.3
+   problem              the activations, a choice of their Jacobians, the samples and the cost     Section 3.4
    parameters R n       weights and shifts, or a gradient with respect to them                     Appendix H
    p =p p'              equal weights and equal shifts
    on_weights f p       f applied to the weights of p, with the shifts unchanged
    inner G Z            the inner product of two representations
-   loss P p             the total cost of the samples                                              Section 4.3
+   loss P p             the total cost of the samples                                              Section 3.4
    placed u j           a column at one vertex, and zero at the others
    against_quiver       a definition by recursion against the edges
    pullback             the transposed Jacobian of an activation

@@ -35,6 +35,13 @@ Proof. by move=> F G; apply: is_deriveB. Qed.
 Lemma tangentM f g a b : tangent f a -> tangent g b -> tangent (fun x => f x * g x) (f 0 * b + g 0 * a).
 Proof. by move=> F G; apply: (is_deriveM F G). Qed.
 
+(* Lines. *)
+Lemma tangent_line a b : tangent (fun x => a + x * b) b.
+Proof.
+apply: (tangent_eq (tangentD (tangent_cst a) (tangentM (is_derive_id _ _) (tangent_cst b)))) => //.
+by rewrite mul0r !add0r mulr1.
+Qed.
+
 (* The chain rule. *)
 Lemma tangent_comp g f a b : has_derivative g (f 0) b -> tangent f a -> tangent (fun x => g (f x)) (b * a).
 Proof. by move=> G F; apply: (is_derive1_comp G F). Qed.

@@ -83,20 +83,24 @@ Qed.
 
 End Identities.
 
+(* The plain optimiser, on a decomposition. *)
 Theorem thm_4_7 : thm_4_7_statement.
 Proof. by move=> R q n m W Q V U red dec; apply: (identities_plain (decomposition_splitting red dec)). Qed.
 
+(* Any equivariant optimiser, on a decomposition. *)
 Theorem equivariant_descent : equivariant_descent_statement.
 Proof.
 by move=> R q n m W Q V U red dec o P eta t k; apply: (identities_general (decomposition_splitting red dec)).
 Qed.
 
+(* Momentum is equivariant. *)
 Theorem sec_6_momentum : sec_6_momentum_statement.
 Proof.
 move=> R q n m W Q V U red dec P beta eta t k.
 exact: (equivariant_descent red dec P eta t k (momentum_equivariant beta)).
 Qed.
 
+(* Q carries the penalised gradient, so the first identity stands. *)
 Theorem sec_6_l2 : sec_6_l2_statement.
 Proof.
 move=> R q n m W Q V U red /(decomposition_splitting red) splits P kappa eta t k.
@@ -105,6 +109,7 @@ have orth := split_orthogonal splits; rewrite /first_identity -!train_plain.
 by apply: (first_general W _ _ _ orth (@plain_equivariant R)) => p p'; apply: penalised_turned.
 Qed.
 
+(* A factorised morphism is a splitting. Its inclusions are isometries, since inc = Q^T al. *)
 Theorem thm_I_11 : thm_I_11_statement.
 Proof.
 move=> R q n m W V al Q [[iso visible] com] [orth factor].
@@ -119,12 +124,14 @@ rewrite mulmxBl -{1}factor com factor /push /pad /push !mulmxA.
 by rewrite (isometryKr _ (orth.1 _)) (isometryKr _ (fr.1 _)) subrr.
 Qed.
 
+(* The shifts have been parameters all along. *)
 Theorem thm_H_4 : thm_H_4_statement.
 Proof.
 move=> R q n m W red; have [Q [V [U [dec same]]]] := (conj_G_17 R n).2 m W red.
 by exists Q, V, U; split; [exact: dec|exact: same|exact: (identities_plain (decomposition_splitting red dec))].
 Qed.
 
+(* No step needed a bias, so only the widths are new. *)
 Theorem prop_H_1 : prop_H_1_statement.
 Proof.
 move=> R q L layer n no_bias; have [m red] := reduced_exists n.

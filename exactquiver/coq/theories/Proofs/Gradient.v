@@ -2,8 +2,8 @@
    the backward sweep is the adjoint of that recursion. Then the squared error as an example. *)
 From mathcomp Require Import all_ssreflect all_algebra.
 From mathcomp Require Import boolp classical_sets functions reals topology normedtype derive realfun.
-From ExactQuiver Require Import Definitions.Derivatives Statements.Gradient.
-From ExactQuiver Require Import Proofs.Basics Proofs.Backward Proofs.Adjoint Proofs.Calculus.
+From ExactQuiver Require Import Definitions.Derivatives Definitions.Layers Statements.Gradient.
+From ExactQuiver Require Import Proofs.Basics Proofs.Layers Proofs.Backward Proofs.Adjoint Proofs.Calculus.
 Set Implicit Arguments. Unset Strict Implicit. Unset Printing Implicit Defensive.
 Import GRing.Theory Num.Theory Order.Theory numFieldNormedType.Exports.
 Local Open Scope ring_scope.
@@ -45,8 +45,33 @@ Qed.
 
 End Curve.
 
+(* Any curve through p is such a curve. *)
+Lemma backprop_is_gradient (R : realType) (q : quiver) (P : problem R q) n (p : parameters R n) :
+  true_derivatives P p -> is_gradient P p (backprop P p).
+Proof. by move=> true_at_p c d start; rewrite -start in true_at_p *; apply: loss_tangent. Qed.
+
+(* A line is a curve. *)
 Theorem gradient : gradient_statement.
-Proof. by move=> R q P n p true_at_p c d start; rewrite -start in true_at_p *; apply: loss_tangent. Qed.
+Proof.
+move=> R q P n p /backprop_is_gradient along G; split=> [|d fixed]; first exact: along.
+apply: along => [||i x /fixed /= ->]; last by rewrite mulr0 addr0.
+  case: p {G} => W t; congr Parameters; last by apply: funext => i; rewrite mul0r addr0.
+  by do 2 apply: functional_extensionality_dep => ?; rewrite scale0r addr0.
+split=> [i e k l|i]; last exact: tangent_line.
+by apply: (tangent_eq (tangent_line (weight p i e k l) (weight d i e k l))) => // x; rewrite !mxE.
+Qed.
+
+(* With biases of 1 and no other weights, every sum on the neural quiver is a column of ones. *)
+Lemma biases_only (R : rcfType) (q : quiver) (n : q -> nat) L layer bias :
+    neural_quiver L layer bias -> n bias = 1%N -> (forall i, 0 < n i)%N ->
+  exists W : weights R n, forall h t x i, x bias 0%N = 1 -> ~~ is_source i -> presum W (value h W t x) i != 0.
+Proof.
+move=> is_neural bias1 wide; have [_ _ onto] := affine_isomorphism R n is_neural.
+have [W layers] := onto (fun k => row_mx (const_mx 1) 0); exists W => h t x _ x1 /(chain_target is_neural)[k lt ->].
+have source : is_source bias by case: is_neural => _ _ -> //; rewrite !inE eqxx orbT.
+rewrite (affine_presum is_neural) // layers // mul_row_col mul0mx addr0 valueE source bias1.
+by apply/eqP => /matrixP/(_ (Ordinal (wide _)) 0); rewrite !mxE big_ord1 !mxE x1 mulr1 => /eqP; rewrite oner_eq0.
+Qed.
 
 Section SquaredError.
 Variables (R : realType) (q : quiver) (n : q -> nat) (N : nat) (x : 'I_N -> q -> nat -> R) (y : 'I_N -> nat -> R).
@@ -86,15 +111,25 @@ move=> h0 s; split=> [|i _ r]; first exact: squared_cost.
 by case: ifPn => [_|]; [apply: squared_at_origin|apply: squared_off_origin].
 Qed.
 
+(* With any shifts, they hold where no sum is the zero vector. *)
+Lemma squared_nonzero trained (p : parameters R n) (P := squared_error h h' trained x y) :
+  (forall s i, ~~ is_source i -> sum_at P p s i != 0) -> true_derivatives P p.
+Proof.
+move=> nonzero s; split=> [|i enters r]; first exact: squared_cost.
+have r0 : r != 0 by apply: contra_neq (nonzero s i enters); apply: length_eq0.
+by rewrite (negbTE r0); apply: squared_off_origin.
+Qed.
+
 End SquaredError.
 
+(* The lemmas above, collected. *)
 Theorem descent_examples : descent_examples_statement.
 Proof.
-move=> R q n N x y; split=> [h h' trained p P dh nonzero s|]; last split=> [h h' W P dh|W P p].
-- split=> [|i enters r]; first exact: squared_cost.
-  have r0 : r != 0 by apply: contra_neq (nonzero s i enters); apply: length_eq0.
-  by rewrite (negbTE r0); apply: squared_off_origin.
-- exact: squared_everywhere.
-- apply/gradient/squared_everywhere => [i r|i]; first exact: derivative_squash.
-  by rewrite expr0n mul0r.
+move=> R q n N x y; split=> [h h' trained p P dh|]; first exact: squared_nonzero.
+split=> [L layer bias is_neural bias1 x1 wide|].
+  have [W nonzero] := biases_only R is_neural bias1 wide; exists W => h h' t dh.
+  by apply: (squared_nonzero dh) => s i; apply/nonzero/x1.
+split=> [h h' W P dh|W P p]; first exact: squared_everywhere.
+apply/backprop_is_gradient/squared_everywhere => [i r|i]; first exact: derivative_squash.
+by rewrite expr0n mul0r.
 Qed.

@@ -42,6 +42,7 @@ Qed.
 
 End Interpolation.
 
+(* In both cases the inclusions are a morphism. *)
 Theorem lem_F_7 : lem_F_7_statement.
 Proof.
 move=> R q P n m t widths.
@@ -52,6 +53,7 @@ split=> [V|T /(top_left_commutes fr) com]; first exact/losses/commutes_push.
 by split; [apply: losses|apply: (backprop_projected P fr (p := Parameters T t))].
 Qed.
 
+(* T is the projected gradient at Q^-1.W, which Q carries to W. *)
 Theorem rem_F_6 : rem_F_6_statement.
 Proof.
 move=> R q P n m W Q t orth; have start : carried Q (Parameters W t) (Parameters (pull Q W) t).
@@ -65,6 +67,7 @@ move: (backprop P _) (backprop P _) => G' G [/= turned shifts]; exists (Pr m (we
   by rewrite -[W i e](push_pull W e orth) /push mulmxBr mulmxBl -scalemxAr -scalemxAl.
 Qed.
 
+(* B is not a morphism of the weights. But it carries the forward sweep, and is a morphism of their transposes. *)
 Theorem wide_gradient : wide_gradient_statement.
 Proof.
 move=> R q n m k W V al B [fr_al com] fr contains closed P t.

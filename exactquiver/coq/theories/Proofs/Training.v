@@ -91,7 +91,7 @@ Lemma lifts0 p p' : lifts (fun i e => 0) p p' <-> carried p p'.
 Proof. by split; case=> sum shifts; split=> // i e; rewrite sum /= addr0. Qed.
 
 (* The general theorem. The induction also carries every gradient so far. *)
-Theorem train_lifts o eta U F F' : equivariant o -> (forall i, isometry (al i)) ->
+Lemma train_lifts o eta U F F' : equivariant o -> (forall i, isometry (al i)) ->
     (forall p p', lifts U p p' -> carried (F p) (F' p')) ->
   forall k p p', lifts U p p' -> lifts U (train o eta F k p) (train o eta F' k p').
 Proof.

@@ -25,7 +25,7 @@ Definition thm_4_7_statement : Prop :=
       iter k (gamma_proj m P eta) (Parameters (pull Q W) t)
       =p on_weights (fun V' i e => pad n V' i e + pull Q U i e) (iter k (gamma P eta) (Parameters V t)).
 
-(* The widths m need not be the reduced ones, and V need not be triangular. *)
+(* The widths m need not be the reduced ones, nor V triangular. Q^-1.W = V + Q^-1.U is the second identity at k = 0. *)
 Definition thm_I_11_statement : Prop :=
   forall (R : rcfType) (q : quiver) (n m : q -> nat) (W : weights R n) (V : weights R m) al Q,
     isometric_morphism al V W -> factorises Q al ->
