@@ -57,6 +57,7 @@ class Signature:
                 raise Error(f"{name!r} can't be the name of a matrix or function")
         self.calls: dict[str, tuple[str, list[Polynomial]]] = {}  # the function and arguments behind a letter
         self.work = 0
+        self._atoms = {name: Value(atom(name, shape)) for name, shape in self.matrices.items()}
 
     def value(self, tree: Node, facts: Mapping[str, Value]) -> Value:
         """A formula, expanded. Of an equation it is the left side less the right."""
@@ -89,7 +90,7 @@ class Signature:
             case "identity":
                 result = Value(constant(Fraction(1), node.label))
             case "name" if node.label in self.matrices:
-                result = Value(atom(node.label, self.matrices[node.label]))
+                result = self._atoms[node.label]
             case "fact" if node.label in facts:
                 result = facts[node.label]
             case "call" if node.label in self.functions:

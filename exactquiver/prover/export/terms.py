@@ -11,7 +11,7 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from exactquiver import kernel
-from exactquiver.kernel import SCALAR, Shape
+from exactquiver.kernel import SCALAR, Shape, Value
 from exactquiver.prover.export.names import Names
 
 FIELD = "RR"
@@ -52,7 +52,7 @@ class Terms:
         self.numbers: dict[str, str] = {}  # Coq is slow to read a long number, so the data names each
         self.facts: dict[str, Term] = {}
         self.calls: dict[str, dict[str, Call]] = {}  # by the kernel's letter, each way in which it is written
-        self._expanded: dict[str, kernel.Value] = {}
+        self._expanded: dict[str, Value] = {}
 
     def size(self, name: str) -> str:
         """A small number stands for itself. Any other size is a variable, and so covers a large number too."""
@@ -88,7 +88,7 @@ class Terms:
         self.facts[name] = gap._replace(data=f"(gap {data})", zero=f"(Known {proof})")
         self._expanded[name] = self.expanded(tree)
 
-    def expanded(self, tree: kernel.Node) -> kernel.Value:
+    def expanded(self, tree: kernel.Node) -> Value:
         self.signature.work = 0  # the kernel has already held the certificate to its limit
         return self.signature.value(tree, self._expanded)
 
