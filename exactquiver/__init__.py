@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from exactquiver.errors import Diverged, Error, LimitError, Undecided
     from exactquiver.files import load, save
     from exactquiver.networks import Network, Pointwise, Radial, compress, error_bound
-    from exactquiver.prover import prove
+    from exactquiver.prover import prove, theorem
     from exactquiver.pytorch import from_torch
     from exactquiver.quivers import BasisChange, Decomposition, Morphism, Quiver, Representation, decompose, hom_basis
     from exactquiver.training import Loss, train
@@ -43,6 +43,7 @@ _HOMES = {
     "load": "files",
     "prove": "prover",
     "save": "files",
+    "theorem": "prover",
     "train": "training",
 }
 __all__ = [
@@ -73,6 +74,7 @@ __all__ = [
     "polynomial",
     "prove",
     "save",
+    "theorem",
     "train",
 ]
 

@@ -7,7 +7,6 @@ import json
 import re
 from pathlib import Path
 
-from exactquiver import claims
 from exactquiver.claims.markup import plain
 from exactquiver.coq import sources
 from exactquiver.prover import paper
@@ -32,8 +31,9 @@ def _statement(name: str) -> list[str]:
     return [f"**[{name}]({name}.json).** {statement.says}.", "", "```text", *equations, "```"]
 
 
-def _trusts(id: str) -> list[str]:
-    return ["- " + plain(trust).replace("*", r"\*") for trust in claims.find(id).trusts]
+def _trusts(ids: str) -> list[str]:
+    trusts = dict.fromkeys(trust for id in ids.split(",") for trust in paper.theorem(id).trusts)
+    return ["- " + plain(trust).replace("*", r"\*") for trust in trusts]
 
 
 def _symbols(_: str) -> list[str]:

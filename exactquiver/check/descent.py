@@ -39,7 +39,7 @@ def projected_descent(
     """Whether γᵏ(W) = Q·γᵏ(Q⁻¹·W) and γ_projᵏ(Q⁻¹·W) = γ_redᵏ(R) + Q⁻¹·U.
 
     For a representation, this is proved for all weights at its widths, every radial activation, shift, cost, data
-    set, rate and k; past `limits.PROOF_WEIGHTS`, for all widths, with a certificate for the induction steps.
+    set, rate and k; past `limits.PROOF_WEIGHTS`, for all widths, in the manner of `lossless`.
     For a network with a `loss` and a `rate`, the descents are run for some `steps` and compared.
     They take the optimiser's options of `train`. Under a penalty `l2=κ`, Q⁻¹·U descends on the penalty alone, which
     in plain descent makes it (1 − 2ηκ)ᵏ·Q⁻¹·U.

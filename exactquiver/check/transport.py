@@ -5,12 +5,14 @@ Each vector of the second is shown to correspond to that of the first, as a = α
 back. Then both are replaced by fresh symbols, so nothing grows from vertex to vertex. A gradient is a sum over
 samples, so one generic sample stands for all data, and a generic gradient at the output for every cost.
 
-Where the network is too large for that, the certificates for all widths take its place.
+A network that is too large for that gets the theorem for all widths, and only after the library has been run too: the
+same expansion at small widths, and the decomposition on the network's own quiver.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -18,12 +20,21 @@ import sympy as sp
 from exactquiver import limits
 from exactquiver.arithmetic import EXACT, Jacobian, Matrix, read_matrix
 from exactquiver.check.evidence import or_undecided
+from exactquiver.check.factorisation import decomposition
 from exactquiver.errors import LimitError, Undecided, require_type
 from exactquiver.networks import Parameters, Radial, backward, forward
-from exactquiver.prover import COMPRESSION, DESCENT, proved
+from exactquiver.prover import theorem
 from exactquiver.quivers import BasisChange, Representation, Vertex
 from exactquiver.training import step
 from exactquiver.verdict import Verdict
+
+_QR = "Every real matrix has a QR factorisation."
+_REFLECTIONS = "Reflections generate the orthogonal group."
+_SWEEPS = "Induction over the vertices, each of which was checked on fresh symbols."
+_STEPS = "Induction over the samples and the steps, and that the backward sweep gives the gradient."
+
+_SMALL = 1, 3, 1  # the least widths at which a network with biases is compressed
+_WIDEST_TRIED = 64  # a QR factorisation of this size takes milliseconds
 
 
 def _fresh(name: str, rows: int, columns: int = 1) -> Matrix:
@@ -148,14 +159,23 @@ def _expand(W: Representation, differentiate: bool) -> None:
         _confirm("a step of projected descent", image.stepped(True).weights, expected)
 
 
+def _for_all_widths(W: Representation, differentiate: bool, reason: str) -> Verdict:
+    """The theorem is about formulas, so it speaks for the library only if the library is seen to follow them."""
+    _expand(Representation.zeros(_SMALL), differentiate)
+    dims = {i: min(width, _WIDEST_TRIED) for i, width in W.dims.items()}
+    if not (tried := decomposition(Representation.initial(dims, quiver=W.quiver))):
+        raise Undecided(f"the library's decomposition of random weights is wrong: {tried.reason}")
+    return replace(theorem("thm-4.7" if differentiate else "thm-4.3").verdict(), reason=reason)
+
+
 def prove(W: Representation, differentiate: bool, reason: str) -> Verdict:
     """Theorem 4.3, or if `differentiate` Theorem 4.7: by expansion at W's widths, or past a limit for all widths."""
     require_type(W, Representation, "W")
     try:
         _expand(W, differentiate)
     except LimitError:
-        return proved(DESCENT if differentiate else COMPRESSION, reason)
-    return Verdict("proved", "all weights", reason)
+        return _for_all_widths(W, differentiate, reason)
+    return Verdict("proved", "all weights", reason, trusts=(_QR, _REFLECTIONS, _SWEEPS, *[_STEPS] * differentiate))
 
 
 @or_undecided
@@ -164,7 +184,8 @@ def lossless(W: Representation) -> Verdict:
 
     It shows that Q·T has the function of T's top left blocks, for every orthogonal Q and every T in the
     interpolating space. That all weights have this form is the existence of QR factorisations, which is trusted.
-    Past `limits.PROOF_WEIGHTS` the verdict is the theorem for all widths, with a certificate for its induction steps.
+    Past `limits.PROOF_WEIGHTS` the verdict is that of `theorem("thm-4.3")`, if the library also passes the expansion
+    at small widths and decomposes random weights on W's quiver.
 
     >>> lossless(Representation.zeros((1, 3, 1))).scope
     'all weights'

@@ -1,7 +1,8 @@
 """The catalogue of claims behind `exactquiver verify`.
 
 A claim is a short function of the public interface under the `claim` decorator. To add one, write it in the module of
-its topic and give it a place in `catalogue.SECTIONS`. A theorem for all widths names its steps in `prover.paper`.
+its topic and give it a place in `catalogue.SECTIONS`. A theorem for all widths is stated and proved in
+`prover.paper`, and its claim has the `theorem` decorator.
 
 In statements, corrections, labels and trusts, put each formula between dollar signs, in the notation of certificates
 and of `str` on a SymPy polynomial (not LaTeX). The terminal and `--json` show it as typed, and `--report` typesets it.

@@ -12,10 +12,7 @@ from exactquiver.claims.claim import claim
 from exactquiver.claims.linear import eta
 from exactquiver.claims.working import Working
 
-TRUSTS = (
-    "Induction over the steps. A shift has the same gradient on both sides, and so the same moments.",
-    "What the claim thm-4.7 trusts.",
-)
+TRUSTS = ("Induction over the steps. A shift has the same gradient on both sides, and so the same moments.",)
 
 # In order: beta_1, 1 - beta_1, beta_2, 1 - beta_2, the bias corrections of any one step, and epsilon.
 SETTINGS = (*sp.symbols("b1 c1 b2 c2 k1 k2", nonnegative=True), sp.Symbol("epsilon", positive=True))
@@ -42,9 +39,11 @@ def step(state: State, g: eq.Representation, rate: Any = eta, settings: tuple[An
     return State(state.W - rate * _entrywise(lambda x, y: k1 * x / (sp.sqrt(k2 * y) + epsilon), m, v), m, v)
 
 
-def _any_state(W: eq.Representation) -> tuple[State, eq.Representation]:
+def _any_state(work: Working, W: eq.Representation) -> tuple[State, eq.Representation]:
     """Arbitrary moments for these weights, and an arbitrary gradient."""
     m, root, g = (eq.Representation.symbolic(W.dims, quiver=W.quiver, prefix=name) for name in "msg")
+    for generic in m, root, g:
+        work.for_all(generic, show=False)
     return State(W, m, _entrywise(lambda x: x**2, root)), g
 
 
@@ -89,7 +88,7 @@ def symmetry(work: Working) -> None:
     W = chain(1, 3, 1).symbolic()
     corrected.for_all(W)
     corrected.check("The gradient commutes with every orthogonal $Q$", eq.check.projected_descent(W))
-    state, g = _any_state(W)
+    state, g = _any_state(corrected, W)
     after = step(state, g)
     swaps = {f"The swap of {k + 1} and {k + 2}": sp.eye(3).permute_rows([[k, k + 1]]) for k in range(2)}
     for name, matrix in (swaps | {"A change of sign": sp.diag(-1, 1, 1)}).items():
@@ -113,7 +112,7 @@ def projected(work: Working) -> None:
         work.check(label, eq.check.projected_descent(W))
         n, R = W.dims, W.truncated()
         U = W.projected() - R.padded(n)
-        small, g = _any_state(R)
+        small, g = _any_state(work, R)
         start, end = (State(x.W.padded(n) + U, x.m.padded(n), x.v.padded(n)) for x in (small, step(small, g)))
         work.show("Let the moments be those of the reduced run, padded, as they are when both are zero")
         _same(work, "A step keeps this form, with the same $U$", step(start, g.padded(n)), end)

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import wraps
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import exactquiver as eq
 from exactquiver.claims.markup import plain
 from exactquiver.claims.working import Working
+from exactquiver.prover import THEOREMS
 
 
 @dataclass(frozen=True)
@@ -139,3 +141,17 @@ def claim(
     'proved'
     """
     return lambda decide: Claim(id, statement, decide, expected, expected_correction, trusts, our_reading)
+
+
+def theorem(id: str) -> Callable[[Callable[[Working], None]], Claim]:
+    """Make a `Claim` of `eq.theorem(id)`, in the theorem's own words. The function adds cross-checks of the library."""
+
+    def made(cross_check: Callable[[Working], None]) -> Claim:
+        @wraps(cross_check)
+        def decide(work: Working) -> None:
+            work.certify(eq.theorem(id))
+            cross_check(work)
+
+        return claim(id, THEOREMS[id].statement)(decide)
+
+    return made

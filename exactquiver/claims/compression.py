@@ -3,11 +3,10 @@
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims import oracles, trusts
+from exactquiver.claims import oracles
 from exactquiver.claims.architectures import EXPANDED, SKIP, Architecture, branches, chain, skip
-from exactquiver.claims.claim import claim
+from exactquiver.claims.claim import claim, theorem
 from exactquiver.claims.working import Working
-from exactquiver.prover import COMPRESSION
 
 
 def cross_check_decompose(work: Working, symbolic: Architecture, deficient: Architecture) -> None:
@@ -22,28 +21,16 @@ def cross_check_decompose(work: Working, symbolic: Architecture, deficient: Arch
         work.cross_check(f"decompose {label}", eq.Verdict.all(verdicts))
 
 
-@claim(
-    "thm-4.3",
-    "Any weights split as $W = Q*R + U$, with $Q$ orthogonal and $R$ of the reduced widths and triangular at the "
-    "hidden layers, so that $R$ computes the same function as $W$ under all radial activations.",
-    trusts=trusts.COMPRESSION,
-)
+@theorem("thm-4.3")
 def theorem_4_3(work: Working) -> None:
-    work.certify(*COMPRESSION)
     for architecture in EXPANDED:
         work.cross_check(f"all weights of {architecture}, entry by entry", eq.check.lossless(architecture.zeros()))
     cross_check_decompose(work, symbolic=chain(1, 3, 1), deficient=chain(1, 6, 7, 1))
     oracles.compression(work)
 
 
-@claim(
-    "conj-G.17",
-    "The splitting $W = Q*R + U$, with $R$ computing the same function as $W$, exists on every neural-adapted quiver. "
-    "The paper leaves this open; no priority is claimed for the proof.",
-    trusts=trusts.COMPRESSION,
-)
+@theorem("conj-G.17")
 def conjecture_g17(work: Working) -> None:
-    work.certify(*COMPRESSION)
     cross_check_decompose(work, symbolic=skip(1, 3, 1, 1), deficient=SKIP)
     cross_check_decompose(work, symbolic=branches(3, 1, 1), deficient=branches(3, 5, 7))
     oracles.compression_on_any_quiver(work)

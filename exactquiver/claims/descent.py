@@ -5,12 +5,11 @@ from typing import Any
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims import oracles, trusts
+from exactquiver.claims import oracles
 from exactquiver.claims.architectures import EXPANDED, SKIP, chain, skip
-from exactquiver.claims.claim import claim
+from exactquiver.claims.claim import theorem
 from exactquiver.claims.compression import cross_check_decompose
 from exactquiver.claims.working import Working
-from exactquiver.prover import DESCENT, GRADIENT
 
 SAMPLES = [[1], [-2]], [[2], [1]]
 RATE = sp.Rational(1, 10)
@@ -30,14 +29,8 @@ def _cross_check_training(work: Working, label: str, net: eq.Network) -> None:
     work.cross_check(f"two steps on {label}", eq.check.projected_descent(net, eq.Loss(*SAMPLES), rate=RATE, steps=2))
 
 
-@claim(
-    "thm-4.7",
-    "For every $k$, $k$ steps of gradient descent commute with $Q$, and $k$ projected steps from $Q^-1*W$ give the "
-    "result of $k$ plain steps from $R$, plus $Q^-1*U$. This holds on every neural-adapted quiver, for any cost.",
-    trusts=trusts.DESCENT,
-)
+@theorem("thm-4.7")
 def theorem_4_7(work: Working) -> None:
-    work.certify(*DESCENT)
     for architecture in EXPANDED:
         verdict = eq.check.projected_descent(architecture.zeros())
         work.cross_check(f"all weights of {architecture}, entry by entry", verdict)
@@ -45,13 +38,8 @@ def theorem_4_7(work: Working) -> None:
     oracles.descent(work)
 
 
-@claim(
-    "prop-F.2",
-    "$Q^-1*W = R + Q^-1*U$ lies in the interpolating space, and $R$ is its top left blocks.",
-    trusts=trusts.COMPRESSION,
-)
+@theorem("prop-F.2")
 def proposition_f2(work: Working) -> None:
-    work.certify("qr-sweep", "splitting", "interpolation", "turning")
     for label, W in ("random weights", SKIP.random()), ("layers of rank one", SKIP.rank_one()):
         d = eq.decompose(W)
         T = d.Q.inverse() @ W
@@ -60,14 +48,8 @@ def proposition_f2(work: Working) -> None:
     oracles.projection(work)
 
 
-@claim(
-    "lem-F.7",
-    "Padding with zeros keeps the loss. So does cutting interpolating weights down to their top left blocks, and "
-    "their projected gradient is the padded gradient of those blocks.",
-    trusts=trusts.GRADIENT,
-)
+@theorem("lem-F.7")
 def lemma_f7(work: Working) -> None:
-    work.certify("padding", "truncation", *GRADIENT)
     T, loss = skip(1, 3, 6, 1).random().projected(), eq.Loss(*SAMPLES)
     R = T.truncated()
     wide, narrow = loss.gradient(rational(T)), loss.gradient(rational(R))
@@ -76,36 +58,24 @@ def lemma_f7(work: Working) -> None:
     work.cross_check("their gradient", eq.check.equal(wide.weights.projected(), narrow.weights.padded(T.dims)))
 
 
-@claim(
-    "rem-F.6",
-    "A projected step from $Q^-1*W$, carried back by $Q$, is a step of gradient descent from $W$ with the gradient "
-    "projected orthogonally on $Q$ times the interpolating space.",
-    trusts=(*trusts.GRADIENT, "The inner product of two matrices is the trace of $A*B'$, and $tr(A*B) = tr(B*A)$."),
-)
+@theorem("rem-F.6")
 def remark_f6(work: Working) -> None:
-    work.certify("qr-sweep", "turning", *GRADIENT, "original-basis", "orthogonal-projection")
     W = chain(1, 3, 4, 1).random()
     Q, G = eq.decompose(W).Q, eq.Loss(*SAMPLES).gradient(rational(W)).weights
     expected = W - RATE * (Q @ (Q.inverse() @ G).projected())
     work.cross_check("a step of train on (1,3,4,1)", eq.check.equal(trained(W, steps=1, projected=True), expected))
 
 
-@claim("prop-H.1", "Theorems 4.3 and 4.7 hold without biases, at the no-bias reduced widths.", trusts=trusts.DESCENT)
+@theorem("prop-H.1")
 def proposition_h1(work: Working) -> None:
     work.show("The steps hold on any neural-adapted quiver, and none needs an edge from a bias vertex")
-    work.certify(*DESCENT)
     cross_check_decompose(work, symbolic=chain(2, 3, 1, bias=False), deficient=chain(3, 5, 2, 6, 3, bias=False))
     _cross_check_training(work, "no-bias (1,3,1), exactly", rational(chain(1, 3, 1, bias=False).random()))
     oracles.no_bias(work)
 
 
-@claim("thm-H.4", "Theorems 4.3 and 4.7 hold when each radial activation has a trainable shift.", trusts=trusts.DESCENT)
+@theorem("thm-H.4")
 def theorem_h4(work: Working) -> None:
-    work.show(
-        "$lam$, $mu$ and $nu$ are unknown functions of $|v|^2$ and the shift $t$. Equal gradients $e$ keep the shifts "
-        "equal"
-    )
-    work.certify(*DESCENT)
     W = chain(1, 6, 7, 1).random()
     work.cross_check("decompose (1,6,7,1)", eq.check.decomposition(W, eq.decompose(W)))
     s, t = sp.symbols("s t", real=True)
@@ -126,38 +96,21 @@ def _cross_check_identities(work: Working, decay: Any, **options: Any) -> None:
     work.cross_check("the second", eq.check.equal(trained(W, projected=True, **options), expected))
 
 
-_BEFORE_THE_STEP = tuple(name for name in DESCENT if name != "step")
-
-
-@claim("sec-6-momentum", "Descent with momentum, from rest, satisfies both identities of 4.7.", trusts=trusts.DESCENT)
+@theorem("sec-6-momentum")
 def momentum(work: Working) -> None:
-    work.certify(*_BEFORE_THE_STEP, "momentum")
     _cross_check_identities(work, decay=1, momentum="1/2")
     oracles.momentum(work)
 
 
-@claim(
-    "sec-6-l2",
-    "With a penalty $kappa*|W|^2$ the first identity of 4.7 holds, and the second with $(1 - 2*eta*kappa)^k*Q^-1*U$.",
-    trusts=trusts.DESCENT,
-)
+@theorem("sec-6-l2")
 def penalty(work: Working) -> None:
-    work.certify(*_BEFORE_THE_STEP, "penalty")
     kappa = sp.Rational(1, 3)
     _cross_check_identities(work, decay=(1 - 2 * RATE * kappa) ** 2, l2=kappa)
     oracles.penalty(work)
 
 
-@claim(
-    "wide-gradient",
-    "Let the orthonormal columns of $B_j$ span the image of $alpha_j$ and that of $W'*B_i$ for each edge $j -> i$, "
-    "with $B = I$ at the sources and the output. Then the gradient at $W$ is $B*G*B'$, where $G$ is the gradient at "
-    "$B'*W*B$, and the shifts' gradients are equal. This is not in the paper.",
-    trusts=trusts.DESCENT,
-)
+@theorem("wide-gradient")
 def wide_gradient(work: Working) -> None:
-    work.certify("qr-sweep", "incoming-edge", "activation", "output")
-    work.certify("small-morphism", "small-forward", "small-jacobian", "small-edge")
     loss = eq.Loss(*SAMPLES)
     for architecture in chain(1, 8, 8, 1), skip(1, 12, 9, 1):
         for label, W in ("random weights", architecture.random()), ("layers of rank one", architecture.rank_one()):

@@ -5,11 +5,9 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import chain
-from exactquiver.claims.claim import claim
-from exactquiver.claims.layers import as_layer, generic, inc
+from exactquiver.claims.claim import claim, theorem
+from exactquiver.claims.layers import inc
 from exactquiver.claims.working import Working
-
-r, theta = sp.symbols("r theta", real=True)
 
 
 def complete_qr(V: sp.Matrix) -> tuple[sp.Matrix, sp.Matrix]:
@@ -18,44 +16,9 @@ def complete_qr(V: sp.Matrix) -> tuple[sp.Matrix, sp.Matrix]:
     return d.Q[1], d.R.layers[0]
 
 
-def rotation(size: int, j: int, i: int) -> sp.Matrix:
-    """The rotation by -theta in the plane of the coordinates j and i."""
-    G = sp.eye(size)
-    G[j, j], G[j, i], G[i, j], G[i, i] = sp.cos(theta), sp.sin(theta), -sp.sin(theta), sp.cos(theta)
-    return G
-
-
-def _eliminate(work: Working, n: int, m: int) -> None:
-    """Givens' elimination. It divides by nothing, so no rank and no zero pivot is a special case."""
-    M = generic("a", n, m)
-    work.for_all(as_layer(M))
-    cleared = []
-    for i, j in [(row, column) for column in range(m) for row in range(column + 1, n)]:
-        polar, G = M.copy(), rotation(n, j, i)
-        polar[j, j], polar[i, j] = r * sp.cos(theta), r * sp.sin(theta)
-        cleared.append((i, j))
-        turned = G * polar
-        work.equal(f"A rotation of rows {j + 1} and {i + 1} is orthogonal", G.T * G, sp.eye(n), show=False)
-        label = f"It clears entry ({i + 1}, {j + 1}), and keeps the zeros so far"
-        work.equal(label, [turned[place] for place in cleared], [0] * len(cleared), show=False)
-        M[i, j] = 0  # the other entries are arbitrary again
-    work.equal("What is left is upper triangular", M, M.upper_triangular())
-    if m <= n:
-        work.equal("It is $inc$ times a square one", M, inc(m, n) * M[:m, :], show=False)
-
-
-@claim(
-    "thm-B.2",
-    "Every real $4x2$, $3x3$ or $3x4$ matrix, of any rank, is $Q*R$ with $Q$ orthogonal and $R$ upper triangular. For "
-    "a tall one, $R$ is $inc$ times a square triangular matrix.",
-    trusts=(
-        "Polar coordinates: any two reals, zeros included, are $r*cos(theta)$ and $r*sin(theta)$.",
-        "Induction over the rotations, whose product is orthogonal.",
-    ),
-)
+@theorem("thm-B.2")
 def theorem_b2(work: Working) -> None:
     for n, m in (4, 2), (3, 3), (3, 4):
-        _eliminate(work, n, m)
         full = chain(m, n, bias=False)
         for name, W in ("rank one", full.rank_one()), ("a zero column", full.zero_column()), ("zeros", full.zeros()):
             V = W.layers[0]

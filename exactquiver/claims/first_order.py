@@ -57,7 +57,6 @@ def in_the_rate(work: Working) -> None:
         TAYLOR,
         "A map that commutes with some reflections keeps the points that they fix, and the derivative of an invariant "
         "function at such a point is invariant.",
-        "What the claim thm-4.7 trusts.",
     ),
 )
 def in_the_residual(work: Working) -> None:
@@ -78,7 +77,17 @@ def in_the_residual(work: Working) -> None:
         work.equal(
             "So the gradient at $R$ has the form of $R$, and $Pr$ doesn't change it", R.projected(), R, show=False
         )
-    work.show("The loss after $k$ plain steps from $R + U$ is invariant too, so it has no term that is linear in $U$")
+        U = W.projected() - R
+        work.equal(
+            "So an invariant linear function of $R + U$ doesn't see $U$",
+            _dot(averaged, R + U),
+            _dot(averaged, R),
+            False,
+        )
+    work.trust(
+        "The loss after $k$ plain steps from $R + U$ is invariant under the changes of sign, by induction over the "
+        "steps. So its term that is linear in $U$ is an invariant linear function."
+    )
 
     s, T = sp.Symbol("s", real=True), chain(1, 3, 4, 1).random().projected()
     R, loss = T.truncated().padded(T.dims), eq.Loss([[1], [-2]], [[2], [1]])

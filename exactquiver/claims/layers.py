@@ -7,7 +7,7 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver.claims import linear, oracles
 from exactquiver.claims.architectures import branches, chain, skip
-from exactquiver.claims.claim import claim
+from exactquiver.claims.claim import claim, theorem
 from exactquiver.claims.working import Working
 
 
@@ -38,31 +38,29 @@ def _stacked(W: eq.Representation, i: Any, values: dict[Any, sp.Matrix]) -> sp.M
     return sp.Matrix.vstack(*(values[j] for j in W.quiver.incoming(i)))
 
 
-@claim(
-    "lem-3.1",
-    "A representation of the neural quiver is the same thing as an affine map $[b | A]$ for each layer, and the "
-    "correspondence is a linear isomorphism. On any quiver it is one matrix for each vertex that is not a source.",
-)
+@theorem("lem-3.1")
 def lemma_3_1(work: Working) -> None:
+    def agree(label: str, left: Any, right: Any) -> None:
+        work.cross_check(label, eq.check.equal(left, right))
+
     s = sp.Symbol("s", real=True)
     for architecture in chain(2, 3, 2), skip(1, 2, 3, 1):
         W, quiver = architecture.symbolic(), architecture.quiver
-        work.for_all(W)
-        work.equal("The layers give back $W$", eq.Representation.from_layers(W.layers, quiver=quiver), W, show=False)
+        agree("The layers give back $W$", eq.Representation.from_layers(W.layers, quiver=quiver), W)
         matrices = [generic(f"m{k}", *layer.shape) for k, layer in enumerate(W.layers)]
         V = eq.Representation.from_layers(matrices, quiver=quiver)
         for i, M in zip(quiver.targets, matrices, strict=True):
             blocks = sp.Matrix.hstack(*(V[j, i] for j in quiver.incoming(i)))
-            work.equal(f"Any matrix at ${i}$ is the blocks of its edges, side by side", blocks, M, show=False)
-            work.equal("The correspondence is linear there", (s * W + V).layer(i), s * W.layer(i) + M, show=False)
+            agree(f"Any matrix at ${i}$ is the blocks of its edges, side by side", blocks, M)
+            agree("The correspondence is linear there", (s * W + V).layer(i), s * W.layer(i) + M)
 
     W = chain(2, 3, 2).symbolic()
     for i, layer in enumerate(W.layers, 1):
         affine, x = linear.network(as_layer(layer, bias=True)), generic("x", layer.cols - 1)
-        work.equal(f"Layer {i} is the map $x -> A*x + b$", affine(x.T).T, W[i - 1, i] * x + W["bias", i])
+        agree(f"Layer {i} is the map $x -> A*x + b$", affine(x.T).T, W[i - 1, i] * x + W["bias", i])
         b = affine(0 * x.T).T
         A = affine(sp.eye(x.rows)).T - b * sp.ones(1, x.rows)
-        work.equal("Its values at 0 and at the unit vectors give back $[b | A]$", b.row_join(A), layer, show=False)
+        agree("Its values at 0 and at the unit vectors give back $[b | A]$", b.row_join(A), layer)
     oracles.layers(work)
 
 
@@ -74,6 +72,7 @@ def lemma_e6(work: Working) -> None:
     for m, n in (1, 1), (1, 3), (2, 5), (3, 3), (4, 2):
         A, v = generic("a", n, m), generic("v", m)
         work.for_all(as_layer(A))
+        work.for_all(as_layer(v), show=False)
         work.equal(f"$ext*A = diag(1, A)*ext$ for a ${n}x{m}$ matrix", ext(A * v), sp.diag(1, A) * ext(v), show=False)
         if m <= n:
             work.equal(f"$ext*inc = inc*ext$, {m} to {n}", ext(inc(m, n) * v), inc(m + 1, n + 1) * ext(v), show=False)
@@ -137,6 +136,7 @@ def proposition_d5(work: Working) -> None:
     v, W = generic("v", 3), chain(1, 3, 1).symbolic()
     loss = eq.Loss([["x"]], [["y"]], cost=lambda f, y: sp.Function("C")(f[0], y[0]))
     radial = eq.Radial(sp.Function("h"))
+    work.for_all(as_layer(v), show=False)
     for name, Q in linear.orthogonal_generators(3):
         work.equal(f"A radial map commutes with {name}, which keeps lengths", (Q * v).dot(Q * v), v.dot(v), False)
     Q = eq.BasisChange({1: sp.Matrix([[1, 2, 2], [2, 1, -2], [-2, 2, -1]]) / 3})

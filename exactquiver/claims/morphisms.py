@@ -3,12 +3,11 @@
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims import oracles, trusts
+from exactquiver.claims import oracles
 from exactquiver.claims.architectures import SKIP, chain
-from exactquiver.claims.claim import claim
+from exactquiver.claims.claim import theorem
 from exactquiver.claims.descent import RATE, SAMPLES, rational, trained
 from exactquiver.claims.working import Working
-from exactquiver.prover import BOTH_MORPHISMS, FORWARD, GRADIENT
 
 
 def _not_from_qr() -> eq.Morphism:
@@ -25,41 +24,28 @@ def _cross_check_isometric(work: Working, label: str, alpha: eq.Morphism) -> Non
     work.cross_check(label, eq.Verdict.all(verdicts))
 
 
-@claim("lem-I.3", "Isometric morphisms compose, and are injective at every vertex.")
+@theorem("lem-I.3")
 def lemma_i3(work: Working) -> None:
-    work.certify("composition", "injection")
     second = _not_from_qr()
     _cross_check_isometric(work, "a composite into (1,3,1)", second @ eq.decompose(second.source).morphism)
     oracles.morphisms(work)
 
 
-@claim(
-    "rem-I.6",
-    "Where an isometric morphism is square, it is invertible, it fixes $Q$, and $U$ is zero on the edges that leave.",
-    trusts=(trusts.COMPLETION,),
-)
+@theorem("rem-I.6")
 def remark_i6(work: Working) -> None:
-    work.certify("splitting", "square-source")
     U = eq.decompose(chain(2, 5, 2, 6, 3).random()).U
     work.cross_check("$U$ after the bottleneck of (2,5,2,6,3)", eq.check.equal(U[2, 3], sp.zeros(6, 2)))
 
 
-@claim("prop-I.7", "An isometric morphism keeps the function of a radial network.", trusts=(trusts.INDUCTION,))
+@theorem("prop-I.7")
 def proposition_i7(work: Working) -> None:
-    work.certify(*FORWARD)
     alpha, x = _not_from_qr(), [[sp.Symbol("x", real=True)]]
     narrow, wide = (eq.Network(W, eq.Radial(sp.Function("h")))(x) for W in (alpha.source, alpha.target))
     work.cross_check("(1,2,1) into (1,3,1), with an undefined $h$ and a symbolic input", eq.check.equal(narrow, wide))
 
 
-@claim(
-    "thm-I.11",
-    "For any isometric morphism from $R$ to $W$, and any orthogonal factorisation $Q$ of it, $Q^-1*W$ is interpolating "
-    "and both identities of 4.7 hold.",
-    trusts=trusts.GRADIENT,
-)
+@theorem("thm-I.11")
 def theorem_i11(work: Working) -> None:
-    work.certify(*BOTH_MORPHISMS, *GRADIENT, "step")
     alpha = _not_from_qr()
     W, d = alpha.target, alpha.factorisation()
     T = d.Q.inverse() @ W
@@ -69,12 +55,7 @@ def theorem_i11(work: Working) -> None:
     work.cross_check("the second", eq.check.equal(T, trained(d.R).padded(W.dims) + d.Q.inverse() @ d.U))
 
 
-@claim(
-    "prop-I.12",
-    "Any weights receive an isometric morphism from weights of the reduced widths: $Q*inc$, from the decomposition.",
-    trusts=(*trusts.COMPRESSION, f"{trusts.COMPLETION} This is Remark I.5."),
-)
+@theorem("prop-I.12")
 def proposition_i12(work: Working) -> None:
-    work.certify("qr-sweep")
     for label, W in ("layers of rank one", SKIP.rank_one()), ("zero first columns", SKIP.zero_column()):
         _cross_check_isometric(work, f"decompose {SKIP} with {label}", eq.decompose(W).morphism)

@@ -3,9 +3,9 @@
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims import oracles, trusts
+from exactquiver.claims import oracles
 from exactquiver.claims.architectures import chain, skip
-from exactquiver.claims.claim import claim
+from exactquiver.claims.claim import theorem
 from exactquiver.claims.descent import trained
 from exactquiver.claims.working import Working
 
@@ -15,34 +15,22 @@ _SMALL = skip(1, 2, 2, 1)
 _ORTHOGONAL = sp.Matrix([[1, 2, 2], [2, 1, -2], [-2, 2, -1]]) / 3
 
 
-@claim("eq-3.1", "Change of basis at the hidden vertices is a linear group action, on any quiver.")
+@theorem("eq-3.1")
 def equation_3_1(work: Working) -> None:
-    work.certify("action")
     W = _SMALL.symbolic()
     work.cross_check(f"two changes of basis on {_SMALL}", eq.check.equal(_F @ (_E @ W), (_F @ _E) @ W))
     work.cross_check("the formula on $u -> v$", eq.check.equal((_E @ W)["u", "v"] * _E["u"], _E["v"] * W["u", "v"]))
     oracles.action(work)
 
 
-@claim(
-    "prop-C.2",
-    "An orthogonal map that keeps a loss commutes with its gradient, and with any number of steps of descent.",
-    trusts=(trusts.LINEAR_CHAIN_RULE, "Induction over the steps."),
-)
+@theorem("prop-C.2")
 def proposition_c2(work: Working) -> None:
-    work.certify("symmetry")
     W, Q = chain(1, 3, 1).random(), eq.BasisChange({1: _ORTHOGONAL})
     work.cross_check("two steps on (1,3,1)", eq.check.equal(trained(Q @ W), Q @ trained(W)))
 
 
-@claim(
-    "prop-C.4",
-    "If an orthogonal projection $M$ keeps a loss, then $k$ steps from $w$ give $w - M*w$, plus the result of $k$ "
-    "steps from $M*w$. The proposition's first part is the chain rule.",
-    trusts=(trusts.LINEAR_CHAIN_RULE, "Induction over the steps."),
-)
+@theorem("prop-C.4")
 def proposition_c4(work: Working) -> None:
-    work.certify("invariant-projection")
     # Both samples have a second input of 0, so zeroing the weights that read it keeps the loss.
     loss = eq.Loss([[1, 0], [-2, 0]], [[2], [1]])
     W, MW = (eq.Representation.from_layers([[[1, 2, c], [3, -1, 2 * c]], [[1, 2, -1]]]) for c in (5, 0))
@@ -50,21 +38,15 @@ def proposition_c4(work: Working) -> None:
     work.cross_check("two steps on (2,2,1), with an input that is always 0", eq.check.equal(whole, W - MW + part))
 
 
-@claim(
-    "lem-D.3",
-    "Changing the basis of the weights and conjugating the activations, of whatever kind, keeps the function.",
-    trusts=(trusts.INDUCTION,),
-)
+@theorem("lem-D.3")
 def lemma_d3(work: Working) -> None:
-    work.certify("conjugation")
     net, x = eq.Network(_SMALL.random(), eq.Pointwise("square")), [[sp.Symbol("x", real=True)]]
     work.cross_check(f"{_SMALL}, pointwise, at a symbolic input", eq.check.equal((_E @ net)(x), net(x)))
     oracles.conjugation(work)
 
 
-@claim("lem-E.1", "A radial map commutes with every isometry, and so with orthogonal maps and with inclusions.")
+@theorem("lem-E.1")
 def lemma_e1(work: Working) -> None:
-    work.certify("activation")
 
     def radial(layer: sp.Matrix) -> sp.Matrix:
         W, h = eq.Representation.from_layers([layer], bias=False), eq.Radial(sp.Function("h"))

@@ -9,7 +9,7 @@ import sympy as sp
 
 import exactquiver as eq
 from exactquiver.claims.markup import marked, plain
-from exactquiver.prover import STATEMENTS, combined, proved
+from exactquiver.prover import Theorem, combined
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Step:
     value: Any = None
     verdict: eq.Verdict | None = None
     cross_check: bool = False
+    lemma: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,16 @@ class Figure:
     def ours(self) -> tuple[float, float | None]:
         """The mean, and the sample standard deviation if there are several seeds."""
         return float(np.mean(self.values)), float(np.std(self.values, ddof=1)) if len(self.values) > 1 else None
+
+
+def _symbols(value: Any) -> set[sp.Symbol]:
+    if isinstance(value, list | tuple):
+        return set().union(*map(_symbols, value))
+    return set(value.symbols if isinstance(value, eq.Representation) else getattr(value, "free_symbols", ()))
+
+
+def _listed(facts: Iterable[str]) -> str:
+    return "; ".join(f"${fact}$" if " = " in fact else fact for fact in facts)
 
 
 @dataclass
@@ -52,7 +63,7 @@ class Working:
     corrected: "Working | None" = None
     figures: list[Figure] = field(default_factory=list)
     trusted: list[str] = field(default_factory=list)
-    _generic: bool = field(default=False, init=False)
+    _weights: set[sp.Symbol] = field(default_factory=set, init=False)
     _supposed: set[sp.Expr] = field(default_factory=set, init=False)
 
     def show(self, label: str, value: Any = None) -> None:
@@ -73,26 +84,45 @@ class Working:
         self.show(label, nonzero)
         self._supposed.add(sp.expand(nonzero))
 
-    def for_all(self, W: eq.Representation) -> None:
-        """Say that the equations which follow are about the generic weights W, and so have the scope "all weights"."""
+    def for_all(self, W: eq.Representation, show: bool = True) -> None:
+        """Name the generic weights W. An equation that is proved in their symbols holds for all weights."""
         entries = [entry for layer in W.layers for entry in layer]
         if len(set(entries)) < len(entries) or any(entry != sp.Symbol(str(entry), real=True) for entry in entries):
             raise eq.Error("to stand for all weights, each entry must be a real symbol of its own.")
-        self.show("For all weights", W)
-        self._generic = True
+        if show:
+            self.show("For all weights", W)
+        self._weights.update(entries)
 
     def equal(self, label: str, computed: Any, expected: Any, show: bool = True) -> None:
-        """Record the part of the statement that says `computed` is `expected`, and `show` the former."""
+        """Record the part of the statement that says `computed` is `expected`, and `show` the former.
+
+        Its scope is "all weights" if it was proved identically in generic weights, and "instance" if it has none.
+        """
         verdict = eq.check.equal(computed, expected)
-        if self._generic and verdict.status == "proved":
+        if verdict.status == "proved" and self._weights & _symbols([computed, expected]):
             verdict = replace(verdict, scope="all weights")
         self.check(label, verdict, computed if show else None)
 
-    def certify(self, *names: str) -> None:
-        """Record the steps of a proof for all widths: statements of `prover.paper`, each with its certificate."""
-        for name in names:
-            verdict = proved([name], "the kernel accepts a certificate for each step")
-            self.check(f"{marked(STATEMENTS[name].says)} ({name})", verdict, STATEMENTS[name])
+    def lemma(self, label: str, computed: Any, expected: Any) -> None:
+        """Record a particular equation that the argument uses. It must hold and its conditions count, not its scope."""
+        self.steps.append(Step(label, None, eq.check.equal(computed, expected), lemma=True))
+
+    def trust(self, sentence: str) -> None:
+        """Record a step of the argument that nothing checks. The verdict lists it among its trusts."""
+        self.show(f"On trust: {sentence}")
+        self.trusted.append(sentence)
+
+    def certify(self, theorem: Theorem) -> None:
+        """Record the proof of a theorem for all widths. It proves its own statement, and no other."""
+        if theorem.statement != self.statement:
+            raise eq.Undecided(f"the theorem proves another statement: {plain(theorem.statement)}")
+        verdict = theorem.verdict()
+        self.trusted += theorem.trusts
+        if theorem.given:
+            self.show(f"Given: {_listed(theorem.given)}")
+        for name, step in theorem.steps.items():
+            self.check(f"{marked(step.says)} ({name})", verdict, step)
+        self.check(f"The steps fit together, with what is trusted, to show: {_listed(theorem.shows)}", verdict)
 
     def cross_check(self, label: str, verdict: eq.Verdict, value: Any = None) -> None:
         """Record a test of the tools, which must hold but lends the statement neither its scope nor its conditions."""
@@ -128,18 +158,20 @@ class Working:
         return replace(self._together(), trusts=tuple(map(plain, self.trusts)))
 
     def _together(self) -> eq.Verdict:
-        parts = []
+        parts: list[eq.Verdict] = []
+        lemmas: list[eq.Verdict] = []
         for step in self.steps:
             if step.verdict is None:
                 continue
-            if not step.cross_check:
-                parts.append(step.verdict)
-            elif step.verdict.status not in ("proved", "supported"):
-                # The fault is then in the tools, so it is evidence neither for the statement nor against it.
+            if (step.cross_check or step.lemma) and step.verdict.status not in ("proved", "supported"):
+                # The fault is then in the tools or the argument, so it is no evidence on the statement.
                 return eq.Verdict("undecided", "instance", f"{plain(step.label)}: {step.verdict.reason}")
+            if not step.cross_check:
+                (lemmas if step.lemma else parts).append(step.verdict)
         if not parts:
             return eq.Verdict("undecided", "instance", "nothing was checked")
-        verdict = eq.Verdict.all(parts)
+        verdict = replace(eq.Verdict.all(parts + lemmas), scope=eq.Verdict.all(parts).scope)
         if all(part.scope == "all widths" and part.certificate for part in parts):
-            return replace(verdict, certificate=combined([part.certificate for part in parts]))
+            distinct = {id(part.certificate): part.certificate for part in parts}
+            return replace(verdict, certificate=combined(list(distinct.values())))
         return verdict

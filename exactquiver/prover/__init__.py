@@ -2,14 +2,4 @@
 
 from exactquiver.prover.export import coq_source, require_coq_file_name
 from exactquiver.prover.identities import prove
-from exactquiver.prover.paper import (
-    BOTH_MORPHISMS,
-    COMPRESSION,
-    DESCENT,
-    FORWARD,
-    GRADIENT,
-    STATEMENTS,
-    combined,
-    proved,
-)
-from exactquiver.prover.paper.statements import Statement
+from exactquiver.prover.paper import THEOREMS, Statement, Theorem, combined, theorem

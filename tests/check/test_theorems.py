@@ -52,9 +52,26 @@ def test_a_large_network_gets_the_theorem_for_all_widths(check, widths):
 
 @theorems
 def test_so_does_one_whose_expansion_meets_another_limit(check, monkeypatch):
-    W = eq.Representation.zeros((1, 3, 1))
-    monkeypatch.setattr(eq.limits, "SYMBOLS", 5)
+    W = eq.Representation.zeros((1, 9, 9, 1))
+    monkeypatch.setattr(eq.limits, "SYMBOLS", 100)
     assert check(W).scope == "all widths"
+
+
+@theorems
+@pytest.mark.parametrize("name", ["transport.forward", "factorisation.decompose"])
+def test_a_large_network_is_not_proved_without_the_library(check, monkeypatch, name):
+    def abort(*arguments):
+        raise eq.Undecided("aborted")
+
+    monkeypatch.setattr(f"exactquiver.check.{name}", abort)
+    assert check(eq.Representation.zeros((1, 18, 1))).status == "undecided"
+
+
+@theorems
+@pytest.mark.parametrize("width", [3, 18])
+def test_the_verdict_names_what_it_trusts(check, width):
+    trusted = " ".join(check(eq.Representation.zeros((1, width, 1))).trusts)
+    assert ("Every real" in trusted, "Induction" in trusted) == (True, True)
 
 
 @theorems

@@ -11,11 +11,11 @@ from flint import fmpq
 
 import exactquiver as eq
 from exactquiver import claims
-from exactquiver.claims import adam, factorisation, layers, sigmoid
+from exactquiver.claims import adam, layers, sigmoid
 from exactquiver.training import optimisers
 
 PAGE = (Path(__file__).parents[2] / "proofs" / "errata.md").read_text(encoding="utf-8")
-GENERAL = ["lem-3.1", "thm-B.2", "prop-D.5", "lem-E.6", "lem-G.9", "sec-6-first-order-residual", "sec-6-adam-projected"]
+GENERAL = ["prop-D.5", "lem-E.6", "lem-G.9", "sec-6-first-order-residual", "sec-6-adam-projected"]
 
 
 @functools.cache
@@ -82,8 +82,6 @@ FAULTS = [
     ("lem-E.6", (layers, "ext", lambda v: sp.Matrix([*v, 1]))),
     ("lem-E.6", WRONG_OUTPUT),
     ("prop-D.5", (eq.BasisChange, "__matmul__", transposed_action)),
-    ("thm-B.2", changed(factorisation, "rotation", lambda G: G.T)),
-    ("thm-B.2", changed(factorisation, "rotation", lambda G: 2 * G)),
     ("thm-B.2", DOUBLED_R),
     ("alg-2", DOUBLED_R),
     ("rem-D.7", (eq, "Pointwise", lambda name, right=eq.Pointwise: right("identity"))),

@@ -84,3 +84,28 @@ def test_a_hypothesis_removes_its_own_condition_and_no_other():
 def test_only_free_weights_stand_for_all_weights(second):
     with pytest.raises(eq.Error, match="symbol of its own"):
         Working("").for_all(eq.Representation.from_layers([[[x, second]]]))
+
+
+@pytest.mark.parametrize(("side", "scope"), [(x, "all weights"), (2, "instance"), (sp.Symbol("y"), "instance")])
+def test_an_equation_is_for_all_weights_only_if_it_is_in_them(side, scope):
+    work = Working("")
+    work.for_all(eq.Representation.from_layers([[[x]]], bias=False))
+    work.equal("a square", (side + 1) ** 2, side**2 + 2 * side + 1)
+    assert (work.verdict.status, work.verdict.scope) == ("proved", scope)
+
+
+def test_a_lemma_must_hold_and_lends_its_conditions_but_no_scope():
+    work = Working("")
+    work.lemma("a pole", (x**2 - 1) / (x + 1), x - 1)
+    assert work.verdict.status == "undecided"
+    work.check("general", GENERAL)
+    assert (work.verdict.scope, work.verdict.conditions) == ("all weights", (x + 1,))
+    work.lemma("false", 1, 2)
+    assert work.verdict.status == "undecided"
+
+
+def test_what_is_trusted_on_the_way_is_part_of_the_verdict():
+    work = Working("")
+    work.check("general", GENERAL)
+    work.trust("That $x = x$.")
+    assert work.verdict.trusts == ("That x = x.",)

@@ -76,5 +76,5 @@ def five_neurons(work: Working) -> None:
         terms = list(zip(factors, linear, strict=True))
         computed = example.architecture.forms(as_weights(terms, XYZ), XYZ)[0]
         work.show(f"For ${sp.expand(form)}$, take", sp.Add(*(factor * q**3 for factor, q in terms)))
-        work.equal("The network with these weights computes it", computed, form, show=False)
+        work.lemma("The network with these weights computes it", computed, form)
     forms.members(work, ((3, 5, 1), (3,)), {"x^3 + y^3 + z^3 - 3*x*y*z": "in M", "z*(x^2 + y*z)": "in M"})

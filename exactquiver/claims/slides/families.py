@@ -31,7 +31,6 @@ def _derivatives(forms: list[sp.Expr], variables: tuple[sp.Symbol, ...], degree:
     ),
 )
 def closed_examples(work: Working) -> None:
-    work.for_all(pn.Architecture((3, 1, 2), degree=3).weights())
     work.show(
         "Let $F$ have a row for each variable, with the coefficients of every output's derivative by it. Then $M$ is "
         "the set where $F$ has rank at most 1"
@@ -39,6 +38,7 @@ def closed_examples(work: Working) -> None:
     for n, k, r in product((2, 3), (1, 2), (2, 3, 4)):
         architecture, v = pn.Architecture((n, 1, k), degree=r), steps.XYZ[:n]
         W, where = architecture.weights(), f"At ({n},1,{k}) and degree {r}"
+        work.for_all(W, show=(n, k, r) == (3, 2, 3))
         a, b = W.layers
         row = sp.Matrix.hstack(*(r * c * steps.coefficients([a.dot(v) ** (r - 1)], v, r - 1) for c in b))
         F = _derivatives(architecture.forms(W, v), v, r)
@@ -47,11 +47,9 @@ def closed_examples(work: Working) -> None:
         monomials = [sp.Mul(*map(sp.Pow, v, exponents)) for exponents in architecture.monomials]
         lower_rows = sp.Matrix([list(steps.partials(monomial, v, r)[1:, :]) for monomial in monomials])
         free = len(monomials) - steps.rational_rank(lower_rows)
-        work.equal(f"If only its first row is not 0, each output is a multiple of $x**{r}$", free, 1, show=False)
+        work.lemma(f"If only its first row is not 0, each output is a multiple of $x**{r}$", free, 1)
         outside = _derivatives([v[0] ** r + v[1] ** r] * k, v, r)
-        work.equal(
-            f"It has rank 2 at $x**{r} + y**{r}$, which is so not in $V$", steps.rational_rank(outside), 2, False
-        )
+        work.lemma(f"It has rank 2 at $x**{r} + y**{r}$, which is so not in $V$", steps.rational_rank(outside), 2)
     forms.dimensions(work, ((3, 1, 2), (3,)))
     forms.members(work, ((3, 1, 1), (3,)), {"(x + 2*y - z)^3": "in M", "x^3 + y^3": "outside V"})
 
@@ -78,7 +76,7 @@ def _telling_widths(n: int, r: int) -> range:
     "(4,9,4) and (5,14,4), where it is one less. The upper bounds at those four are cited, not computed.",
     trusts=(
         steps.JACOBIAN,
-        "The Alexander–Hirschowitz theorem, only for the upper bounds at its four exceptions.",
+        "The Alexander-Hirschowitz theorem, only for the upper bounds at its four exceptions.",
         "The symmetric matrices of size $n$ and rank at most $m <= n$ have dimension $m*n - m*(m - 1)/2$.",
         "One more neuron adds between 0 and $n$ to the dimension. So the widths from the last with dimension $m*n$ to "
         "the first that fills settle all the others.",

@@ -30,7 +30,6 @@ def weierstrass(a: sp.Expr, b: sp.Expr) -> sp.Expr:
     trusts=(
         "A change of basis keeps the number of independent first derivatives.",
         WEIERSTRASS,
-        "The intermediate value theorem.",
     ),
 )
 def normal_form(work: Working) -> None:
@@ -56,15 +55,18 @@ def normal_form(work: Working) -> None:
     corrected.equal(
         "$4*a**3 + 27*b**2 = d**3/432$, which changes sign only at $-3$", 4 * a**3 + 27 * b**2, d**3 / 432, False
     )
-    corrected.show(
-        "Up to scaling, the pairs other than (0, 0) form a circle. Its two singular points, one with $b < 0$ and one "
-        "with $b > 0$, cut it into two arcs, with a sign of $4*a**3 + 27*b**2$ each"
+    corrected.trust(
+        "Up to scaling, the pairs $(a, b)$ other than (0, 0) form a circle. Its two singular points, one with $b < 0$ "
+        "and one with $b > 0$, cut it into two arcs, with a sign of $4*a**3 + 27*b**2$ each."
     )
     corrected.equal("At $lambda = -3$ the pencil is at the first: $b$ is", b.subs(lam, -3), sp.Rational(-1, 32))
     far = [sp.expand(a).coeff(lam, 4), sp.expand(b).coeff(lam, 6)]
     label = "At either infinity it nears the second: $(a/lambda**4, b/lambda**6)$ tends to"
     corrected.equal(label, sp.Matrix([far]), sp.Matrix([[-3 / sp.S(108) ** 2, 2 / sp.S(108) ** 3]]))
-    corrected.show("So $lambda < -3$ sweeps one arc from end to end, and $lambda > -3$ the other")
+    corrected.trust(
+        "The intermediate value theorem: a path in an arc that nears both its ends sweeps it. So $lambda < -3$ sweeps "
+        "one arc, and $lambda > -3$ the other."
+    )
 
 
 def _commutator(cubic: sp.Expr) -> sp.Expr:

@@ -52,11 +52,11 @@ def weight_map(work: Working) -> None:
     ),
 )
 def symmetric_matrices(work: Working) -> None:
-    work.for_all(EXAMPLE.weights)
     sizes = list(product(range(1, _LARGEST + 1), repeat=2))
     for n, m in sizes:
         architecture = pn.Architecture((n, m, 1), degree=2)
         W = architecture.weights()
+        work.for_all(W, show=(n, m) == (3, 2))
         P, D = W.layers[0], sp.diag(*W.layers[1])
         label = f"At ({n},{m},1) the matrix is $P'*D*P$, where $P$ is any ${m}x{n}$ matrix and $D$ any diagonal one"
         work.equal(label, _symmetric(architecture, W), P.T * D * P, show=False)

@@ -72,7 +72,7 @@ def closing_question(work: Working) -> None:
         # The adjugate inverts (q_1, q_2) up to a factor, which leaves no division by s.
         inverse = steps.coefficients([q1, q2], (x, y), 1).adjugate() * sp.Matrix([x, y])
         work.show(label, quartic)
-        work.equal(f"It has no odd power of ${q1}$ or ${q2}$", _odd_part(quartic, *inverse), sp.zeros(1, 2), False)
+        work.lemma(f"It has no odd power of ${q1}$ or ${q2}$", _odd_part(quartic, *inverse), sp.zeros(1, 2))
 
     a, b, c, d = sp.symbols("a b c d", real=True)
     e, f = _odd_part(x**3 * y, a * x + b * y, c * x + d * y)
@@ -84,8 +84,8 @@ def closing_question(work: Working) -> None:
     P, Q = a * d, b * c
     factors = sp.Matrix([[d**2 * (P**2 - 8 * P * Q - 17 * Q**2), c**2 * (17 * P**2 + 8 * P * Q - Q**2)]])
     work.show("Multiply them by these, and add", factors)
-    work.equal("That gives $(a*d - b*c)**5$, so they can't both be 0", factors.dot([e, f]), (P - Q) ** 5, show=False)
+    work.lemma("That gives $(a*d - b*c)**5$, so they can't both be 0", factors.dot([e, f]), (P - Q) ** 5)
     needed = steps.rational_rank(steps.partials(x**3 * y, (x, y), 4))
-    work.equal("Dependent forms give a quartic in one variable, but $x**3*y$ needs two", needed, 2, show=False)
+    work.lemma("Dependent forms give a quartic in one variable, but $x**3*y$ needs two", needed, 2)
     inside = "x*y*(x + y)*(x + 4*y)", "x^2*(x^2 - y^2)", "(x^2 + y^2)*(x^2 - 3*y^2)", "x^2*y^2", "(x - y)^4"
     forms.members(work, ((2, 2, 2, 1), (2, 2)), {"(x + y)^3*(x - 2*y)": "in V only", **dict.fromkeys(inside, "in M")})

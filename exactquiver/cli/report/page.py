@@ -21,7 +21,7 @@ _STATUSES = {
     "undecided": "No method applied, or a limit was reached.",
 }
 _SCOPES = {
-    "all widths": "Matrices of every size. Each step has a certificate, which a small kernel has checked.",
+    "all widths": "Matrices of every size. A small kernel has checked each step, and the steps fit together.",
     "all weights": "Every value of the weights, at the widths that the working shows.",
     "instance": "The particular case that the working shows.",
 }

@@ -1,20 +1,13 @@
 """The theorems of "Model compression via symmetries of the parameter space", for all widths and on every quiver.
 
-`hypotheses` lists all that may be assumed, `statements` derives the steps of each induction from that list, and
-`certificates` has the kernel check them. The pages in proofs/ tell how the steps make up the theorems.
+`hypotheses` lists the equations that a step may assume, `statements` the steps, and `facts` what is trusted. `lemmas`
+and `theorems` put these together, by the rules in `derivation`. `certificates` has the kernel check the steps, and
+`library` compares the definitions with what the library computes. The pages in proofs/ tell the same to a reader.
 """
 
-from exactquiver.prover.paper.certificates import certified, combined, proved
-from exactquiver.prover.paper.statements import BOTH_MORPHISMS, COMPRESSION, DESCENT, FORWARD, GRADIENT, STATEMENTS
+from exactquiver.prover.paper.certificates import certified, combined
+from exactquiver.prover.paper.derivation import Theorem
+from exactquiver.prover.paper.statements import STATEMENTS, Statement
+from exactquiver.prover.paper.theorems import THEOREMS, theorem
 
-__all__ = [
-    "BOTH_MORPHISMS",
-    "COMPRESSION",
-    "DESCENT",
-    "FORWARD",
-    "GRADIENT",
-    "STATEMENTS",
-    "certified",
-    "combined",
-    "proved",
-]
+__all__ = ["STATEMENTS", "THEOREMS", "Statement", "Theorem", "certified", "combined", "theorem"]

@@ -10,7 +10,6 @@ from exactquiver import kernel
 from exactquiver.errors import Undecided
 from exactquiver.prover.paper.statements import STATEMENTS
 from exactquiver.prover.search import find_certificate
-from exactquiver.verdict import Verdict
 
 
 @cache
@@ -71,8 +70,3 @@ def combined(certificates: Sequence[dict[str, Any]]) -> dict[str, Any]:
             lemmas.append({"name": f"{k}.{lemma['name']}", **formulas})
         proofs |= {f"{k}.{name}": numbered(proof) for name, proof in certificate["proofs"].items()}
     return {"format": kernel.FORMAT, "version": kernel.VERSION, "statement": whole, "lemmas": lemmas, "proofs": proofs}
-
-
-def proved(names: Iterable[str], reason: str) -> Verdict:
-    """The verdict on a theorem whose steps are the statements of these names, with one certificate for them all."""
-    return Verdict("proved", "all widths", reason, certificate=combined([certified(name) for name in names]))

@@ -2,8 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from exactquiver.kernel import NAME
-from exactquiver.prover.paper.hypotheses import FUNCTIONS, HYPOTHESES, SHAPES
+from exactquiver.prover.paper.hypotheses import HYPOTHESES, declarations
 
 
 class Statement(NamedTuple):
@@ -16,10 +15,8 @@ class Statement(NamedTuple):
     def formal(self) -> dict[str, Any]:
         """The form that a certificate carries."""
         hypotheses = {name: HYPOTHESES[name] for name in self.hypotheses}
-        names = set(NAME.findall(" ".join([*hypotheses.values(), *self.conclusions.values()])))
         return {
-            "matrices": {name: list(shape) for name, shape in SHAPES.items() if name in names},
-            "functions": {name: shapes for name, shapes in FUNCTIONS.items() if name in names},
+            **declarations(*hypotheses.values(), *self.conclusions.values()),
             "hypotheses": hypotheses,
             "conclusions": dict(self.conclusions),
         }
@@ -32,6 +29,7 @@ def _from(says: str, hypotheses: str, listed: str = "", **conclusions: str) -> S
 
 _PENALISED = "(G + 2*kappa*W - (I[n_i] - alpha_i*alpha_i')*(G + 2*kappa*W)*alpha_j*alpha_j')"
 _PENALISED_RED = "(R - eta*(G_red + 2*kappa*R))"
+REFLECTION = "(I[n_i] - c*h*h')"
 _TURNED_GRADIENT = "(Q_i'*G*Q_j)"
 
 STATEMENTS: dict[str, Statement] = {
@@ -42,11 +40,15 @@ STATEMENTS: dict[str, Statement] = {
         identity="I[n_i]*W*I[n_j] = W",
         linear="E_i*(W + c*Z)*E_j_inv = E_i*W*E_j_inv + c*E_i*Z*E_j_inv",
     ),
-    "conjugation": _from(
-        "In a conjugated network, a further edge and the activation keep each vector E times the original",
-        "inverse_i inverse_j",
-        edge="E_i*s + (E_i*W*E_j_inv)*(E_j*x) = E_i*(s + W*x)",
-        activation="E_i*sigma(E_i_inv*(E_i*v)) = E_i*sigma(v)",
+    "conjugated-edge": _from(
+        "In a conjugated network, one more edge keeps the sum E times the original",
+        "inverse_j source_new partial_sum_new",
+        partial_sum_new_next="s_new + (E_i*W*E_j_inv)*x_new = E_i*(s + W*x)",
+    ),
+    "conjugated-activation": _from(
+        "The conjugated activation keeps the value E times the original",
+        "inverse_i whole_sum_new",
+        source_new_next="E_i*sigma(E_i_inv*v_new) = E_i*sigma(v)",
     ),
     "composition": _from(
         "Isometric morphisms compose",
@@ -95,10 +97,12 @@ STATEMENTS: dict[str, Statement] = {
         unique="Q_j = alpha_j*inc_j'",
         no_correction="U = 0",
     ),
-    "square-target": _from(
-        "Where alpha is square, the projection does nothing on the edges that enter",
-        "onto_i square_i factor_i projection",
-        plain="P = G",
+    "turning-back": _from("Q carries T back to W", "onto_i onto_j turned", turned_back="W = Q_i*T*Q_j'"),
+    "plain-gradient": _from(
+        "Where alpha is square, the plain gradient is the narrow gradient, carried over",
+        "unitary isometry_j gradient_rows",
+        plain_direction="G = alpha_i*G_red*alpha_j'",
+        narrow_gradient="G_red = alpha_i'*G*alpha_j",
     ),
     "incoming-edge": _from(
         "Going forward, one more edge into a vertex keeps the sums in correspondence",
@@ -107,7 +111,7 @@ STATEMENTS: dict[str, Statement] = {
     ),
     "activation": _from(
         "A radial activation, with any shift, commutes with an isometry",
-        "isometry_i whole_sum value value_red",
+        "isometry_i whole_sum same_shift value value_red",
         source_next="a = alpha_i*a_red",
     ),
     "output": _from(
@@ -123,9 +127,8 @@ STATEMENTS: dict[str, Statement] = {
     ),
     "jacobian": _from(
         "So does going back through a radial activation, and the gradients in its shift are equal",
-        "isometry_i whole_sum whole_pull pullback pullback_red at_shift at_shift_red",
-        "delta",
-        same_at_shift="e = e_red",
+        "isometry_i whole_sum whole_pull same_shift pullback pullback_red at_shift at_shift_red",
+        "delta same_at_shift",
     ),
     "sample": _from(
         "One more sample keeps the gradients in the weights in correspondence",
@@ -189,10 +192,19 @@ STATEMENTS: dict[str, Statement] = {
         "delta_lifts",
         same_at_shift="e = nu(v_small'*v_small, t)*v_small'*g_small",
     ),
+    "small-output": _from(
+        "The backward sweeps of W and of the small weights start alike",
+        "same_output same_output_small",
+        same_start="dcost(f, y) = dcost(f_small, y)",
+    ),
     "small-edge": _from(
-        "B lifts the gradient along one more outgoing edge, and over one more sample",
-        "closed small source_lifts delta_lifts partial_pull_lifts gradient_lifts",
+        "B lifts the gradient along one more outgoing edge",
+        "closed small delta_lifts partial_pull_lifts",
         partial_pull_lifts_next="r + W'*d = B_j*(r_small + W_small'*d_small)",
+    ),
+    "small-sample": _from(
+        "B lifts the gradient over one more sample",
+        "source_lifts delta_lifts gradient_lifts",
         gradient_lifts_next="G + d*x' = B_i*(G_small + d_small*x_small')*B_j'",
     ),
     "symmetry": _from(
@@ -207,16 +219,63 @@ STATEMENTS: dict[str, Statement] = {
         offset_next="w - eta*grad(w) = w0 - M*w0 + (z - eta*grad(z))",
         fixed_next="M*(z - eta*grad(z)) = z - eta*grad(z)",
     ),
+    "projected-start": _from("A projection fixes its image", "idempotent_M", fixed_start="M*(M*w0) = M*w0"),
+    "isometry": _from("The first columns of Q are an isometry", "orthogonal_i inclusion_i factor_i", "isometry_i"),
+    "shift-sample": _from(
+        "One more sample keeps the gradients in a shift equal",
+        "same_at_shift same_shift_gradient",
+        same_shift_gradient_next="D + e = D_red + e_red",
+    ),
+    "shift-step": _from(
+        "A step keeps the shifts equal",
+        "same_shift same_shift_gradient shift_step shift_step_red",
+        same_shift_next="t_next = t_red_next",
+    ),
+    "shift-momentum": _from(
+        "A step with momentum keeps the shifts equal, and their velocities",
+        "same_shift same_shift_gradient same_shift_velocity",
+        same_shift_velocity_next="beta*S + D = beta*S_red + D_red",
+        same_shift_next="t - eta*(beta*S + D) = t_red - eta*(beta*S_red + D_red)",
+    ),
+    "plain-penalty": _from(
+        "Where alpha is square, plain steps with a penalty keep the morphism",
+        "unitary isometry_j whole gradient_rows",
+        whole_next=f"W - eta*(G + 2*kappa*W) = alpha_i*{_PENALISED_RED}*alpha_j'",
+        morphism_next=f"(W - eta*(G + 2*kappa*W))*alpha_j = alpha_i*{_PENALISED_RED}",
+    ),
+    "normal": _from(
+        "The normal lies in the rows that are left, and its mirror is halfway between the column and its aim",
+        "symmetric_N idempotent_N first_row unit length normal",
+        "supported half",
+    ),
+    "reflection": _from(
+        "One more reflection keeps Q orthogonal, and keeps the product",
+        "scale orthogonal_i product",
+        orthogonal_i_next=f"(Q_i*{REFLECTION})'*(Q_i*{REFLECTION}) = I[n_i]",
+        product_next=f"W = (Q_i*{REFLECTION})*({REFLECTION}*C)",
+    ),
+    "next-column": _from(
+        "It clears the next column below the diagonal",
+        "symmetric_N idempotent_N first_row unit normal scale half",
+        cleared_next=f"(N - o*o')*({REFLECTION}*C)*q_next = 0",
+    ),
+    "earlier-column": _from(
+        "It keeps the zeros in an earlier column",
+        "symmetric_N nested supported cleared",
+        cleared_next=f"K*({REFLECTION}*C)*q = 0",
+    ),
+    "top-rows": _from("The rows of zeros can be dropped", "product top_rows", factors="W = Q_i*inc_i*C_top"),
+    "blocks": _from(
+        "Putting one more block beside the others is linear, and cutting it off again is its inverse",
+        "own_columns earlier_columns apart all_columns",
+        earlier_blocks="(A*J_0' + W*J')*J_0 = A",
+        own_block="(A*J_0' + W*J')*J = W",
+        layer="(L*J_0)*J_0' + (L*J)*J' = L",
+        linear="(A + c*A_other)*J_0' + (W + c*Z)*J' = (A*J_0' + W*J') + c*(A_other*J_0' + Z*J')",
+    ),
+    "affine": _from(
+        "A layer with a bias, applied to 1 above a vector, is an affine map",
+        "own_columns bias_column bias_apart",
+        affine="(b*J_b' + W*J')*(J_b + J*x) = W*x + b",
+    ),
 }
-
-FORWARD = ("incoming-edge", "activation")
-"""An isometric morphism keeps the function."""
-
-GRADIENT = (*FORWARD, "output", "outgoing-edge", "jacobian", "sample", "projected-gradient")
-"""It carries the narrow gradient to the projected one."""
-
-BOTH_MORPHISMS = ("splitting", "interpolation", "turning", "truncation", "square-source", "square-target")
-"""It factors into two, inc and Q, one for each identity of Theorem 4.7."""
-
-COMPRESSION = ("qr-sweep", "splitting", *FORWARD)
-DESCENT = ("qr-sweep", *BOTH_MORPHISMS, *GRADIENT, "step")

@@ -18,6 +18,8 @@ CASES = {
     "skip edges, zero columns, a bottleneck": skip(1, 3, 2, 1).zero_column(),
 }
 ON_VECTORS = "symmetry", "invariant-projection"
+ON_ONE_MATRIX = "normal", "reflection", "next-column", "earlier-column", "top-rows", "blocks", "affine"
+SQUARE = "plain-gradient", "plain-penalty"
 LOSS, OTHER_LOSS, RATE, SHIFT = eq.Loss([[1], [-2]], [[2], [1]]), eq.Loss([[3]], [[-1]]), "1/8", "1/4"
 
 _s, _t = sp.symbols("s t")
@@ -119,6 +121,9 @@ def on_edges(case):
             square |= {"E_#_inv": np.linalg.inv(E), "F_#_inv": np.linalg.inv(F), "FE_#_inv": np.linalg.inv(F @ E)}
             thin = {"alpha_#": alpha[k], "gamma_#": second.morphism[k], "inc_#": np.eye(n[k], m[k]), "B_#": B[k]}
             values |= {name.replace("#", end): value for name, value in (square | thin).items()}
+        values |= dict.fromkeys(("t_red", "S", "S_red"), values["t"]) | {"D": values["e"], "D_red": values["e_red"]}
+        values |= dict.fromkeys(("t_next", "t_red_next"), 0.25 - values["e"] / 8)
+        values |= {f"{name}_new": values[f"E_{end}"] @ values[name] for name, end in ("xj", "si", "vi")}
         found.append({name: sp.Matrix(floats(value)) for name, value in values.items()})
     return found
 
@@ -134,9 +139,12 @@ def false_equations(name, values, functions=FUNCTIONS):
 
 
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("name", [name for name in STATEMENTS if name not in ON_VECTORS])
+@pytest.mark.parametrize(
+    "name", [name for name in STATEMENTS if name not in (*ON_VECTORS, *ON_ONE_MATRIX, "projected-start")]
+)
 def test_true_on_every_edge(name, case):
     squares = [f"inc_{h[-1]}" for h in STATEMENTS[name].hypotheses if h.startswith("square")]
+    squares += ["inc_i", "inc_j"] * (name in SQUARE)
     edges = [values for values in on_edges(case) if all(values[inc].is_square for inc in squares)]
     assert edges
     for values in edges:
@@ -169,4 +177,21 @@ def test_true_on_a_whole_parameter_space(name):
     else:
         M = np.diag([0.0 if k < 12 and k % 3 == 2 else 1.0 for k in range(17)])  # no sample has a second input
     values = {"M": M, "w0": w0, "w": stepped(w0), "z": stepped(M @ w0), "eta": [0.125]}
+    assert name == "symmetry" or false_equations("projected-start", values) == []
     assert false_equations(name, values, {"grad": lambda w: flat(loss.gradient(network(unflat(w))).weights)}) == []
+
+
+@pytest.mark.parametrize("name", ON_ONE_MATRIX)
+@pytest.mark.parametrize("column", [[5, 3, 4], [5, 0, 0]], ids=["a reflection", "no normal"])
+def test_true_on_one_matrix(name, column):
+    C, Q = sp.Matrix([[2, 0, 0], column]).T, sp.Matrix([[1, 2, 2], [2, 1, -2], [-2, 2, -1]]) / 3
+    if name == "top-rows":
+        C[2, 1] = 0
+    N, o, identity = sp.diag(0, 1, 1), sp.Matrix([0, 1, 0]), sp.eye(3)
+    rho = (N * C[:, 1]).norm()
+    h = N * C[:, 1] - rho * o
+    values = {"C": C, "Q_i": Q, "W": Q * C, "N": N, "K": N, "o": o, "h": h, "q": [1, 0], "q_next": [0, 1]}
+    values |= {"rho": [rho], "c": [2 / h.dot(h) if rho else 7], "inc_i": identity[:, :2], "C_top": C[:2, :]}
+    values |= {"J": identity[:, 1:], "J_0": identity[:, 0], "J_b": identity[:, 0], "L": Q, "Z": C, "x": [3, 1]}
+    values |= {"A": Q[:, 0], "A_other": Q[:, 1], "b": Q[:, 2]}
+    assert false_equations(name, {name: sp.Matrix(value) for name, value in values.items()}) == []

@@ -1,4 +1,4 @@
-"""No statement assumes what it concludes, and together they close each induction."""
+"""No statement assumes what it concludes."""
 
 import json
 
@@ -34,16 +34,6 @@ def test_no_conclusion_restates_a_hypothesis(name):
 def test_every_listed_hypothesis_is_listed_once_and_used():
     assert sum(map(len, GROUPS.values())) == len(HYPOTHESES)
     assert {h for statement in paper.STATEMENTS.values() for h in statement.hypotheses} == set(HYPOTHESES)
-
-
-@pytest.mark.parametrize("steps", [paper.COMPRESSION, paper.DESCENT], ids=["4.3", "4.7"])
-def test_each_induction_hypothesis_is_restored_by_some_step(steps):
-    restored = {c.removesuffix("_next") for name in steps for c in paper.STATEMENTS[name].conclusions}
-    # A whole sum is the last partial one, and the output is a vertex at which alpha is the identity.
-    same = {"whole_sum": "partial_sum", "whole_pull": "partial_pull", "same_output": "source"}
-    inductive = {*GROUPS["Induction hypotheses"], "morphism", "isometry_i"}
-    assumed = {h for name in steps for h in paper.STATEMENTS[name].hypotheses} & inductive
-    assert {same.get(h, h) for h in assumed} <= restored
 
 
 def test_combined_statements_share_no_matrix():
