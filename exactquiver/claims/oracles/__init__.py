@@ -83,6 +83,8 @@ def backward_pass(work: Working) -> None:
         Case(_WIDE, "float64", _SMOOTH),
         Case(_BRANCHED, "float64", _SMOOTH),
     )
+    broad = [case.but(activations=_RATIONAL, samples=18) for case in _each(chain(5, 2, 5), "exact", "mp")]
+    compare(work, "The gradient", training.gradients, *broad, Case(chain(40, 6, 40), "float64", samples=70))
     costed = [case.but(activations=_RATIONAL) for case in _each(_SMALL)]
     compare(work, "The gradient of the mean of another cost", training.gradients, *costed, cost=lopsided, mean=True)
     # These are three blocks, the last shorter. float64 replays a record on the first case's, and can't on the second's.
@@ -110,6 +112,7 @@ def factorisation(work: Working) -> None:
         Case(chain(3, 7, 2), "float64", weights="graded"),
         Case(chain(3, 7, 2, bias=False), "float64", weights="huge"),
     ]
+    hard += [case.but(activations=_RATIONAL) for case in _each(chain(17, 20, 1), "exact", "mp")]  # many pivots
     compare(work, "QR", factors.compressed, *hard)
     compare(
         work,
@@ -174,7 +177,9 @@ def descent(work: Working) -> None:
     compare(work, "The decomposition", factors.decomposed, *_usual())
     _both_descents(work, "descent", *_usual(), *large)
     compare(work, "A step", training.runs, Case(chain(1, 2, 1), "symbolic", _pointwise("square")), steps=1)
-    compare(work, "40 steps", training.runs, Case(_TINY, "float64"), steps=40, projected=True, cost=lopsided, mean=True)
+    compare(
+        work, "120 steps", training.runs, Case(_TINY, "float64"), steps=120, projected=True, cost=lopsided, mean=True
+    )
     compare(work, "Targets and batches", training.schedules, Case(_SMALL, "float64", _SMOOTH))
     compare(work, "3 steps", training.runs, Case(_SMALL, "float64", _SMOOTH, weights="zero-column"))
 
