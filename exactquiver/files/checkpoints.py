@@ -11,6 +11,8 @@ from exactquiver.errors import Error
 from exactquiver.files.inert_pickle import Inert
 from exactquiver.files.json_reader import FORMAT
 from exactquiver.files.layer_order import option, words
+from exactquiver.files.pickled_arrays import PickledArray
+from exactquiver.files.possible_weights import is_module, possible_weights
 from exactquiver.files.tensors import Contents, Header, Tensor, in_memory
 
 Prefix = str | Sequence[str] | None
@@ -34,35 +36,79 @@ def under(name: str, prefix: str) -> bool:
 
 
 def chosen(checkpoint: Any, prefix: Prefix) -> tuple[Contents, dict[str, Tensor]]:
-    """The one state dict that has tensors under `prefix`, and those tensors.
+    """The state dict that has tensors under `prefix`, and those tensors. A list may join several state dicts.
 
     A prefix may start with the keys that lead to the state dict, as in "model.actor".
     """
     wanted = prefixes(prefix)
     found = {"": checkpoint.tensors} if isinstance(checkpoint, Contents) else _state_dicts(checkpoint, not wanted)
-    names = {path: list(map(str, inner)) for path, inner in found.items()}
-    if len(wanted) == 1 and wanted[0] in names:
-        names = {wanted[0]: names[wanted[0]]}
-    elif wanted:
-        for start in wanted:
-            if not any(_selected(path, inner, [start]) for path, inner in names.items()):
-                starts = dict.fromkeys(re.split("[./]", name)[0] for inner in names.values() for name in inner)
-                known = [*filter(None, names), *starts][:12]
-                raise Error(f"no tensor is under the prefix {start!r}. The names start with {', '.join(known)}.")
-        names = {path: kept for path, inner in names.items() if (kept := _selected(path, inner, wanted))}
-    if len(names) > 1:
-        offers = [
-            [f"{path}.{start}".lstrip(".") for start in wanted if _selected("", inner, [start])] or [path]
-            for path, inner in names.items()
-        ]
-        choices = " or ".join(option("prefix", offer) for offer in offers[:6])
-        message = f"the checkpoint holds several state dicts. Choose one, with {choices}."
-        if not any("." in name for inner in names.values() for name in inner):
-            message += " If each is a layer of one network, save one flat dictionary, with keys such as NAME.weight."
-        raise Error(message)
-    [(path, kept)] = names.items()
-    contents = checkpoint if isinstance(checkpoint, Contents) else _contents(found[path], set(kept))
-    return contents._replace(path=path), {name: contents.tensors[name] for name in kept if name in contents.tensors}
+    names = _kept({path: list(map(str, inner)) for path, inner in found.items()}, wanted)
+    parts = {
+        path: checkpoint if isinstance(checkpoint, Contents) else _contents(found[path], set(kept))
+        for path, kept in names.items()
+    }
+    [(path, contents)] = parts.items() if len(parts) == 1 else [("", _joined(parts))]
+    kept = names[path] if len(parts) == 1 else [_full(at, name) for at, inner in names.items() for name in inner]
+    tensors = {name: contents.tensors[name] for name in kept if name in contents.tensors}
+    if tensors and not isinstance(checkpoint, Contents):
+        _require_nothing_dropped(checkpoint, wanted, path, tensors)
+    return contents._replace(path=path), tensors
+
+
+def _full(path: str, name: str) -> str:
+    return ".".join(filter(None, (path, name)))
+
+
+def _kept(names: dict[str, list[str]], wanted: list[str]) -> dict[str, list[str]]:
+    """The names under the prefixes, by state dict. Each prefix must lead into just one."""
+    kept: dict[str, set[str]] = {}
+    asked: Sequence[str | None] = wanted or (None,)
+    for start in asked:
+        if start is None or start in names:
+            hits = {path: inner for path, inner in names.items() if start in (None, path)}
+        else:
+            hits = {path: some for path, inner in names.items() if (some := _selected(path, inner, [start]))}
+        if not hits:
+            starts = dict.fromkeys(re.split("[./]", name)[0] for inner in names.values() for name in inner)
+            known = [*filter(None, names), *starts][:12]
+            raise Error(f"no tensor is under the prefix {start!r}. The names start with {', '.join(known)}.")
+        if len(hits) > 1:
+            offers = [
+                [_full(path, own) for own in wanted if _selected("", names[path], [own])] or [path] for path in hits
+            ]
+            choices = " or ".join(option("prefix", offer) for offer in offers[:6])
+            raise Error(
+                f"the checkpoint holds several state dicts. Choose one, with {choices}. If they are parts of one "
+                "network, list them all in prefix=."
+            )
+        [(path, inner)] = hits.items()
+        kept.setdefault(path, set()).update(inner)
+    return {path: [name for name in inner if name in kept[path]] for path, inner in names.items() if path in kept}
+
+
+def _joined(parts: Mapping[str, Contents]) -> Contents:
+    """Several state dicts as that of one module, whose submodules are named by their keys."""
+    if any(part.header.notes for part in parts.values()):
+        raise Error("a state dict that records its own network can't be joined to another. Load each one alone.")
+    tensors = {_full(path, name): tensor for path, part in parts.items() for name, tensor in part.tensors.items()}
+    if len(tensors) < sum(len(part.tensors) for part in parts.values()):
+        raise Error("two tensors of these state dicts have the same full name. Rename one.")
+    modules = {_full(path, name): entry for path, part in parts.items() for name, entry in part.header.modules.items()}
+    return Contents(tensors, Header({}, modules), all(part.ordered for part in parts.values()))
+
+
+def _require_nothing_dropped(checkpoint: Any, wanted: list[str], path: str, tensors: Mapping[str, Tensor]) -> None:
+    """Only a prefix may leave out what could be weights."""
+    read = {_full(path, name) for name in tensors}
+    starts = [*wanted, *(_full(path, start) for start in wanted)] or [""]
+    for place in possible_weights(checkpoint, tensors):
+        if place not in read and any(under(place, start) for start in starts):
+            layers = dict.fromkeys(_full(path, name.rpartition(".")[0] or name) for name in tensors)
+            offer = list(layers) if under(place, path) else [path]
+            raise Error(
+                f"the checkpoint has {place!r} outside its state dict, and that could be a weight. Save the whole "
+                f"network as one state dict, or if it is no part of the network, pass {option('prefix', offer)}."
+            )
 
 
 def _selected(path: str, names: Iterable[str], wanted: list[str]) -> list[str]:
@@ -76,7 +122,7 @@ def _state_dicts(checkpoint: Any, whole: bool) -> dict[str, Mapping[Any, Any]]:
     for _ in range(_WRAPPERS + 1):
         inside = []
         for path, value in level:
-            modules |= isinstance(value, Inert) and isinstance(value.state, dict) and "_modules" in value.state
+            modules |= is_module(value)
             items = [(str(key), item) for key, item in _items(value) if isinstance(key, str | int)]
             if any(_MATRIX.search(key) and len(getattr(item, "shape", ())) > 1 for key, item in items):
                 if found.setdefault(path, value) is not value:
@@ -99,7 +145,7 @@ def _state_dicts(checkpoint: Any, whole: bool) -> dict[str, Mapping[Any, Any]]:
         raise Error(f"expected a state dict, such as model.state_dict(), but found a {type(checkpoint).__name__}.")
     if whole and len(found) == 1 and strays:
         raise Error(
-            f"the checkpoint has {'.'.join(filter(None, strays[0]))!r} outside its state dict. Move the shifts into "
+            f"the checkpoint has {_full(*strays[0])!r} outside its state dict. Move the shifts into "
             f"it, or if they are no part of the network, pass {option('prefix', list(found))}."
         )
     return found or {"": checkpoint}
@@ -125,7 +171,7 @@ def _is_aside(name: str, value: Any) -> bool:
 
 def _contents(state: Mapping[Any, Any], kept: set[str]) -> Contents:
     tensors = {
-        str(name): in_memory(str(name), value)
+        str(name): value.tensor() if isinstance(value, PickledArray) else in_memory(str(name), value)
         for name, value in state.items()
         if not _is_aside(str(name), value) and (str(name) in kept or hasattr(value, "shape"))
     }

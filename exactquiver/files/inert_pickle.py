@@ -14,15 +14,18 @@ class Inert(dict[Any, Any]):
 
     build: ClassVar[Callable[..., Any] | None] = None
     state: Any = None
+    arguments: tuple[Any, ...] = ()
 
     def __new__(cls, *arguments: Any, **options: Any) -> Any:
         if cls.build is not None:
             return cls.build(*arguments)
         # A nested class is pickled as a call of getattr, so `cls` may itself be an instance.
-        return super().__new__(cls if isinstance(cls, type) else Inert)
+        made = super().__new__(cls if isinstance(cls, type) else Inert)
+        made.arguments = arguments  # a named tuple is made without a call of __init__
+        return made
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        self.arguments = arguments
+        """The arguments are no items of the dictionary."""
 
     def __call__(self, *arguments: Any) -> "Inert":
         return Inert(*arguments)
@@ -34,9 +37,14 @@ class Inert(dict[Any, Any]):
         return id(self)
 
     def extend(self, items: Any) -> None:
-        """The items of a list-like object are dropped."""
+        """The items of a list-like object are kept under their positions."""
+        for item in items:
+            self.append(item)
 
-    append = add = extend
+    def append(self, item: Any) -> None:
+        self[len(self)] = item
+
+    add = append
 
 
 class Ordered(OrderedDict[Any, Any]):

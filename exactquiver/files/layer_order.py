@@ -22,6 +22,8 @@ _SEARCH_STEPS = 20_000
 """Partial chains to try before the order counts as open, so that a refusal is quick."""
 _CANDIDATES = 24
 """Every order of four layers of one shape."""
+_LARGEST_STEP = 5
+"""From one layer of a Sequential to the next, past an activation, a dropout and a few more parts without weights."""
 _DECODER = re.compile(r"(?i)(?<![a-z])(dec|decoder|up)_?\d+\D*$")
 """These are as often numbered backwards, as in enc1, enc2, dec2, dec1."""
 
@@ -89,7 +91,8 @@ def given_order(shapes: Shapes, order: Any, prefixes: Sequence[str]) -> list[str
 def inferred_order(shapes: Shapes, ordered: bool, path: str = "") -> tuple[list[str], str]:
     """The layers from input to output, and what settled that: "numbers" or "shapes".
 
-    If the mapping is `ordered`, its order can cast doubt on the numbers. `path` leads to it in its checkpoint.
+    The stored order can cast doubt on the numbers. An alphabetical one does so only if the mapping is `ordered`, since
+    formats sort their keys. `path` leads to the mapping in its checkpoint.
     """
     stored, runs = list(shapes), _runs(list(shapes))
     groups = _groups(stored, runs)
@@ -101,7 +104,7 @@ def inferred_order(shapes: Shapes, ordered: bool, path: str = "") -> tuple[list[
         doubt = "the order of the layers is ambiguous"
     elif not found:
         doubt = _gap(shapes, runs[0]) if len(runs) == 1 else "the layers form no chain that follows their numbers"
-    elif ordered and stored not in (found[0], sorted(stored)) and not _gap(shapes, stored):
+    elif stored != found[0] and (ordered or not _alphabetical(stored)) and not _gap(shapes, stored):
         doubt = "the order of the layers is ambiguous, since they are stored against their numbers"
     elif len(groups) > 1 or (runs[1:] and any(shapes[b][1] == shapes[found[0][0]][1] for b in found[0][1:])):
         doubt = "it is ambiguous whether the layers are one chain, or several networks side by side"
@@ -116,6 +119,27 @@ def inferred_order(shapes: Shapes, ordered: bool, path: str = "") -> tuple[list[
     error = OpenOrder(f"{doubt}. {_remedies(shapes, orders[: likely or 2], groups, ordered, path)}")
     error.orders = orders
     raise error
+
+
+def _alphabetical(layers: list[str]) -> bool:
+    """Whether the layers are sorted, by their own names or by those of their tensors."""
+    return any(layers == sorted(layers, key=f"{{}}{joint}".format) for joint in ("", ".", "/"))
+
+
+def irregular(names: Sequence[str]) -> bool:
+    """Whether a number in these names may be no count: fc15 beside fc1 and fc2 may come last, or stand for 1.5.
+
+    >>> irregular(["fc1", "fc2", "fc15"]), irregular(["fc9", "fc10", "fc11"]), irregular(["5", "8", "10"])
+    (True, False, False)
+    """
+    for column in zip(*(re.finditer("[0-9]{1,100}", name) for name in names), strict=False):
+        if len({len(number[0]) for number in column}) > 1:
+            steps = {b - a for a, b in pairwise(sorted({int(number[0]) for number in column}))}
+            # Only in a Sequential, whose numbers stand alone, do the steps vary with the parts between the layers.
+            bare = column[0].string[: column[0].start()][-1:] in ("", ".", "/")
+            if max(steps, default=0) > _LARGEST_STEP or (len(steps) > 1 and not bare):
+                return True
+    return False
 
 
 def _gap(shapes: Shapes, names: Sequence[str]) -> str:
@@ -138,7 +162,7 @@ def _runs(names: list[str]) -> list[list[str]]:
         for name, own in zip(members, numbers, strict=True):
             # In q1.0, q1.2, q2.0, q2.2 the first number may count networks, so only the last one orders.
             runs.setdefault((form, *(own[k] for k in varying[:-1])) if distinct else name, []).append(name)
-    return list(runs.values())
+    return [part for run in runs.values() for part in ([[name] for name in run] if irregular(run) else [run])]
 
 
 def _groups(names: list[str], runs: list[list[str]]) -> list[list[str]]:

@@ -22,6 +22,7 @@ from exactquiver import limits
 from exactquiver.arithmetic import Array, densified
 from exactquiver.errors import Error
 from exactquiver.extras import require_extra
+from exactquiver.files import pickled_arrays
 from exactquiver.files.damage import require_unpackable, undamaged
 from exactquiver.files.inert_pickle import Inert, unpickle
 from exactquiver.files.json_reader import FORMAT
@@ -74,6 +75,8 @@ class _Reader:
         self.file = file
         self.byte_order: Any = "<"
         self.dtypes: dict[str, str] = {}
+        self.views: dict[Any, Tensor] = {}
+        """Equal views are one object, which shows when a pickled module only repeats the state dict beside it."""
         self.places: dict[str, tuple[int, Callable[[int], Any]]] = {}
         """For each storage, its length in bytes, and a function that gives a file positioned at one of them."""
 
@@ -130,7 +133,7 @@ class _Reader:
             "torch._utils._rebuild_device_tensor_from_cpu_tensor": lambda tensor, *rest: tensor,
             "torch._tensor._rebuild_from_type_v2": _with_attributes,
         }
-        return unpickle(file, builders, self.storage)
+        return unpickle(file, builders | pickled_arrays.BUILDERS, self.storage)
 
     def storage(self, reference: Any) -> Any:
         if isinstance(reference, str):  # protocol 0 writes the tuple as text
@@ -165,7 +168,8 @@ class _Reader:
                 array = as_strided(flat, shape, [step * flat.itemsize for step in strides])
                 return -array if flags and flags.get("neg") else array
 
-        return Tensor(shape, dtype, read)
+        place = storage.key, start, shape, strides, dtype, bool(flags)
+        return self.views.setdefault(place, Tensor(shape, dtype, read))
 
 
 def _counts(numbers: Any) -> tuple[int, ...]:

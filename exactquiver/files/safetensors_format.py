@@ -31,7 +31,7 @@ def opened(path: Path) -> Iterator[Contents]:
         header = json.loads(file.read(length))
         header.pop("__metadata__", None)
         tensors = {}
-        for name, entry in header.items():
+        for name, entry in sorted(header.items()):  # the library groups them by type, which is no module's order
             shape, dtype = tuple(entry["shape"]), _DTYPES.get(entry["dtype"], entry["dtype"])
             start = 8 + length + entry["data_offsets"][0]
             tensors[name] = Tensor(shape, dtype, partial(_read, file, start, shape, dtype))

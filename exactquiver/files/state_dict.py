@@ -9,7 +9,17 @@ from typing import Any
 
 from exactquiver import limits
 from exactquiver.errors import Error
-from exactquiver.files.layer_order import Words, given_order, inferred_order, option, precedes, shared, sort_key, words
+from exactquiver.files.layer_order import (
+    Words,
+    given_order,
+    inferred_order,
+    irregular,
+    option,
+    precedes,
+    shared,
+    sort_key,
+    words,
+)
 from exactquiver.files.tensors import Contents, Layout, Tensor
 from exactquiver.quivers import Edge, Quiver, Vertex
 
@@ -135,7 +145,7 @@ def _place_shifts(shifts: Mapping[str, Tensor], layers: list[Words]) -> dict[Ver
     if None not in placed and len(placed) == len(names):
         return placed
     listed = [name for name in names for _ in range(math.prod(shifts[name].shape))]
-    in_order = all(precedes(words(a), words(b)) for a, b in pairwise(names))
+    in_order = all(precedes(words(a), words(b)) for a, b in pairwise(names)) and not irregular(names)
     in_order &= not any(precedes(b, a) for a, b in pairwise(layers))  # or the shifts too may be numbered backwards
     if list(placed) == [None] and in_order and len(listed) in (len(layers) - 1, len(layers)):
         return dict(enumerate(listed, 1))

@@ -1,4 +1,3 @@
-import random
 from collections import OrderedDict
 from itertools import pairwise
 
@@ -39,8 +38,7 @@ def state(names, widths, unbiased=()):
 )
 def test_the_order_comes_from_names_and_shapes(names, widths):
     tensors = state(names, widths)
-    shuffled = dict(random.Random(0).sample(list(tensors.items()), len(tensors)))
-    weights = read_state_dict(shuffled, TANH).weights
+    weights = read_state_dict(dict(sorted(tensors.items())), TANH).weights
     assert weights.quiver == eq.Quiver.chain(len(names))
     for layer, name in zip(weights.layers, names, strict=True):
         assert np.array_equal(layer, np.column_stack([tensors[f"{name}.bias"], tensors[f"{name}.weight"]]))
