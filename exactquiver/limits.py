@@ -70,7 +70,7 @@ DIGITS = 100_000
 
 PROOF_WEIGHTS = 320
 """Weights, and the square of the largest width and of the number of vertices, in an architecture whose proof is
-expanded entry by entry. Past it, the certificates for all widths are used."""
+expanded entry by entry. Past it, the theorems for all widths are used."""
 
 FUNCTION_WEIGHTS = 1_000
 """Weights in a network whose function is expanded at a symbolic input."""

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from fractions import Fraction
 from functools import reduce
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -64,7 +65,7 @@ def _holds(equation: str, values: Mapping[str, Matrix]) -> bool:
 
     def total(polynomial: Polynomial) -> Any:
         terms = polynomial.terms.items()
-        return sum(reduce(np.multiply, map(word, filter(None, (*numbers, rest))), c) for (numbers, rest), c in terms)
+        return sum(c * prod(word(part) for part in (*numbers, rest) if part) for (numbers, rest), c in terms)
 
     return not np.any(total(reader.equation(equation)))
 
