@@ -90,9 +90,11 @@ class Result:
         """Those of "computation", "kernel" and "coq" that gave a verdict in this run."""
         steps = self.working.steps + (self.corrected.steps if self.corrected else [])
         verdicts = [step.verdict for step in steps if step.verdict is not None and step.verdict.status != "undecided"]
+        # A certificate of filling is written out for others to check, and the kernel hasn't seen it in this run.
+        by_kernel = [verdict.certificate is not None and verdict.scope == "all widths" for verdict in verdicts]
         ran = {
-            "computation": any(verdict.certificate is None for verdict in verdicts),
-            "kernel": any(verdict.certificate is not None for verdict in verdicts),
+            "computation": not all(by_kernel),
+            "kernel": any(by_kernel),
             "coq": self.coq is not None,
         }
         return tuple(name for name in ran if ran[name])

@@ -43,3 +43,7 @@ def test_coq_replaces_the_trusted_inductions():
     trusted = " ".join(result.verdict.trusts)
     assert ("nduction" in trusted, "same_function" in trusted, "classic" in trusted) == (False, True, True)
     assert "Coq (same_function)" in page([result])
+
+
+def test_a_certificate_that_was_only_written_is_not_a_check_by_the_kernel():
+    assert claims.find("pnn-2-2-2-1").run().checked_by == ("computation",)
