@@ -16,9 +16,9 @@ from exactquiver.check.gram import paths_differ
 from exactquiver.check.separation import separate
 from exactquiver.check.tolerance import faithful, read_tolerance
 from exactquiver.errors import Error, Undecided, require_type
-from exactquiver.exact import X, distinct, field, metered, vanishing
-from exactquiver.expressions import Defined, Undefined, tree
-from exactquiver.networks import Network, Parameters, Profiled, Radial, innermost
+from exactquiver.exact import distinct, field, metered
+from exactquiver.expressions import Undefined
+from exactquiver.networks import Network, Parameters, Radial
 from exactquiver.quivers import BasisChange, Quiver, Representation
 from exactquiver.verdict import Scope, Verdict
 
@@ -93,8 +93,6 @@ def _expand(a: Network, b: Network) -> dict[str, Any] | None:
     """Compare the two at a symbolic input. None means that they are equal, and anything else is a witness."""
     for net in a, b:
         limits.require("FUNCTION_WEIGHTS", net.weights.parameter_count, "Weights in an expanded function")
-        if not all(_has_one_formula(innermost(f), i in net.parameters.shifts) for i, f in net.activations.items()):
-            raise Undecided("an activation has a shift, a pole or a root, so one formula would leave out some inputs.")
     xs = [sp.Dummy(f"x{k}", real=True) for k in range(a.input_width)]
     inputs = read_matrix([xs], "the input").matrix.T
     found = difference(a.outputs(inputs), b.outputs(inputs))
@@ -106,22 +104,6 @@ def _expand(a: Network, b: Network) -> dict[str, Any] | None:
     if difference(read_matrix([left], "a value").matrix, read_matrix([right], "a value").matrix) is None:
         raise Undecided("the two formulas differ, but evaluating the networks didn't confirm it.")
     return {"input": given, "left": left, "right": right} | ({"at": shown(found.point)} if found.point else {})
-
-
-def _has_one_formula(activation: Any, shifted: bool) -> bool:
-    """Whether h, or h(r)/r, has no pole. A normal form could cancel one, and so pass over the inputs that meet it."""
-    assert isinstance(activation, Profiled)
-    radial = isinstance(activation, Radial)
-    if radial and shifted:
-        return False
-    h = activation.profile.expression
-    backend = field({X: field().free(sp.Dummy(nonnegative=True))} if radial else {})
-    backend.evaluate(tree(h / X if radial else h))
-    return (
-        not vanishing(backend.assumed)
-        and not h.has(sp.log, sp.tan, Defined)
-        and all(p.exp.is_Integer for p in h.atoms(sp.Pow))
-    )
 
 
 @or_undecided

@@ -11,14 +11,16 @@ from sympy.core.relational import Relational
 
 from exactquiver.errors import Error
 from exactquiver.exact.evaluation import to_sympy
-from exactquiver.exact.scalar import ONE, ZERO, Number
+from exactquiver.exact.scalar import ONE, ZERO, Number, symbols
 from exactquiver.exact.zero_testing import field, is_zero
 from exactquiver.expressions import (
     RADIUS,
     Node,
     SlopeAtZero,
     Undefined,
+    at,
     derivative,
+    formed,
     in_pieces,
     is_small_rational,
     tests,
@@ -111,11 +113,11 @@ class Profile:
     def _from_the_right(self) -> list[Node]:
         def just_after(relation: Any) -> Any:
             gap = relation.lhs - relation.rhs
-            decided = relation.func(derivative(gap, X), 0)
-            return (sp.Ne(gap, 0) & relation) | (sp.Eq(gap, 0) & decided)
+            decided = formed(relation.func, derivative(gap, X), sp.S.Zero)
+            return (formed(sp.Ne, gap, sp.S.Zero) & relation) | (formed(sp.Eq, gap, sp.S.Zero) & decided)
 
         h = in_pieces(self.expression)
-        h = h.xreplace({relation: just_after(relation) for relation in h.atoms(Relational)})
+        h = h.replace(lambda e: isinstance(e, Relational), just_after)
         return trees([h, h.diff(X)])
 
     def origin(self, shift: Number) -> tuple[Number, Number]:
@@ -135,11 +137,31 @@ class Profile:
 
     def _limits(self, shift: Number) -> tuple[Number, Number]:
         level, slope = ONE, ZERO
-        h = self.expression.subs(X, X - to_sympy(shift))
+        h = at(_without_stairs(self.expression, -shift), {X: X - to_sympy(shift)})
         with suppress(Error, NotImplementedError):
             level = field().evaluate(tree(sp.limit(h, X, 0, "+")))
             slope = field().evaluate(tree(sp.limit(h / X, X, 0, "+")))
         return level, slope
+
+
+def _without_stairs(e: sp.Basic, start: Number) -> sp.Basic:
+    """`e` just to the right of X = `start`, with its level for each floor and ceiling that a value and slope settle."""
+    if not e.has(sp.floor, sp.ceiling):
+        return e
+    e = formed(e.func, *(_without_stairs(x, start) for x in e.args))
+    if isinstance(e, sp.floor | sp.ceiling) and not _switching(e.args[0]):
+        direction, backend = 1 if isinstance(e, sp.floor) else -1, field({X: start})
+        inside = direction * e.args[0]
+        with suppress(Error):
+            value = backend.evaluate(tree(inside))
+            if not symbols(value):
+                level = backend.floor(value)
+                if backend.sign(value - level) or not inside.has(X):
+                    return direction * to_sympy(level)
+                slope = backend.evaluate(tree(inside.diff(X)))
+                if not symbols(slope) and (rising := backend.sign(slope)):
+                    return direction * (to_sympy(level) - int(rising < 0))
+    return e
 
 
 def _slope_at_zero(h: sp.Expr, shift: sp.Expr) -> sp.Expr:

@@ -163,12 +163,13 @@ class _RadialCoefficients:
         return self.away_from_zero(field().free(_SIZE))
 
     @cached_property
-    def is_open(self) -> bool:
-        return SlopeAtZero.is_open(self.profile.expression.xreplace({X: RADIUS}), to_sympy(self.shift))
+    def written(self) -> tuple[sp.Expr, sp.Expr]:
+        """h and the shift, as `SlopeAtZero` takes them."""
+        return self.profile.expression.xreplace({X: RADIUS}), to_sympy(self.shift)
 
     @cached_property
     def slope_at_zero(self) -> Number:
-        if self.is_open:
+        if SlopeAtZero.is_open(*self.written):
             return applied(SlopeAtZero, [field({X: field().free(RADIUS)}).evaluate(self.profile.value[0]), self.shift])
         return self.profile.origin(self.shift)[1]
 
@@ -180,7 +181,7 @@ class _RadialCoefficients:
         SymPy's `diff` is right at 0.
         """
         lam, *others = map(_at_zero, self.general)
-        found = [None if lam is not None else ZERO if self.is_open else self.slope_at_zero]
+        found = [None if lam is not None else ZERO if SlopeAtZero.has_no_formula(*self.written) else self.slope_at_zero]
         if self.differentiate:
             found.append(None if lam == self.slope_at_zero else self.slope_at_zero)
         return found + [ZERO if x is None else None for x in others]

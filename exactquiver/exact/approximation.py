@@ -1,10 +1,12 @@
-"""The digits of a `Nested` atom, which SymPy asks for when it evaluates or prints one."""
+"""The digits and enclosures of constants in SymPy's form, which `Nested` and `Sealed` atoms need."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
+from flint import arb
 from mpmath.libmp import from_man_exp
 
 from exactquiver.errors import Error
@@ -12,7 +14,9 @@ from exactquiver.exact.balls import Balls, precision
 from exactquiver.exact.evaluation import value_in
 from exactquiver.exact.nested import Nested
 from exactquiver.exact.zero_testing import field, is_zero
-from exactquiver.expressions import tree
+from exactquiver.expressions import ROUGH, Sealed, tree
+
+_BITS = 128  # the precision at which constants usually have an enclosure already
 
 
 def _rounded(enclose: Callable[[], Any], prec: int) -> sp.Float | None:
@@ -26,7 +30,7 @@ def _rounded(enclose: Callable[[], Any], prec: int) -> sp.Float | None:
     return None
 
 
-def approximate(atom: Nested, prec: int) -> sp.Expr | None:
+def approximate(atom: sp.Expr, prec: int) -> sp.Expr | None:
     with suppress(Error):
         if (found := _rounded(lambda: Balls().evaluate(tree(atom)), prec)) is not None:
             return found
@@ -36,4 +40,31 @@ def approximate(atom: Nested, prec: int) -> sp.Expr | None:
     return None
 
 
-Nested.approximate = approximate
+@lru_cache(maxsize=4096)
+def _enclose(constant: sp.Expr, bits: int) -> arb:
+    """A ball around a constant. It is not finite if there is no way to compute one."""
+    with suppress(Error), precision(bits):
+        return Balls().evaluate(tree(constant))
+    return arb.nan()
+
+
+@lru_cache(maxsize=4096)
+def _is_steady(call: sp.Expr) -> bool:
+    """Whether a function's value keeps its leading bits when its arguments are known only roughly."""
+    slots = sp.symbols(f"_z:{len(call.args)}", real=True)
+    try:
+        with precision(_BITS):
+            function = tree(call.func(*slots, evaluate=False))
+            values = [Balls().evaluate(tree(x)) * arb(1, 2.0**-ROUGH) for x in call.args]
+            ball, *ends = (
+                Balls(dict(zip(slots, map(part, values), strict=True))).evaluate(function)
+                for part in (arb, arb.lower, arb.upper)
+            )
+    except Error:
+        return True  # with no enclosures, nothing is decided about it here either
+    outside = all(x.rad() < 1 for x in values) and not any(end.is_finite() for end in ends)  # as asin(2) plainly is
+    return outside or bool(ball.is_finite() and ball.rel_accuracy_bits() > 1)
+
+
+Nested.approximate = Sealed.approximate = approximate
+Sealed.enclose, Sealed.is_steady = _enclose, _is_steady

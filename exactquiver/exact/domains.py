@@ -19,7 +19,7 @@ from exactquiver.exact.evaluation import factor_to_sympy, to_sympy, value_in
 from exactquiver.exact.ring import Generator, Ring
 from exactquiver.exact.roots_and_functions import Field, applied, product
 from exactquiver.exact.scalar import ONE, Factor, Number, Scalar, evident_sign, variable
-from exactquiver.expressions import PARTIAL, Defined, Node
+from exactquiver.expressions import PARTIAL, Defined, Node, formed
 
 
 def _reached(xs: Iterable[Number]) -> Iterator[Scalar]:
@@ -150,5 +150,5 @@ def condition(requirement: Scalar) -> sp.Expr:
         sp.acosh: (x - 1, 1),
     }
     if isinstance(head, int) or (head is sp.Pow and isinstance(generator.arguments[1], fmpq)):
-        return sp.Heaviside(x, 1)
-    return sp.Heaviside(*bounds[head]) if head in bounds else Defined(to_sympy(requirement))
+        return formed(sp.Heaviside, x, sp.S.One)
+    return formed(sp.Heaviside, *map(sp.S, bounds[head])) if head in bounds else Defined(to_sympy(requirement))

@@ -38,6 +38,7 @@ from exactquiver.expressions import (
     SlopeAtZero,
     Subs,
     Unknown,
+    formed,
     is_large,
     rational_power,
     square_root,
@@ -225,7 +226,7 @@ def _cases(test: Number, then: Number, otherwise: Number) -> sp.Expr:
         factors = (size.args[0] if isinstance(size, sp.Abs) else size for size in sizes)
         condition = sp.Eq(sp.Mul(*factors), 0, evaluate=False)
     else:
-        condition = to_sympy(test) >= 0
+        condition = formed(sp.Ge, to_sympy(test), sp.S.Zero)
     pairs = (to_sympy(then), condition), (to_sympy(otherwise), True)
     # An undefined function may be given cases later.
     nested = any(head is sp.Piecewise or isinstance(head, Unknown) for head in heads(test))
@@ -307,7 +308,8 @@ def _applied(head: Any, arguments: Sequence[sp.Expr]) -> sp.Expr:
     if isinstance(head, int) and is_large(c := arguments[0].as_coeff_Mul()[0]):
         return rational_power(abs(c), sp.Rational(1, head)) * _applied(head, [arguments[0] / abs(c)])
     if isinstance(head, int):
-        return sp.Pow(arguments[0], sp.Rational(1, head), evaluate=not arguments[0].is_Add)
+        x, exponent = arguments[0], sp.Rational(1, head)
+        return sp.Pow(x, exponent, evaluate=False) if x.is_Add else formed(sp.Pow, x, exponent)
     if head in (sp.Abs, sp.Max, sp.Min) and any(len(argument.args) > 20 for argument in arguments):
         return head(*arguments, evaluate=False)
-    return head(*arguments)
+    return formed(head, *arguments)

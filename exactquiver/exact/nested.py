@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import mpmath
 import sympy as sp
 
-from exactquiver.expressions import Opaque, on_arrays
+from exactquiver.expressions import Opaque, at, on_arrays
 
 
 class Nested(Opaque):
@@ -49,7 +49,7 @@ class Nested(Opaque):
         return self.doit().diff(symbol)
 
     def doit(self, **hints: Any) -> sp.Expr:
-        return self.recipe.written_out().xreplace(dict(zip(self.recipe.symbols, self.args, strict=True)))
+        return at(self.recipe.written_out(), dict(zip(self.recipe.symbols, self.args, strict=True)))
 
     def _sympystr(self, printer: Any) -> str:
         value = self._eval_evalf(53)

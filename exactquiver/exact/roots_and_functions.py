@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache, reduce
 from operator import mul
 from typing import Any
@@ -13,7 +14,7 @@ from flint import fmpq, fmpz
 from exactquiver import limits
 from exactquiver.errors import Undecided
 from exactquiver.exact import scalar
-from exactquiver.exact.balls import FUNCTIONS
+from exactquiver.exact.balls import FUNCTIONS, precision
 from exactquiver.exact.evaluation import enclosure, to_sympy
 from exactquiver.exact.ring import Generator, class_name, digest, identity, ring_of
 from exactquiver.exact.scalar import ONE, ZERO, Factor, Number, Scalar, evident_sign, raised, reciprocal, variable
@@ -21,11 +22,13 @@ from exactquiver.exact.work_meter import TOO_LARGE
 from exactquiver.expressions import (
     RADIUS,
     Backend,
+    Sealed,
     SlopeAtZero,
     Subs,
     Undefined,
     Unknown,
     brief,
+    formed,
     split_square,
     text,
     tree,
@@ -102,7 +105,7 @@ def known_sign(x: Number) -> int | None:
     if evident_sign(-x):
         return -1
     try:
-        return None if scalar.symbols(x) else enclosed_sign(x, PRECISIONS[:2])
+        return None if scalar.symbols(x) else enclosed_sign(x)
     except Undecided:
         return None
 
@@ -268,6 +271,19 @@ class Field(Backend):
             raise Undecided(f"the sign of {brief(to_sympy(x))} can't be decided.")
         return sign
 
+    def floor(self, x: Number) -> fmpq:
+        """The floor of a constant."""
+        if isinstance(x, fmpq):
+            return fmpq(x.floor())
+        for bits in PRECISIONS:
+            ball = enclosure(x, bits)
+            if ball.is_finite() and ball.rad() < 0.25 and ball.abs_upper() < fmpz(2) ** bits:
+                with precision(bits):
+                    nearest = (ball.mid() + 0.5).mid().floor().unique_fmpz()
+                if nearest is not None and ball > nearest - 1 and ball < nearest + 1:
+                    return fmpq(nearest - int(self.sign(x - fmpq(nearest)) < 0))
+        raise Undecided(f"the floor of {brief(to_sympy(x))} can't be decided.")
+
     def power(self, base: Number, exponent: fmpq) -> Number:
         if exponent == 1:
             return base
@@ -319,11 +335,18 @@ class Field(Backend):
             for x in arguments:
                 if all(evident_sign(x - y if head is sp.Max else y - x) for y in arguments):
                     return x
+        elif constant and head in (sp.floor, sp.ceiling):
+            direction = ONE if head is sp.floor else -ONE
+            with suppress(Undecided):
+                return self.floor(arguments[0] * direction) * direction
+        elif constant and head is sp.log and (inner := lone_generator(arguments[0])) and inner.head is sp.exp:
+            return inner.arguments[0]
         elif constant and arguments and all(map(_is_small, arguments)):
             # Special values, such as cos(π/3) and log(1).
             given = tuple(map(to_sympy, arguments))
-            special = head(*given)
-            if special is not sp.E and (special.func is not head or special.args != given):
+            special = formed(head, *given)
+            same = special.has(head) if special.has(Sealed) else special.func is head and special.args == given
+            if special is not sp.E and not same:
                 return self.evaluate(tree(special))
         if head is sp.sin:
             cosine = applied(sp.cos, arguments)

@@ -1,7 +1,8 @@
 """Text and SymPy in, text out: the parser, the tree that any number system evaluates, and the printer."""
 
 from exactquiver.expressions.bounded_operations import Growth
-from exactquiver.expressions.cases import RADIUS, Piecewise, SlopeAtZero, Subs, on_arrays
+from exactquiver.expressions.cases import RADIUS, Piecewise, SlopeAtZero, on_arrays
+from exactquiver.expressions.constants import ROUGH, Sealed, at, formed, is_constant
 from exactquiver.expressions.definedness import PARTIAL, Defined, parts, replaced, restricted
 from exactquiver.expressions.formula import (
     Backend,
@@ -15,7 +16,7 @@ from exactquiver.expressions.formula import (
     tree,
     trees,
 )
-from exactquiver.expressions.kinks import derivative, in_pieces, is_small_rational, unkinked
+from exactquiver.expressions.kinks import Subs, derivative, in_pieces, is_small_rational, unkinked
 from exactquiver.expressions.large_roots import Root, is_large, rational_power, split_square, square_root, times_roots
 from exactquiver.expressions.numerals import NEGATIVE_ZERO
 from exactquiver.expressions.parsing import is_symbol_name, parse, parse_rational

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+import mpmath
 import sympy as sp
 from flint import fmpq
 from sympy.core.function import Application
@@ -9,6 +10,7 @@ from sympy.core.function import Application
 from exactquiver import limits
 from exactquiver.errors import Error
 from exactquiver.expressions import large_roots
+from exactquiver.expressions.constants import Sealed, formed, is_constant
 
 _PERIODIC = ("sin", "cos", "tan", "cot", "sec", "csc", "sinc", "floor", "ceiling")
 _EXPONENTIAL = ("exp", "sinh", "cosh", "tanh", "coth", "sech", "csch", "erfc")
@@ -87,7 +89,7 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         _require_power(factor, exponent)
     if not exponent.is_Integer and large_roots.is_large(c):
         return multiply([large_roots.rational_power(abs(c), exponent), power(rest if c > 0 else -rest, exponent)])
-    result = sp.Pow(base, exponent)
+    result = formed(sp.Pow, base, exponent)
     return result if exponent.is_Integer and not base.has(sp.Piecewise) else _real(result)
 
 
@@ -100,7 +102,7 @@ def call(name: str, arguments: Sequence[sp.Expr]) -> sp.Expr:
     if name == "sqrt":
         return power(x, sp.S.Half)
     limits.require("COMPOSITION", 1 + max(map(_composition, arguments)), "Functions inside one another")
-    if name in _EXPONENTIAL and x.is_number:
+    if name in _EXPONENTIAL and is_constant(x):
         _require_exponent(x)
     if name == "exp":
         for term in sp.Add.make_args(x):  # SymPy turns exp(c·log(b)) into b^c
@@ -108,20 +110,28 @@ def call(name: str, arguments: Sequence[sp.Expr]) -> sp.Expr:
                 raised = power(logarithm.args[0], term / logarithm)
                 if raised.has(large_roots.Root):
                     return raised * call(name, [x - term])
-    if name in _PERIODIC and x.is_number:
-        limits.require("OPERAND_BITS", int(abs(x.evalf(3))).bit_length(), f"Bits in the argument of {name}")
-    return _real(FUNCTIONS[name](*arguments))
+    if name in _PERIODIC and is_constant(x):
+        limits.require("OPERAND_BITS", int(_size(x)).bit_length(), f"Bits in the argument of {name}")
+    return _real(formed(FUNCTIONS[name], *arguments))
 
 
 def _composition(value: sp.Basic) -> int:
+    if isinstance(value, Sealed):
+        return _composition(value.formula)
     return isinstance(value, Application) + max(map(_composition, value.args), default=0)
 
 
 def _require_exponent(exponent: sp.Expr) -> None:
     if exponent.is_Rational:
         limits.require("EXPONENT", abs(exponent.p) // exponent.q, "The size of an exponent")
-    elif exponent.is_number:
-        limits.require("EXPONENT", float(abs(exponent.evalf(15))), "The size of an exponent")
+    elif is_constant(exponent):
+        limits.require("EXPONENT", float(_size(exponent)), "The size of an exponent")
+
+
+def _size(constant: sp.Expr) -> sp.Float:
+    """About the absolute value, or 0 if it may be undefined, which computing it exactly will report."""
+    ball = Sealed.enclose(constant, 2 * limits.OPERAND_BITS)
+    return sp.Float(mpmath.mpf(tuple(map(int, abs(ball).mid().man_exp()))) if ball.is_finite() else 0)
 
 
 def _require_power(factor: sp.Expr, exponent: sp.Expr) -> None:

@@ -12,8 +12,9 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.functions.elementary import piecewise
 
-from exactquiver.expressions.definedness import Defined
-from exactquiver.expressions.kinks import derivative
+from exactquiver.expressions.constants import is_constant
+from exactquiver.expressions.definedness import Defined, may_fail, parts
+from exactquiver.expressions.large_roots import Root
 
 RADIUS = sp.Symbol("_radius", real=True)
 """The variable that `SlopeAtZero` binds."""
@@ -71,20 +72,9 @@ class Piecewise(sp.Piecewise):
     _scipycode = _numpycode
 
 
-class Subs(sp.Subs):
-    """A derivative of an undefined function. Once that is given, its slope at a kink is the one a network takes."""
-
-    def __new__(cls, expr: sp.Expr, variables: Any, point: Any, **options: Any) -> Any:
-        if not expr.has(sp.Derivative):
-            return expr.subs(list(zip(variables, point, strict=True)))
-        if not isinstance(expr, sp.Derivative) or isinstance(expr.expr, AppliedUndef):
-            return super().__new__(cls, expr, variables, point)
-        real = {variable: sp.Dummy(real=True) for variable in variables}
-        body = expr.expr.xreplace(real)
-        for variable in expr.variables:
-            body = derivative(body, real.get(variable, variable))
-        body = body.replace(sp.Piecewise, Piecewise)
-        return body.subs(list(zip(real.values(), point, strict=True)))
+def is_foldable(e: sp.Basic) -> bool:
+    """Whether SymPy may multiply out the cases in e: that could meet no pole, and compare no irrational constants."""
+    return not parts(e) and not any(x.is_number for x in e.atoms(sp.Function, sp.NumberSymbol, Root))
 
 
 class SlopeAtZero(sp.Function):
@@ -104,12 +94,23 @@ class SlopeAtZero(sp.Function):
 
     @staticmethod
     def is_open(h: sp.Expr, shift: sp.Expr) -> bool:
-        unknown = h.free_symbols - {RADIUS} or not shift.is_number
+        """Whether the limit must wait for values. A formula in the shift fails where that meets a pole or a root."""
+        singular = not is_constant(shift) and any(may_fail(part) for part in parts(h) if part.has(RADIUS))
+        return singular or SlopeAtZero.has_no_formula(h, shift)
+
+    @staticmethod
+    def has_no_formula(h: sp.Expr, shift: sp.Expr) -> bool:
+        unknown = h.free_symbols - {RADIUS} or not is_constant(shift)
         return bool(h.has(AppliedUndef) or (unknown and h.has(sp.floor, sp.ceiling)))
 
+    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
+        if self.has_no_formula(*self.args):
+            return super()._eval_derivative(symbol)
+        return SlopeAtZero.find(*self.args).diff(symbol)
+
     def _pythoncode(self, printer: Any) -> str:
-        """Code can't take a limit, so it has no value in this one case."""
-        return str(printer._print(sp.nan))
+        """Code can't take a limit, so it has no value where one is needed."""
+        return f"({printer._print(sp.nan if self.has_no_formula(*self.args) else SlopeAtZero.find(*self.args))})"
 
     _lambdacode = _numpycode = _scipycode = _mpmathcode = _pythoncode
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import sympy as sp
 
+from exactquiver.expressions.constants import formed
+
 _NAMES = "log tan cot sec csc coth csch asin acos asec acsc acosh atanh acoth asech acsch atan2 gamma loggamma zeta"
 PARTIAL = frozenset(getattr(sp, name) for name in [*_NAMES.split(), "Pow", "LambertW", "factorial"])
 """The functions that have no real value at some real arguments."""
@@ -28,7 +30,7 @@ class Defined(sp.Function):
     def eval(cls, x: sp.Expr) -> sp.Expr | None:
         if x is sp.nan or (x.is_number and x.is_real is False):
             return sp.nan
-        return None if x.has(sp.I, sp.zoo) or any(map(_may_fail, parts(x))) else sp.S.One
+        return None if x.has(sp.I, sp.zoo) or any(map(may_fail, parts(x))) else sp.S.One
 
     def _eval_power(self, exponent: sp.Expr) -> sp.Expr | None:
         return self if exponent.is_Rational else None
@@ -71,9 +73,10 @@ def parts(expression: sp.Basic) -> set[sp.Expr]:
     return found
 
 
-def _may_fail(part: sp.Expr) -> bool:
+def may_fail(part: sp.Expr) -> bool:
+    """Whether one of the `parts` may have no value."""
     if isinstance(part, sp.Piecewise):
-        return any(_may_fail(inner) for piece in part.args for inner in parts(piece))
+        return any(may_fail(inner) for piece in part.args for inner in parts(piece))
     x = part.args[0]
     if part.is_Pow and part.exp.is_Rational:
         return not ((x.is_positive or x.is_negative) if part.exp == -1 else x.is_nonnegative)
@@ -85,7 +88,7 @@ def _may_fail(part: sp.Expr) -> bool:
 def restricted(value: sp.Expr, steps: Iterable[sp.Expr]) -> sp.Expr:
     """`value`, undefined wherever one of the `steps` that led to it is."""
     needed = set().union(*map(parts, steps))
-    lost = [part for part in needed - parts(value) if _may_fail(part)] if needed else []
+    lost = [part for part in needed - parts(value) if may_fail(part)] if needed else []
     factor = sp.Mul(*map(Defined, lost))
     if factor is sp.S.One:
         return value
@@ -99,13 +102,13 @@ def replaced(e: sp.Basic, change: Callable[[sp.Basic], sp.Basic]) -> sp.Basic:
         return change(e)
     arguments = [replaced(argument, change) for argument in e.args]
     if isinstance(e, sp.Piecewise) or not isinstance(e, sp.Expr):
-        return e.func(*arguments) if arguments else e
+        return formed(e.func, *arguments) if arguments else e
     if any(x is sp.nan or (x.is_number and x.is_real is False) for x in arguments):
         return sp.nan
     if isinstance(e, Defined):
         return restricted(sp.S.One, arguments)
     bare = list(map(_bare, arguments))
-    value = change(e if bare == list(e.args) else e.func(*bare))
+    value = change(e if bare == list(e.args) else formed(e.func, *bare))
     return restricted(_bare(value), [*arguments, value])
 
 

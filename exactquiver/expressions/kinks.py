@@ -1,14 +1,55 @@
 """Expressions with kinks, written in branches, and their derivatives."""
 
+from typing import Any
+
 import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from exactquiver.expressions.cases import Piecewise, is_foldable
+from exactquiver.expressions.constants import at, formed
+
+_KINKS = sp.Max, sp.Min, sp.Abs
 
 
 def in_pieces(expression: sp.Expr) -> sp.Expr:
-    return expression.rewrite([sp.Max, sp.Min, sp.Heaviside, sp.sign, sp.Abs], sp.Piecewise)
+    return _rewritten(expression, (*_KINKS, sp.Heaviside, sp.sign))
 
 
 def unkinked(expression: sp.Expr) -> sp.Expr:
-    return expression.rewrite([sp.Max, sp.Min, sp.Abs], sp.Piecewise)
+    return _rewritten(expression, _KINKS)
+
+
+def _rewritten(expression: sp.Expr, heads: tuple[Any, ...]) -> sp.Expr:
+    kind = sp.Piecewise if is_foldable(expression) else Piecewise
+
+    def rewrite(e: sp.Basic) -> sp.Basic:
+        if not e.has(*heads):
+            return e
+        xs = list(map(rewrite, e.args))
+        if e.func in heads:
+            return kind(*_pairs(e.func, xs))
+        return (
+            kind(*xs)
+            if isinstance(e, sp.Piecewise)
+            else sp.Tuple(*xs)
+            if isinstance(e, sp.Tuple)
+            else formed(e.func, *xs)
+        )
+
+    return rewrite(expression)
+
+
+def _pairs(head: Any, xs: list[sp.Expr]) -> list[tuple[Any, Any]]:
+    """The values and conditions of a function with a kink or a jump."""
+    x, zero = xs[0], sp.S.Zero
+    if head in (sp.Max, sp.Min):
+        wins = sp.Ge if head is sp.Max else sp.Le
+        return [(a, sp.And(*(formed(wins, a, b) for b in xs[k + 1 :]))) for k, a in enumerate(xs)]
+    if head is sp.Abs:
+        return [(x, formed(sp.Ge, x, zero)), (-x, True)]
+    below, on = (-1, 0) if head is sp.sign else (0, xs[1])
+    above, under = [(1, formed(sp.Gt, x, zero))] * (on != 1), [(below, formed(sp.Lt, x, zero))] * (on != below)
+    return [*above, *under, (on, True)]
 
 
 def derivative(expression: sp.Expr, variable: sp.Symbol) -> sp.Expr:
@@ -22,3 +63,19 @@ def derivative(expression: sp.Expr, variable: sp.Symbol) -> sp.Expr:
 def is_small_rational(expression: sp.Expr) -> bool:
     powers = expression.atoms(sp.Pow)
     return not expression.atoms(sp.Function) and all(p.exp.is_Integer and abs(p.exp) < 10 for p in powers)
+
+
+class Subs(sp.Subs):
+    """A derivative of an undefined function. Once that is given, its slope at a kink is the one a network takes."""
+
+    def __new__(cls, expr: sp.Expr, variables: Any, point: Any, **options: Any) -> Any:
+        if not expr.has(sp.Derivative):
+            return at(expr, dict(zip(variables, map(sp.S, point), strict=True)))
+        if not isinstance(expr, sp.Derivative) or isinstance(expr.expr, AppliedUndef):
+            return super().__new__(cls, expr, variables, point)
+        real = {variable: sp.Dummy(real=True) for variable in variables}
+        body = expr.expr.xreplace(real)
+        for variable in expr.variables:
+            body = derivative(body, real.get(variable, variable))
+        body = body.replace(sp.Piecewise, Piecewise)
+        return at(body, dict(zip(real.values(), map(sp.S, point), strict=True)))

@@ -78,6 +78,31 @@ _PATTERNS = [(re.compile(pattern), advice) for pattern, advice in _NOTATIONS]
 # Every notation has a digit or a point before something other than an operator. Most formulas have none.
 _SUSPECT = re.compile(r"(?<![\w.])[0-9.]++(?:\s*+[^-+*/^),\s]|\()")
 
+_TEN = r"\s*10\s*(?:(?:\^|\*\*)\s*(?:[-+]?\s*[\w.]+|\([^()]*\))|[⁺⁻]?[⁰¹²³⁴-⁹]+)"
+_SIGNED = rf"\s*(?P<n>[-+]?(?>{DECIMAL}))\s*"
+_POINTED = r"(?=\s*[-+]?[0-9]*\.)"
+# A number such as 1.5×10⁸ after an operator that binds its first factor alone. With *, the order of operations is
+# plain, unless a decimal point or an earlier power of ten suggests that one number was meant.
+_SPLIT_NUMBERS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"(?P<o>[/÷⁄√]){_SIGNED}(?P<t>[×·⋅]{_TEN})",
+        rf"(?P<o>[/÷⁄√^]|\*\*){_POINTED}{_SIGNED}(?P<t>[×·⋅*]{_TEN})",
+        rf"[×·⋅*](?>{_TEN})[\s)]*(?P<o>[/÷⁄]){_SIGNED}(?P<t>\*{_TEN})",
+    )
+]
+_RAISED_NUMBER = re.compile(rf"{_NUMBER}\s*(?P<t>[×·⋅](?>{_TEN}))\s*(?:\^|\*\*)")
+
+
+def _refuse_split_numbers(text: str) -> None:
+    for pattern in _SPLIT_NUMBERS:
+        if match := pattern.search(text):
+            o, n, t = (match[group][:40] for group in "ont")
+            raise Error(f"{o}{n}{t} is ambiguous. Write ...{o}({n}{t}) for one number, or (...{o}{n}){t} for a product")
+    if match := _RAISED_NUMBER.search(text):
+        n, t = match["n"][:40], match["t"][:40]
+        raise Error(f"a power of {n}{t} is ambiguous. Write ({n}{t})^... for one number, or {n}×10^(...) for a product")
+
 
 def _in_decimal(literal: str) -> str:
     try:
@@ -88,9 +113,11 @@ def _in_decimal(literal: str) -> str:
 
 def refuse_other_notations(text: str, symbols: Container[str]) -> None:
     """Refuse a number that can be read in two ways, unless `symbols` declares the name that one of them needs."""
+    text = text.replace("\u2212", "-").replace("\u2013", "-")
+    if "10" in text:
+        _refuse_split_numbers(text)
     if not _SUSPECT.search(text):
         return
-    text = text.replace("\u2212", "-").replace("\u2013", "-")
     for pattern, advice in _PATTERNS:
         for match in pattern.finditer(text):
             found = {key: value[:40] for key, value in match.groupdict("").items()}

@@ -13,6 +13,8 @@ from sympy.logic.boolalg import Boolean
 from exactquiver import limits
 from exactquiver.errors import Error, LimitError
 from exactquiver.expressions import bounded_operations
+from exactquiver.expressions.cases import Piecewise, is_foldable
+from exactquiver.expressions.constants import formed, is_constant
 from exactquiver.expressions.definedness import parts, restricted
 from exactquiver.expressions.numerals import DECIMAL, NEGATIVE_ZERO, refuse_other_notations
 
@@ -204,7 +206,7 @@ class _Parser:
         while relation := _RELATIONS.get(self.kind):
             self.at += 1
             right = self.sum()
-            relations.append(relation(_number(left), _number(right)))
+            relations.append(formed(relation, _number(left), _number(right)))
             limits.require("ARGUMENTS", len(relations), "Comparisons in a condition")
             left = right
         return sp.And(*relations) if relations else left
@@ -276,7 +278,7 @@ class _Parser:
         self.depth -= 1
         last = self.tokens[self.at - 1]
         # x^2y is a monomial to everyone; e^2x and 2^3x are not.
-        monomial = exponent.is_Integer and not _number(base).is_number and self.tokens[first].text not in ("e", "E")
+        monomial = exponent.is_Integer and not is_constant(_number(base)) and self.tokens[first].text not in ("e", "E")
         if self.juxtaposed() and last.end == self.tokens[self.at].start and last.kind != ")" and not monomial:
             head, raised, tail = self.source(first, start), self.source(start, self.at), self.following()
             raise Error(f"it is ambiguous. Write ({head}{raised})*{tail} or {head}({raised}*{tail})")
@@ -366,7 +368,9 @@ class _Parser:
             pieces.append(sp.Tuple(chosen, condition))
             limits.require("ARGUMENTS", len(pieces), "Arguments of Piecewise")
         self.expect(")")
-        value = sp.Piecewise(*pieces)
+        nested = any(condition.has(sp.Piecewise) and not is_foldable(condition) for _, condition in pieces)
+        kind = Piecewise if nested else sp.Piecewise
+        value = kind(*pieces)
         if value is sp.nan:
             raise Error("no case of its Piecewise applies. End it with (value, True)")
         shown = parts(sp.Tuple(*(e.cond for e in value.args))) if isinstance(value, sp.Piecewise) else set()
@@ -374,7 +378,7 @@ class _Parser:
         for k, steps in enumerate(tests):
             if lost := set().union(*map(parts, steps)) - shown:
                 earlier = [(1, condition) for _, condition in pieces[:k]]
-                self.steps.append(sp.Piecewise(*earlier, (restricted(sp.S.One, lost), True)))
+                self.steps.append(kind(*earlier, (restricted(sp.S.One, lost), True)))
         return value
 
 

@@ -9,6 +9,7 @@ from flint import fmpq, fmpz
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
+from exactquiver.expressions.constants import Sealed
 from exactquiver.expressions.large_roots import Root
 
 _ORDERED_TERMS = 1_000  # SymPy is slow to put a longer sum in its usual order
@@ -118,6 +119,8 @@ def fits(value: Any, size: int, inside: Callable[[Any, int], Iterable[Any]] = la
             size -= (item.numerator.bit_length() + item.denominator.bit_length()) * 3 // 10
         elif isinstance(item, Root):
             pending.append(item.radicand)
+        elif isinstance(item, Sealed):
+            pending.append(item.formula)
         elif isinstance(item, sp.MatrixBase):
             if len(item) > size:
                 return False
@@ -135,6 +138,8 @@ def _summary(value: Any, limit: int) -> str:
     if isinstance(value, int | Fraction | sp.Rational):
         numerator = _digits(value.numerator)
         return numerator if value.denominator == 1 else f"{numerator} / {_digits(value.denominator)}"
+    if isinstance(value, Sealed):
+        return brief(value.formula, limit)
     if isinstance(value, Root):
         return f"sqrt({_digits(value.radicand)})"
     if isinstance(value, sp.MatrixBase):
