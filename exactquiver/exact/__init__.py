@@ -1,6 +1,5 @@
 """Exact real numbers and functions: their normal form, enclosures, and the test for zero."""
 
-import exactquiver.exact.approximation  # completes `Nested`
 from exactquiver.exact.activation_profile import Profile, Switch, X
 from exactquiver.exact.activation_values import Formulas, held, radial_coefficients, shown
 from exactquiver.exact.balls import Balls, precision
@@ -34,7 +33,6 @@ from exactquiver.exact.scalar import (
     reciprocal,
     symbols,
     terms,
-    vanishing,
 )
 from exactquiver.exact.work_meter import TOO_LARGE, foresee, metered, spend
 from exactquiver.exact.zero_testing import (
