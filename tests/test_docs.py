@@ -21,9 +21,8 @@ def test_the_reference_is_current():
 
 
 def test_the_index_of_the_paper_names_what_exists():
-    rows = [
-        line.split("|") for line in (ROOT / "docs/paper.md").read_text(encoding="utf-8").splitlines() if "| `" in line
-    ]
+    index = (ROOT / "docs/paper.md").read_text(encoding="utf-8").split("\n## ")[0]
+    rows = [line.split("|") for line in index.splitlines() if "| `" in line]
     for name in re.findall(r"`(.+?)`", "".join(row[3] for row in rows)):
         assert reduce(getattr, name.removeprefix("eq.").split("."), eq)
     listed = {claims.find(name).id for name in re.findall(r"`(.+?)`", "".join(row[4] for row in rows))}

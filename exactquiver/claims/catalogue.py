@@ -3,7 +3,8 @@
 import difflib
 
 import exactquiver as eq
-from exactquiver.claims import (
+from exactquiver.claims.claim import Claim
+from exactquiver.claims.paper import (
     adam,
     compression,
     descent,
@@ -19,7 +20,6 @@ from exactquiver.claims import (
     sigmoid,
     symmetries,
 )
-from exactquiver.claims.claim import Claim
 from exactquiver.claims.slides import cubics, families, hesse, quadrics, quartics
 
 EXPERIMENTS = (experiments.same_function, experiments.same_descent, experiments.time_to_fit)

@@ -77,9 +77,9 @@ def _definitions(statement: dict[str, Any], signature: kernel.Signature) -> dict
     """Weights that make X heavier than its definition, for each hypothesis X = formula, so that X is eliminated."""
     definitions: dict[str, list[list[str]]] = {}
     for text in statement["hypotheses"].values():
-        name, formula = kernel.parse(text, relation=True).parts
-        if name.kind == "name":
-            definitions.setdefault(name.label, _names(signature.value(formula, {}).polynomial))
+        defined, formula = kernel.parse(text, relation=True).parts
+        if defined.kind == "name":
+            definitions.setdefault(defined.label, _names(signature.value(formula, {}).polynomial))
     weights: dict[str, int] = {}
     pending = [(name, False) for name in reversed(definitions)]
     while pending:

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import exactquiver as eq
 from exactquiver import claims
-from exactquiver.claims import experiments
+from exactquiver.claims.paper import experiments
 from exactquiver.cli.verify import verify
 from exactquiver.training import descent
 

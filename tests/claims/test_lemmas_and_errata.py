@@ -11,7 +11,7 @@ from flint import fmpq
 
 import exactquiver as eq
 from exactquiver import claims
-from exactquiver.claims import adam, layers, sigmoid
+from exactquiver.claims.paper import adam, layers, sigmoid
 from exactquiver.training import optimisers
 
 PAGE = (Path(__file__).parents[2] / "proofs" / "errata.md").read_text(encoding="utf-8")

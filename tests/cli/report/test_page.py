@@ -12,8 +12,8 @@ from playwright.sync_api import sync_playwright
 
 import exactquiver as eq
 from exactquiver import claims
-from exactquiver.claims import experiments
 from exactquiver.claims.markup import SPAN
+from exactquiver.claims.paper import experiments
 from exactquiver.cli import main
 from exactquiver.cli.report import file
 from exactquiver.cli.report.formulas import prose

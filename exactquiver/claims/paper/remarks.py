@@ -7,7 +7,7 @@ import sympy as sp
 
 import exactquiver as eq
 from exactquiver.claims.claim import claim
-from exactquiver.claims.layers import generic
+from exactquiver.claims.paper.layers import generic
 from exactquiver.claims.working import Working
 
 p, q = sp.Symbol("p", positive=True), sp.Symbol("q", nonnegative=True)

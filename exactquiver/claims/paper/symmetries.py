@@ -6,7 +6,7 @@ import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import chain, skip
 from exactquiver.claims.claim import theorem
-from exactquiver.claims.descent import trained
+from exactquiver.claims.paper.descent import trained
 from exactquiver.claims.working import Working
 
 _E = eq.BasisChange({"u": [[1, 2], [3, 4]], "v": [[0, 1], [2, 5]]})

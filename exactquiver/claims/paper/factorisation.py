@@ -6,7 +6,7 @@ import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import chain
 from exactquiver.claims.claim import claim, theorem
-from exactquiver.claims.layers import inc
+from exactquiver.claims.paper.layers import inc
 from exactquiver.claims.working import Working
 
 

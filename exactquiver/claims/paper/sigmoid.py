@@ -11,7 +11,7 @@ import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import chain
 from exactquiver.claims.claim import claim
-from exactquiver.claims.layers import as_layer, generic
+from exactquiver.claims.paper.layers import as_layer, generic
 from exactquiver.claims.working import Working
 
 SIGMOID = eq.Radial("sigmoid")

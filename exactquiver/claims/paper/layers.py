@@ -5,9 +5,10 @@ from typing import Any
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims import linear, oracles
+from exactquiver.claims import oracles
 from exactquiver.claims.architectures import branches, chain, skip
 from exactquiver.claims.claim import claim, theorem
+from exactquiver.claims.paper import linear
 from exactquiver.claims.working import Working
 
 

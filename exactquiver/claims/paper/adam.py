@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims import linear, oracles
+from exactquiver.claims import oracles
 from exactquiver.claims.architectures import chain, skip
 from exactquiver.claims.claim import claim
-from exactquiver.claims.linear import eta
+from exactquiver.claims.paper import linear
+from exactquiver.claims.paper.linear import eta
 from exactquiver.claims.working import Working
 
 TRUSTS = ("Induction over the steps. A shift has the same gradient on both sides, and so the same moments.",)

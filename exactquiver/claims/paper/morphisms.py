@@ -6,7 +6,7 @@ import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import SKIP, chain
 from exactquiver.claims.claim import theorem
-from exactquiver.claims.descent import RATE, SAMPLES, rational, trained
+from exactquiver.claims.paper.descent import RATE, SAMPLES, rational, trained
 from exactquiver.claims.working import Working
 
 
