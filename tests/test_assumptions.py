@@ -1,7 +1,10 @@
 """What the package takes for granted of its libraries: private names, and behaviour that they don't promise."""
 
+import copy
 import pickle
+import re
 import threading
+from pathlib import Path
 
 import flint
 import mpmath
@@ -12,51 +15,60 @@ from flint import arb, fmpq, fmpq_mpoly_ctx, fmpq_poly
 from mpmath import libmp
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
-from sympy.core.assumptions import _assume_defined
-from sympy.polys.domains import EXRAW, QQ, ZZ
-from sympy.polys.matrices import DomainMatrix
-from sympy.polys.matrices.sdm import SDM
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.pycode import MpmathPrinter
 from sympy.printing.str import StrPrinter
+
+import exactquiver
+from exactquiver.expressions import sympy_internals as internals
 
 x, y = sp.symbols("x y")
 SPACE, PLANE = (fmpq_mpoly_ctx.get(("x", n), "lex") for n in (3, 2))
 
 
+def test_only_one_module_uses_the_private_names_of_sympy():
+    names = "from_args|fromrep|rep|prec|assumptions|assumptions_orig|kwargs|module_format|new_rawargs|mhash|args"
+    private = re.compile(
+        rf"(?<!\bcontext)(?<!\bself)\._({names})\b|\b(Float|Matrix)\._new\b|__new__\(sp\.|from_coprime_ints"
+        r"|sympy\.polys\.(matrices|domains)|\bsp(\.\w+)*\._[a-z]|from sympy\S* import (\([^)]*|.*)\b_[a-z]"
+    )
+    files = Path(exactquiver.__file__).parent.rglob("*.py")
+    assert [file.name for file in files if private.search(file.read_text("utf-8"))] == ["sympy_internals.py"]
+
+
 def test_sympy_builds_a_product_from_ordered_factors_as_its_constructor_would():
     product = y**2 * sp.sqrt(3) * x / 5
     assert product.args[0] == sp.Rational(1, 5)
-    assert sp.Mul._from_args(list(product.args), is_commutative=True) == product
-    assert sp.Mul._from_args([x], True) is x
-    assert sp.Mul._from_args([], True) is sp.S.One
+    assert internals.ordered_product(list(product.args), True) == product
+    assert internals.ordered_product([x], True) is x
+    assert internals.ordered_product([], True) is sp.S.One
 
 
 def test_sympy_builds_a_root_and_a_fraction_without_evaluating_them():
-    root = sp.Expr.__new__(sp.Pow, sp.Integer(6), sp.S.Half)
-    root.is_commutative = True
+    root = internals.squarefree_root(6)
     assert (root, hash(root), root * root) == (sp.sqrt(6), hash(sp.sqrt(6)), 6)
-    assert sp.Rational.from_coprime_ints(1, 2) is sp.S.Half
-    assert sp.Rational.from_coprime_ints(-3, 1).is_Integer
+    assert internals.sympy_rational(fmpq(1, 2)) is sp.S.Half
+    assert internals.sympy_rational(fmpq(-3)).is_Integer
 
 
-@pytest.mark.parametrize(("entry", "domain"), [(sp.Integer(3), ZZ), (sp.Rational(1, 3), QQ), (sp.sqrt(3), EXRAW)])
-def test_a_sympy_matrix_is_its_nonzero_entries_over_the_smallest_domain(entry, domain):
-    stored = SDM({1: {0: domain.from_sympy(entry)}}, (2, 2), domain)
-    built, usual = sp.ImmutableMatrix._fromrep(DomainMatrix.from_rep(stored)), sp.ImmutableMatrix([[0, 0], [entry, 0]])
+@pytest.mark.parametrize("entry", [sp.Integer(3), sp.Rational(1, 3), sp.sqrt(3)])
+def test_a_sympy_matrix_is_its_nonzero_entries_over_the_smallest_domain(entry):
+    rows = [[0, 0], [entry, 0]]
+    built, usual = internals.sympy_matrix(rows, (2, 2)), sp.ImmutableMatrix(rows)
     assert (built, hash(built), built._rep.domain) == (usual, hash(usual), usual._rep.domain)
 
 
 def test_sympy_keeps_the_assumptions_that_were_declared():
-    assert sp.Symbol("a", positive=True)._assumptions_orig == {"positive": True}
-    assert {"commutative", "integer", "positive", "real"} <= _assume_defined
-    assert sp.Function("h")._kwargs == {}
-    assert sp.Function("h", real=True)._kwargs | {"commutative": True} == sp.Symbol("a", real=True).assumptions0
+    assert internals.declared_assumptions(sp.Symbol("a", positive=True)) == {"positive": True}
+    assert {"commutative", "integer", "positive", "real"} <= set(internals.ASSUMPTIONS)
+    assert internals.declared_assumptions(sp.Function("h")) == {}
+    declared = internals.declared_assumptions(sp.Function("h", real=True))
+    assert declared | {"commutative": True} == sp.Symbol("a", real=True).assumptions0
 
 
 def test_a_sympy_float_keeps_its_precision_in_bits():
-    assert (sp.Float(0.1)._prec, sp.Float("0.1", precision=200)._prec) == (53, 200)
-    assert sp.Float._new(libmp.from_man_exp(3, -1), 80) == sp.Float(1.5, precision=80)
+    assert list(map(internals.float_bits, [x, 0.1 * x, 0.1 * x + sp.Float("0.1", precision=200)])) == [0, 53, 200]
+    assert internals.binary_float(libmp.from_man_exp(3, -1), 80) == sp.Float(1.5, precision=80)
 
 
 def test_sympy_printers_have_the_hooks_that_ours_use():
@@ -67,7 +79,7 @@ def test_sympy_printers_have_the_hooks_that_ours_use():
     assert (Levels().doprint(x), Levels().doprint(sp.sin(x))) == ("1", "sin(2)")
     assert LatexPrinter()._do_exponent("a", None) == "a"
     assert LatexPrinter()._do_exponent("a", "2") == r"\left(a\right)^{2}"
-    assert MpmathPrinter()._module_format("mpmath.sqrt") == "mpmath.sqrt"
+    assert internals.imported(MpmathPrinter(), "mpmath.sqrt") == "mpmath.sqrt"
 
 
 def test_an_mpf_is_a_sign_a_mantissa_an_exponent_and_a_length():
@@ -89,7 +101,9 @@ def test_mpmath_rounds_only_when_it_is_given_a_precision():
 
 def test_an_mpf_keeps_its_digits_through_pickle():
     long = mpmath.mp.make_mpf(libmp.from_man_exp(2**200 + 1, 0))
-    assert pickle.loads(pickle.dumps(long)) == long
+    matrix = mpmath.matrix([[long]])
+    assert pickle.loads(pickle.dumps(long)) == copy.deepcopy(long) == long
+    assert pickle.loads(pickle.dumps(matrix))[0, 0] == copy.deepcopy(matrix)[0, 0] == long
 
 
 def test_flint_has_one_precision_for_all_threads_and_restores_it():

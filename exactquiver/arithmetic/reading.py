@@ -24,7 +24,16 @@ from exactquiver.arithmetic.rounded.multiprecision import Multiprecision
 from exactquiver.arithmetic.torch_tensors import RESOLUTIONS, dtype_name, tensor_values
 from exactquiver.errors import Error
 from exactquiver.exact import Keeping, distinct, field, is_unrestricted, is_zero, metered, to_sympy, unmarked
-from exactquiver.expressions import NEGATIVE_ZERO, brief, parse, parse_rational, rational, tree
+from exactquiver.expressions import (
+    NEGATIVE_ZERO,
+    brief,
+    declared_assumptions,
+    float_bits,
+    parse,
+    parse_rational,
+    rational,
+    tree,
+)
 
 FLOAT64 = Float64()
 
@@ -181,7 +190,7 @@ def _entry(value: Any) -> tuple[Any, Arithmetic]:
         if value.is_Rational:
             return rational(value), EXACT
         require_shallow(value)
-        bits = max((x._prec for x in value.atoms(sp.Float)), default=0)
+        bits = float_bits(value)
         return value, EXACT if not bits else FLOAT64 if bits <= 53 else Multiprecision(bits)
     if isinstance(value, Rational) and not isinstance(value, bool):
         return fmpq(int(value.numerator), int(value.denominator)), EXACT
@@ -230,7 +239,7 @@ def substitution(values: Any, symbols: Iterable[Any]) -> tuple[Keeping, Arithmet
             wanted.append(read.wanted)
             if not is_unrestricted(symbol):
                 plain = sp.S.Zero if is_zero(number) else to_sympy(unmarked(number))
-                _require_assumptions(name, symbol._assumptions_orig, plain)
+                _require_assumptions(name, declared_assumptions(symbol), plain)
     return field(given), asked_for(wanted)
 
 

@@ -2,6 +2,7 @@
 
 from exactquiver.exact.activation_profile import Profile, Switch, X
 from exactquiver.exact.activation_values import Formulas, held, radial_coefficients, shown
+from exactquiver.exact.atom_hooks import install
 from exactquiver.exact.balls import Balls, precision
 from exactquiver.exact.domains import Keeping, is_marked, marks, requirements, restored
 from exactquiver.exact.evaluation import enclosure, to_sympy, value_in
@@ -46,3 +47,5 @@ from exactquiver.exact.zero_testing import (
     require_somewhere_defined,
     unmarked,
 )
+
+install()

@@ -14,9 +14,7 @@ from exactquiver.exact.evaluation import to_sympy
 from exactquiver.exact.scalar import ONE, ZERO, Number, symbols
 from exactquiver.exact.zero_testing import field, is_zero
 from exactquiver.expressions import (
-    RADIUS,
     Node,
-    SlopeAtZero,
     Undefined,
     at,
     derivative,
@@ -162,10 +160,3 @@ def _without_stairs(e: sp.Basic, start: Number) -> sp.Basic:
                 if not symbols(slope) and (rising := backend.sign(slope)):
                     return direction * (to_sympy(level) - int(rising < 0))
     return e
-
-
-def _slope_at_zero(h: sp.Expr, shift: sp.Expr) -> sp.Expr:
-    return to_sympy(Profile(h.xreplace({RADIUS: X})).origin(field().evaluate(tree(shift)))[1])
-
-
-SlopeAtZero.find = staticmethod(_slope_at_zero)

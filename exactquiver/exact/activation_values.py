@@ -13,7 +13,7 @@ from typing import Any
 import sympy as sp
 
 from exactquiver.errors import Undecided
-from exactquiver.exact import approximation, scalar  # noqa: F401  # `approximation` completes `Nested` and `Sealed`
+from exactquiver.exact import scalar
 from exactquiver.exact.activation_profile import Profile, X
 from exactquiver.exact.domains import requirements, restored
 from exactquiver.exact.evaluation import to_sympy, value_in

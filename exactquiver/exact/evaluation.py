@@ -39,9 +39,12 @@ from exactquiver.expressions import (
     Subs,
     Unknown,
     formed,
+    imported,
     is_large,
+    ordered_product,
     rational_power,
     square_root,
+    sympy_rational,
 )
 
 _CANONICAL = cmp_to_key(sp.Basic.compare)
@@ -124,7 +127,7 @@ def to_sympy(x: Number) -> sp.Expr:
     every term.
     """
     if isinstance(x, fmpq):
-        return sp.Rational.from_coprime_ints(int(x.p), int(x.q))
+        return sympy_rational(x)
     ring, monomial = x.ring, x.numerator.term_content()
     rest = x.numerator / monomial
     powers = [
@@ -179,7 +182,7 @@ def _product(coefficient: sp.Expr, powers: Iterable[tuple[sp.Expr, sp.Expr]]) ->
     found = [*factors, *(b if e == 1 else sp.Pow(b, e, evaluate=False) for b, e in sums.items() if e)]
     if len(found) < 2 and all(f.is_Add for f in found):
         return sp.Mul(coefficient, *found)
-    return sp.Mul._from_args([coefficient] * (coefficient != 1) + sorted(found, key=_CANONICAL), True)
+    return ordered_product([coefficient] * (coefficient != 1) + sorted(found, key=_CANONICAL), True)
 
 
 def _polynomial(ring: Ring, polynomial: fmpq_mpoly) -> sp.Expr:
@@ -197,8 +200,8 @@ def _polynomial(ring: Ring, polynomial: fmpq_mpoly) -> sp.Expr:
     for exponents, coefficient in polynomial.terms():
         factors = [ordered[n] for n in sorted([rank[k, int(e)] for k, e in enumerate(exponents) if e])]
         if coefficient != 1:
-            factors.insert(0, to_sympy(coefficient))
-        terms.append(sp.Mul._from_args(factors, True) if plain else sp.Mul(*factors))
+            factors.insert(0, sympy_rational(coefficient))
+        terms.append(ordered_product(factors, True) if plain else sp.Mul(*factors))
     return sp.Add(*terms)
 
 
@@ -251,7 +254,7 @@ class _Generated(Recipe):
         """The arguments' names, and code that computes each part at most once, and in no branch that isn't taken."""
         slots = sp.symbols(f"_a:{len(self.symbols)}")
         backend = Steps(dict(zip(self.symbols, slots, strict=True)))
-        value, once = self.value(backend), printer._module_format("functools.cache")
+        value, once = self.value(backend), imported(printer, "functools.cache")
         steps = (f"{name} := {once}(lambda: {printer._print(formula)})" for name, formula in backend.steps.items())
         return list(map(str, slots)), f"({', '.join([*steps, printer._print(value)])},)[-1]"
 

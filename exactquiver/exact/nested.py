@@ -21,7 +21,7 @@ class Nested(Opaque):
     __slots__ = ()
     is_commutative = is_real = True
     approximate: ClassVar[Callable[[Nested, int], sp.Expr | None]]
-    """Supplied by the test for zero, which both needs such atoms and is needed to evaluate them."""
+    """So many bits of a constant atom, or None. atom_hooks.py sets this."""
 
     def __new__(cls, recipe: Any, *arguments: Any) -> Any:
         result = super().__new__(cls, *map(sp.S, arguments))

@@ -28,6 +28,7 @@ from exactquiver.expressions import (
     Undefined,
     Unknown,
     brief,
+    declared_assumptions,
     formed,
     split_square,
     text,
@@ -58,7 +59,7 @@ def applied(
     symbols = frozenset().union(*(g.symbols for g in below))
     symbols -= {RADIUS} if head is SlopeAtZero else set()
     if isinstance(head, Unknown):
-        label = repr((head.function.name, sorted(head.function._kwargs.items()), head.orders))
+        label = repr((head.function.name, sorted(declared_assumptions(head.function).items()), head.orders))
         name, symbols = identity(label, head), symbols | {head.function}
     elif isinstance(head, type):
         name = class_name(head)

@@ -23,7 +23,7 @@ from exactquiver.exact.identities import rewritten
 from exactquiver.exact.roots_and_functions import PRECISIONS, enclosed_sign, is_free
 from exactquiver.exact.scalar import Factor, Number, Scalar
 from exactquiver.exact.work_meter import metered
-from exactquiver.expressions import Defined, Undefined, Unknown, brief
+from exactquiver.expressions import Defined, Undefined, Unknown, brief, declared_assumptions
 
 Point = dict[Any, Any]
 """Rationals for symbols, and `sympy.Lambda`s for undefined functions."""
@@ -144,10 +144,11 @@ def points(*xs: Number, symbols: Iterable[Any] = ()) -> Iterator[Point]:
             options = [q, -q, *(fmpq(s * n) for n in (whole, whole + 1, 2, 3, 4, 0) for s in (1, -1))]
             return next((option for option in options if _is_allowed(name, option)), None)
         slots = sp.symbols(f"z:{arity.get(name, 1)}", real=True)
-        if not name._kwargs.items() <= _REAL.items():
+        assumed = declared_assumptions(name)
+        if not assumed.items() <= _REAL.items():
             # A constant is the one kind of function that can be held to any assumption.
-            known = name._kwargs.keys() <= name.default_assumptions.keys()
-            constant = value(sp.Dummy(**name._kwargs), trial) if known else None
+            known = assumed.keys() <= name.default_assumptions.keys()
+            constant = value(sp.Dummy(**assumed), trial) if known else None
             return None if constant is None else sp.Lambda(slots, to_sympy(constant))
         line = sum((k + 1) * slot for k, slot in enumerate(slots))
         return sp.Lambda(slots, sum(to_sympy(draw(min(trial, 19))) * line**k for k in range(3 + min(trial, 8) // 2)))

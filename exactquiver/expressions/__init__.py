@@ -21,3 +21,13 @@ from exactquiver.expressions.large_roots import Root, is_large, rational_power, 
 from exactquiver.expressions.numerals import NEGATIVE_ZERO
 from exactquiver.expressions.parsing import is_symbol_name, parse, parse_rational
 from exactquiver.expressions.printing import brief, counted, fits, reads_as_formula, text
+from exactquiver.expressions.sympy_internals import (
+    ASSUMPTIONS,
+    binary_float,
+    declared_assumptions,
+    float_bits,
+    imported,
+    ordered_product,
+    sympy_matrix,
+    sympy_rational,
+)

@@ -11,6 +11,7 @@ from exactquiver import limits
 from exactquiver.errors import Error
 from exactquiver.expressions import large_roots
 from exactquiver.expressions.constants import Sealed, formed, is_constant
+from exactquiver.expressions.sympy_internals import sympy_rational
 
 _PERIODIC = ("sin", "cos", "tan", "cot", "sec", "csc", "sinc", "floor", "ceiling")
 _EXPONENTIAL = ("exp", "sinh", "cosh", "tanh", "coth", "sech", "csch", "erfc")
@@ -43,11 +44,6 @@ def bounded(value: fmpq) -> fmpq:
     return value
 
 
-def to_sympy(value: fmpq) -> sp.Rational:
-    """A FLINT rational as a SymPy one."""
-    return sp.Rational.from_coprime_ints(int(value.p), int(value.q))
-
-
 def add(terms: Sequence[sp.Expr]) -> sp.Expr:
     """The sum of `terms`."""
     if len(terms) == 1:
@@ -70,7 +66,7 @@ def multiply(factors: Sequence[sp.Expr]) -> sp.Expr:
         coefficient = bounded(coefficient * fmpq(c.p, c.q))
         if rest is not sp.S.One:
             others.append(rest)
-    return sp.Mul(to_sympy(coefficient), *others)
+    return sp.Mul(sympy_rational(coefficient), *others)
 
 
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:

@@ -15,6 +15,7 @@ from sympy.functions.elementary import piecewise
 from exactquiver.expressions.constants import is_constant
 from exactquiver.expressions.definedness import Defined, may_fail, parts
 from exactquiver.expressions.large_roots import Root
+from exactquiver.expressions.sympy_internals import imported
 
 RADIUS = sp.Symbol("_radius", real=True)
 """The variable that `SlopeAtZero` binds."""
@@ -22,8 +23,8 @@ RADIUS = sp.Symbol("_radius", real=True)
 
 def on_arrays(printer: Any, names: Sequence[str], body: str, arguments: Sequence[str]) -> str:
     """NumPy code for a call. It computes every branch, so Python's floats would raise errors, and arrays would warn."""
-    arrays = ", ".join(f"1.0*{printer._module_format('numpy.asarray')}({argument})" for argument in arguments)
-    return f"{printer._module_format('numpy.errstate')}(all='ignore')(lambda {', '.join(names)}: {body})({arrays})"
+    arrays = ", ".join(f"1.0*{imported(printer, 'numpy.asarray')}({argument})" for argument in arguments)
+    return f"{imported(printer, 'numpy.errstate')}(all='ignore')(lambda {', '.join(names)}: {body})({arrays})"
 
 
 class ExprCondPair(piecewise.ExprCondPair):
@@ -86,7 +87,7 @@ class SlopeAtZero(sp.Function):
     is_real = True
 
     find: ClassVar[Callable[[sp.Expr, sp.Expr], sp.Expr]]
-    """Supplied by `exact`, whose numbers both decide such a limit and may contain one."""
+    """The limit itself. exact/atom_hooks.py sets this."""
 
     @classmethod
     def eval(cls, h: sp.Expr, shift: sp.Expr) -> sp.Expr | None:

@@ -36,7 +36,7 @@ class Sealed(sp.AtomicExpr):
     is_commutative = is_real = True
     is_number = False
 
-    # These are supplied by `exact`, which has the enclosures.
+    # exact/atom_hooks.py sets these three.
     enclose: ClassVar[Callable[[sp.Expr, int], arb]]
     is_steady: ClassVar[Callable[[sp.Expr], bool]]
     approximate: ClassVar[Callable[[sp.Expr, int], sp.Expr | None]]

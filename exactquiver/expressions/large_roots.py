@@ -13,6 +13,13 @@ from flint import fmpq, fmpz
 from mpmath import libmp
 
 from exactquiver.errors import Error
+from exactquiver.expressions.sympy_internals import (
+    binary_float,
+    imported,
+    ordered_product,
+    squarefree_root,
+    sympy_rational,
+)
 
 _TRIAL_BOUND = 2**15  # SymPy divides by the primes up to here
 _PRIMORIAL = fmpz.primorial_ui(_TRIAL_BOUND)  # type: ignore[arg-type]  # its stub omits @staticmethod
@@ -90,7 +97,7 @@ class Root(sp.AtomicExpr):
 
     def _eval_evalf(self, prec: int) -> sp.Float:
         radicand = libmp.from_int(self.radicand, prec + 20, libmp.round_nearest)
-        return sp.Float._new(libmp.mpf_sqrt(radicand, prec, libmp.round_nearest), prec)
+        return binary_float(libmp.mpf_sqrt(radicand, prec, libmp.round_nearest), prec)
 
     def _digits(self) -> str:
         return str(fmpz(self.radicand))  # Python's own `str` stops at 4,300 digits
@@ -114,7 +121,7 @@ class Root(sp.AtomicExpr):
     _lambdacode = _numpycode = _pythoncode
 
     def _mpmathcode(self, printer: Any) -> str:
-        return f"{printer._module_format('mpmath.sqrt')}({self.radicand:#x})"
+        return f"{imported(printer, 'mpmath.sqrt')}({self.radicand:#x})"
 
 
 def square_root(q: sp.Rational) -> sp.Expr:
@@ -173,8 +180,8 @@ def times_roots(c: fmpq, a: fmpq, b: fmpq) -> sp.Expr:
         factors += [_big_root(big) for big in sorted((big_a, big_b)) if big != 1]
     c = c * outside_a * outside_b * paired
     if c != 1:
-        factors.insert(0, sp.Rational.from_coprime_ints(int(c.p), int(c.q)))
-    return sp.Mul._from_args(factors, is_commutative=True)
+        factors.insert(0, sympy_rational(c))
+    return ordered_product(factors, True)
 
 
 @lru_cache(maxsize=4096)
@@ -183,11 +190,5 @@ def _split_ratio(p: int, q: int) -> tuple[fmpq, int, int]:
     return fmpq(k, q), small, big
 
 
-@lru_cache(maxsize=4096)
-def _small_root(small: int) -> sp.Expr:
-    root = sp.Expr.__new__(sp.Pow, sp.Integer(small), sp.S.Half)
-    root.is_commutative = True
-    return root
-
-
+_small_root = lru_cache(maxsize=4096)(squarefree_root)
 _big_root = lru_cache(maxsize=4096)(Root)

@@ -17,6 +17,7 @@ from exactquiver.expressions.cases import Piecewise, is_foldable
 from exactquiver.expressions.constants import formed, is_constant
 from exactquiver.expressions.definedness import parts, restricted
 from exactquiver.expressions.numerals import DECIMAL, NEGATIVE_ZERO, refuse_other_notations
+from exactquiver.expressions.sympy_internals import sympy_rational
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _FRACTIONS = "¼½¾⅐-⅞"
@@ -68,7 +69,7 @@ def parse(
     """
     rational = parse_rational(text)
     if rational is not None:
-        return bounded_operations.to_sympy(rational)
+        return sympy_rational(rational)
     try:
         return _Parser(text, symbols, growth or bounded_operations.Growth()).whole()
     except LimitError as error:
@@ -287,7 +288,7 @@ class _Parser:
     def atom(self) -> sp.Basic:
         token = self.tokens[self.at]
         if self.accept("number"):
-            return self.tallied(bounded_operations.to_sympy(_decimal(token.text)), self.at - 1)
+            return self.tallied(sympy_rational(_decimal(token.text)), self.at - 1)
         if self.accept("fraction"):
             return parse(unicodedata.normalize("NFKC", token.text))
         if token.kind == "name" and not self.at_call():

@@ -9,13 +9,12 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 from mpmath import libmp
-from sympy.core.assumptions import _assume_defined
 from sympy.core.facts import InconsistentAssumptions
 
 from exactquiver import limits
 from exactquiver.arithmetic import Arithmetic, Float64, Multiprecision, located, named
 from exactquiver.errors import Error
-from exactquiver.expressions import NEGATIVE_ZERO, Growth, is_symbol_name, parse, parse_rational
+from exactquiver.expressions import ASSUMPTIONS, NEGATIVE_ZERO, Growth, is_symbol_name, parse, parse_rational
 from exactquiver.files.json_syntax import Bare, decode, expect, fields, flag, whole, width, word
 from exactquiver.networks import Network, Pointwise, Profiled, Radial
 from exactquiver.quivers import Edge, Quiver, Representation, Vertex
@@ -86,7 +85,7 @@ def _arithmetic(data: Mapping[str, Any]) -> Arithmetic:
 def _symbol(key: str, declaration: Any) -> Any:
     if not is_symbol_name(key):
         raise Error('a formula can\'t hold this name. Use another, and give this one as its "name".')
-    given = fields(declaration, ["name", "function", "dummy", *sorted(_assume_defined)])
+    given = fields(declaration, ["name", "function", "dummy", *ASSUMPTIONS])
     name = str(expect(given.pop("name", key), str))
     dummy = whole(given.pop("dummy")) if "dummy" in given else None
     assumptions = {fact: flag(value) for fact, value in given.items()}

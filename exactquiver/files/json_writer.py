@@ -12,7 +12,7 @@ from mpmath import libmp
 
 from exactquiver.arithmetic import Float64, Multiprecision
 from exactquiver.errors import Error
-from exactquiver.expressions import is_symbol_name, text
+from exactquiver.expressions import declared_assumptions, is_symbol_name, text
 from exactquiver.files.json_reader import FORMAT, KINDS, MISSING, VERSION, read
 from exactquiver.networks import Activation, Network, Profiled
 from exactquiver.quivers import Edge, Quiver, Representation, Vertex
@@ -66,10 +66,10 @@ def _aliases(symbols: frozenset[Any]) -> dict[Any, str]:
 def _declaration(symbol: Any, alias: str) -> dict[str, Any]:
     declaration = {} if alias == symbol.name else {"name": symbol.name}
     if isinstance(symbol, sp.FunctionClass):
-        return declaration | {"function": True} | symbol._kwargs
+        return declaration | {"function": True} | declared_assumptions(symbol)
     if isinstance(symbol, sp.Dummy):
         declaration["dummy"] = str(symbol.dummy_index)
-    return declaration | symbol._assumptions_orig
+    return declaration | declared_assumptions(symbol)
 
 
 def _require_labels(quiver: Quiver) -> None:

@@ -12,9 +12,6 @@ from typing import Any, Self
 import numpy as np
 import sympy as sp
 from flint import fmpq
-from sympy.polys.domains import EXRAW, QQ, ZZ
-from sympy.polys.matrices import DomainMatrix
-from sympy.polys.matrices.sdm import SDM
 
 from exactquiver.arithmetic.exact import arrays, gram_schmidt
 from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix
@@ -41,7 +38,7 @@ from exactquiver.exact import (
     symbols,
     with_definite_factors,
 )
-from exactquiver.expressions import Node, Undefined, times_roots
+from exactquiver.expressions import Node, Undefined, sympy_matrix, times_roots
 
 Scales = tuple[Number, ...]
 
@@ -175,13 +172,7 @@ class ExactMatrix(Matrix):
                 [x and times_roots(x, a, b) for x, b in zip(row, right, strict=True)]
                 for row, a in zip(array.tolist(), left, strict=True)
             ]
-        entries = {i: kept for i, row in enumerate(found) if (kept := {j: x for j, x in enumerate(row) if x})}
-        # SymPy's own constructor picks the same domain, after examining every entry several times.
-        values = [value for row in entries.values() for value in row.values()]
-        domain = ZZ if all(v.is_Integer for v in values) else QQ if all(v.is_Rational for v in values) else EXRAW
-        if domain is not EXRAW:
-            entries = {i: {j: domain.from_sympy(value) for j, value in row.items()} for i, row in entries.items()}
-        return sp.ImmutableMatrix._fromrep(DomainMatrix.from_rep(SDM(entries, self.shape, domain)))
+        return sympy_matrix(found, self.shape)
 
     @metered
     def equals(self, other: ExactMatrix) -> bool:

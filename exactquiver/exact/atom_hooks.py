@@ -1,4 +1,7 @@
-"""The digits and enclosures of constants in SymPy's form, which `Nested` and `Sealed` atoms need."""
+"""What the SymPy atoms `Nested`, `Sealed` and `SlopeAtZero` need of exact numbers: digits, enclosures and limits.
+
+Exact numbers contain these atoms, so the atoms' modules can't import this one. `install` hands them the functions.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,27 +13,28 @@ from flint import arb
 from mpmath.libmp import from_man_exp
 
 from exactquiver.errors import Error
+from exactquiver.exact.activation_profile import Profile, X
 from exactquiver.exact.balls import Balls, precision
-from exactquiver.exact.evaluation import value_in
+from exactquiver.exact.evaluation import to_sympy, value_in
 from exactquiver.exact.nested import Nested
 from exactquiver.exact.zero_testing import field, is_zero
-from exactquiver.expressions import ROUGH, Sealed, tree
+from exactquiver.expressions import RADIUS, ROUGH, Sealed, SlopeAtZero, binary_float, tree
 
 _BITS = 128  # the precision at which constants usually have an enclosure already
 
 
 def _rounded(enclose: Callable[[], Any], prec: int) -> sp.Float | None:
     """`prec` bits of a value, if its ball becomes that narrow as the precision rises."""
-    for more in (0, 2, 5):
+    for more in (0, 2, 5):  # 1, 4 and 32 times a power of two, since a constant keeps one ball for each precision
         with precision(1 << max(8, (prec + 64).bit_length()) + more):
             ball = enclose()
         if ball.is_finite() and ball.rel_accuracy_bits() > prec:
             mantissa, exponent = map(int, ball.mid().man_exp())
-            return sp.Float._new(from_man_exp(mantissa, exponent, prec, "n"), prec)
+            return binary_float(from_man_exp(mantissa, exponent, prec, "n"), prec)
     return None
 
 
-def approximate(atom: sp.Expr, prec: int) -> sp.Expr | None:
+def _approximate(atom: sp.Expr, prec: int) -> sp.Expr | None:
     with suppress(Error):
         if (found := _rounded(lambda: Balls().evaluate(tree(atom)), prec)) is not None:
             return found
@@ -66,5 +70,12 @@ def _is_steady(call: sp.Expr) -> bool:
     return outside or bool(ball.is_finite() and ball.rel_accuracy_bits() > 1)
 
 
-Nested.approximate = Sealed.approximate = approximate
-Sealed.enclose, Sealed.is_steady = _enclose, _is_steady
+def _slope_at_zero(h: sp.Expr, shift: sp.Expr) -> sp.Expr:
+    return to_sympy(Profile(h.xreplace({RADIUS: X})).origin(field().evaluate(tree(shift)))[1])
+
+
+def install() -> None:
+    """Set every hook. The package's `__init__` calls this."""
+    Nested.approximate = Sealed.approximate = staticmethod(_approximate)
+    Sealed.enclose, Sealed.is_steady = staticmethod(_enclose), staticmethod(_is_steady)
+    SlopeAtZero.find = staticmethod(_slope_at_zero)
