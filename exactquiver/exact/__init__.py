@@ -2,7 +2,6 @@
 
 from exactquiver.exact.activation_profile import Profile, Switch, X
 from exactquiver.exact.activation_values import Formulas, held, radial_coefficients, shown
-from exactquiver.exact.atom_hooks import install
 from exactquiver.exact.balls import Balls, precision
 from exactquiver.exact.domains import Keeping, is_marked, marks, requirements, restored
 from exactquiver.exact.evaluation import enclosure, to_sympy, value_in
@@ -47,5 +46,3 @@ from exactquiver.exact.zero_testing import (
     require_somewhere_defined,
     unmarked,
 )
-
-install()
