@@ -1,5 +1,6 @@
 """Exact real numbers and functions: their normal form, enclosures, and the test for zero."""
 
+from exactquiver.exact import atom_hooks
 from exactquiver.exact.activation_profile import Profile, Switch, X
 from exactquiver.exact.activation_values import Formulas, held, radial_coefficients, shown
 from exactquiver.exact.balls import Balls, precision

@@ -74,8 +74,7 @@ def _slope_at_zero(h: sp.Expr, shift: sp.Expr) -> sp.Expr:
     return to_sympy(Profile(h.xreplace({RADIUS: X})).origin(field().evaluate(tree(shift)))[1])
 
 
-def install() -> None:
-    """Set every hook. The package's `__init__` calls this."""
-    Nested.approximate = Sealed.approximate = staticmethod(_approximate)
-    Sealed.enclose, Sealed.is_steady = staticmethod(_enclose), staticmethod(_is_steady)
-    SlopeAtZero.find = staticmethod(_slope_at_zero)
+# The package's `__init__` imports this module, which sets every hook.
+Nested.approximate = Sealed.approximate = staticmethod(_approximate)
+Sealed.enclose, Sealed.is_steady = staticmethod(_enclose), staticmethod(_is_steady)
+SlopeAtZero.find = staticmethod(_slope_at_zero)
