@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from exactquiver.displayed import Boxed
 from exactquiver.errors import Error, Undecided
+from exactquiver.frozen import frozen
 
 Status = Literal["proved", "supported", "undecided", "refuted"]
 Scope = Literal["all widths", "all weights", "instance"]
@@ -40,6 +41,7 @@ class Verdict(Boxed):
     def __post_init__(self) -> None:
         if self.status not in STATUSES or self.scope not in SCOPES:
             raise Error(f"a verdict has one of the statuses {STATUSES} and one of the scopes {SCOPES}.")
+        self.__dict__.update(witness=frozen(self.witness), certificate=frozen(self.certificate))
 
     def __bool__(self) -> bool:
         if self.status == "undecided":

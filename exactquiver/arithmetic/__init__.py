@@ -1,24 +1,20 @@
 """The number systems, behind the one matrix interface of `matrix`."""
 
-from exactquiver.arithmetic.comparison import (
-    Domain,
-    Terms,
-    agree,
-    avoiding,
-    column_sizes,
-    crossed,
-    difference,
-    divisors,
-    largest_size,
-    magnitudes,
-    shown,
-    tolerated_scales,
-)
 from exactquiver.arithmetic.exact.arrays import filled, grid
+from exactquiver.arithmetic.exact.comparison import avoiding, divisors, shown
 from exactquiver.arithmetic.exact.matrices import EXACT, ExactMatrix
-from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix, NearJump, OverSamples, Watcher
+from exactquiver.arithmetic.matrix import (
+    QR,
+    Arithmetic,
+    Array,
+    Domain,
+    Equation,
+    Jacobian,
+    Matrix,
+    OverSamples,
+    Watcher,
+)
 from exactquiver.arithmetic.modular import ResidueMatrix, Residues, reduced
-from exactquiver.arithmetic.path_products import Paths
 from exactquiver.arithmetic.reading import (
     FLOAT64,
     Read,
@@ -34,12 +30,13 @@ from exactquiver.arithmetic.reading import (
     read_scalar,
     substitution,
 )
-from exactquiver.arithmetic.rounded.doubles import FloatMatrix
+from exactquiver.arithmetic.rounded.comparison import column_sizes, crossed, largest_size, magnitudes, tolerated_scales
 from exactquiver.arithmetic.rounded.float64 import Float64
 from exactquiver.arithmetic.rounded.intervals import Interval, largest, rounded_up
 from exactquiver.arithmetic.rounded.jumps import Drift, Pins, Slack, Term, directions
 from exactquiver.arithmetic.rounded.maps import Polar, pointwise, radial
 from exactquiver.arithmetic.rounded.multiprecision import Enclosures, Multiprecision, binary
 from exactquiver.arithmetic.rounded.taylor import series
-from exactquiver.arithmetic.rounded.watching import Watch, drifts
+from exactquiver.arithmetic.rounded.watching import drifts
+from exactquiver.arithmetic.tolerances import faithful, read_tolerance
 from exactquiver.arithmetic.torch_tensors import RESOLUTIONS, densified, dtype_name, tensor_values

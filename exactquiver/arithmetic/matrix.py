@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from exactquiver.exact import Factor, Profile
+    from flint import fmpq
+
+    from exactquiver.exact import Factor, Number, Point, Profile
     from exactquiver.expressions import Node
 
 Array = NDArray[Any]
@@ -21,14 +23,19 @@ Array = NDArray[Any]
 class QR(NamedTuple):
     """V = alpha·R, where alpha has orthonormal columns and R is upper triangular with a non-negative diagonal.
 
-    `frame` is alpha times an upper triangular matrix with a positive diagonal, with smaller entries if possible.
-    The factors hold where none of the polynomials `assumed` vanishes.
+    Gram–Schmidt turns `frame` into alpha too, and its entries may be shorter: rational where alpha has roots.
+    The factors hold where none of the polynomials `assumed` vanishes. `origin` is V's.
     """
 
     alpha: Matrix
     R: Matrix
     frame: Matrix
     assumed: Sequence[Factor] = ()
+    origin: Origin = ()
+
+
+Origin = Sequence[tuple["Matrix", Any]]
+"""How a matrix was formed: as blocks side by side, each times the alpha of an earlier `QR`, if it has one."""
 
 
 class Jacobian(NamedTuple):
@@ -43,26 +50,56 @@ class Jacobian(NamedTuple):
     nu: Matrix
 
 
-class NearJump(Exception):
-    """A quick look couldn't show that every sample is far from a jump."""
+class Difference(NamedTuple):
+    """An entry whose two values differ, at `point` if there are symbols."""
+
+    entry: tuple[int, int]
+    left: Any
+    right: Any
+    point: Point
+
+
+class Domain(NamedTuple):
+    """The points that may serve as a witness: they give values to these symbols too, and pass a test."""
+
+    symbols: frozenset[Any]
+    contains: Callable[[Point], bool]
+
+
+class Equation(NamedTuple):
+    """Two matrices of one shape that should be equal. If they are exact, a witness must lie in the `domain`.
+
+    Rounded ones are equal if each entry agrees within the tolerance, relative to its row or column, or to the size of
+    the products that were added to give it, which `terms` returns. They differ if an entry is off by more than the
+    tolerance relative to the longest column of the two, and of the matrices `sizes`. In between they are undecided.
+    """
+
+    name: str
+    left: Matrix
+    right: Matrix
+    sizes: Sequence[Matrix] = ()
+    domain: Domain | None = None
+    terms: Callable[[], Any] | None = None
 
 
 Watcher = Callable[[int, Mapping[Any, tuple["Matrix", "Matrix"]], Mapping[Any, Any]], Any]
-"""A vertex's slack, from its place, the (weights, values) on the edges into it, and the slack at earlier vertices."""
+"""Tells a vertex's slack, which is how far rounding can move its sum. It is given the vertex's place in the sweep,
+the (weights, values) on each edge into it, and the slack at the earlier vertices."""
 
 
 OverSamples = Callable[[Sequence["Matrix"], Sequence["Matrix"]], list["Matrix"]]
-"""From some fixed matrices, and some with a column for each sample, to matrices that are sums over the samples."""
+"""A function of weights and of data, with a column for each sample, whose results are sums over the samples."""
 
 
 class Arithmetic(ABC):
-    """A number system. Of two, the one with the larger `epsilon` is the coarser."""
+    """A number system, which makes its own matrices, compares them, and spells their entries in files."""
 
     name: str
+    rounds = False
     digits: int | None = None
-    epsilon: Any = 0
-    tolerance: Any = 0
-    """What a check allows by default."""
+    epsilon: Any = 0  # the spacing of its numbers near 1
+    tolerance: Any = 0  # what a check allows by default
+    stored_as = "exact"  # the arithmetic that holds a file's numbers as they are read
 
     @abstractmethod
     def zeros(self, rows: int, columns: int) -> Matrix: ...
@@ -84,9 +121,9 @@ class Arithmetic(ABC):
         """The sum of the products of some pairs. In a bias's pair, the second is the very row `ones`."""
         return reduce(add, (weights @ values for weights, values in terms))
 
-    def screen(self) -> Watcher | None:
-        """What raises `NearJump` in a sweep that may need the rule for jumps, or None if nothing is rounded."""
-        return None
+    def watched(self, sweep: Callable[..., Any], parameters: Any, inputs: Matrix) -> Any:
+        """`sweep(parameters, inputs, watcher)` where an activation can jump. Exact numbers need no `Watcher`."""
+        return sweep(parameters, inputs, None)
 
     def in_blocks(self, function: OverSamples, width: int) -> OverSamples:
         """The same function, perhaps quicker to call often. A sample takes about `width` numbers in it."""
@@ -95,6 +132,41 @@ class Arithmetic(ABC):
     def working(self) -> AbstractContextManager[Any]:
         """The context for a computation whose results `finite` then examines."""
         return nullcontext()
+
+    def agree(self, a: Matrix, b: Matrix, tolerance: Any = None, sizes: Sequence[Matrix] = ()) -> bool:
+        """Whether a = b: if rounded, within `tolerance` relative to the longest column of a, b and the `sizes`."""
+        return a.equals(b)
+
+    @abstractmethod
+    def difference(self, equation: Equation, tolerance: Any = None) -> Difference | None:
+        """A confirmed difference between the two sides, or None if they are equal. Raises `Undecided`."""
+
+    @abstractmethod
+    def paths(self, edges: Sequence[Any], tolerance: Any) -> Any:
+        """Two networks' products along the paths to one vertex, ready to compare: see `exact.comparison.Paths`."""
+
+    def header(self) -> dict[str, Any]:
+        """What a file must say of this arithmetic besides its name."""
+        return {}
+
+    def encoded(self, value: Any, formula: Callable[[Any], str]) -> int | float | str:
+        """An entry, as users see it, for a JSON file. Other readers would round a long integer, so that is quoted."""
+        return int(value) if value.is_Integer and abs(value.p) <= 2**53 else formula(value)
+
+    def decoded(self, value: fmpq) -> Any:
+        """The nearest number to one that a file holds."""
+        return value
+
+    def decoded_quickly(self, numeral: str) -> Any:
+        """The same for a JSON number, if there is a short cut, and otherwise None."""
+        return None
+
+    def scales(self, matrix: Matrix) -> Matrix | None:
+        """The row that `Representation.scales` reports for a matrix, if it has one."""
+        return None
+
+    def with_scales(self, matrix: Matrix, scales: Matrix) -> Matrix:
+        return matrix
 
 
 class Matrix(ABC):
@@ -141,13 +213,6 @@ class Matrix(ABC):
         """The inner product of two matrices, as a scalar."""
         return self.column_dots(other) @ self.arithmetic.ones(self.shape[1], 1)
 
-    def off(self, alpha: Matrix, rest: Callable[[], Matrix]) -> Matrix:
-        """self·(I - α·αᵀ), where `rest` completes α to an orthogonal matrix. The thinner of the two does the work."""
-        if 2 * alpha.shape[1] <= alpha.shape[0]:
-            return self - self @ alpha @ alpha.T
-        complement = rest()
-        return self @ complement @ complement.T
-
     def padded(self, rows: int, columns: int) -> Matrix:
         """This matrix as the top left block of a zero one."""
         join, zeros, (n, m) = self.arithmetic.join, self.arithmetic.zeros, self.shape
@@ -167,24 +232,19 @@ class Matrix(ABC):
         return self.mapped(profile.value_and_slope if differentiate else profile.value, {profile.variable: self})
 
     def turned(self, change: Matrix) -> Matrix:
-        """change·self, for a change of basis."""
+        """change·self, where these are weights and `change` acts at their target."""
         return change @ self
 
     def restricted(self, alpha: Matrix) -> Self:
-        """self·alpha for an isometry alpha, without entries that are only rounding noise."""
+        """self·alpha, where these are weights and alpha acts at their source. What cancels comes out as 0."""
         return self @ alpha
 
     @abstractmethod
-    def qr(self, minimal: bool = False, guide: Any = None, sizes: Any = None) -> QR:
+    def qr(self, minimal: bool = False, origin: Origin = ()) -> QR:
         """A thin QR factorisation. alpha has min(shape) columns, or if `minimal` as many as the rank.
 
-        A `guide` returns this matrix times an upper triangular one with a positive diagonal. `sizes` returns its
-        `term_sizes`, by which a rounded arithmetic tells rank from noise.
+        The `origin` lets an exact arithmetic avoid square roots, and a rounded one tell rank from noise.
         """
-
-    def term_sizes(self, V: Matrix | None = None, factors: QR | None = None) -> Matrix:
-        """If rounded, the size of the terms in each entry of self, or of self·α where V has these `factors`."""
-        raise NotImplementedError
 
     @abstractmethod
     def complement(self) -> tuple[Self, Sequence[Factor]]:
@@ -219,22 +279,19 @@ class Matrix(ABC):
         return self
 
     def complexity(self) -> tuple[int, int]:
-        """Where entries can grow: about the bits of the longest, and how deeply roots and functions are nested."""
+        """About how many bits the longest entry has, and how deeply roots and functions are nested. 0 if rounded."""
         return 0, 0
 
     def finite(self) -> bool:
         return True
+
+    def exact_parts(self) -> list[Number]:
+        """The exact numbers that are stored, the entries first. None of them is computed for this."""
+        return []
 
     def symbols(self) -> frozenset[Any]:
         """The symbols and undefined functions in the entries."""
         return frozenset()
 
     def substituted(self, backend: Any) -> Self:
-        return self
-
-    def carried(self) -> Matrix | None:
-        """The row of column scales that this matrix carries from the products that formed it, if any."""
-        return None
-
-    def carrying(self, scales: Matrix) -> Self:
         return self

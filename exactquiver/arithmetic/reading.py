@@ -59,8 +59,11 @@ class located:
             error.args = (f"{self.where}: {error}",)
 
 
-def named(name: Any, digits: Any = None) -> Arithmetic:
+def named(name: Any, digits: Any = None, present: Arithmetic = EXACT) -> Arithmetic:
+    """The arithmetic of this name. If that is the `present` one and no digits are given, its precision is kept."""
     name = name.lower() if isinstance(name, str) else name
+    if name == present.name and digits is None:
+        return present
     if name == "mp":
         if digits is not None and not (is_whole(digits) and digits > 0):
             raise Error(f"digits must be a positive whole number, not {digits!r}.")

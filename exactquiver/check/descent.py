@@ -9,9 +9,16 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from exactquiver.arithmetic import EXACT, column_sizes, divisors, largest_size, magnitudes, read_scalar
-from exactquiver.check.evidence import Equation, beside_jumps, by_edge, can_jump, decide, divisors_of, or_undecided
-from exactquiver.check.tolerance import read_tolerance
+from exactquiver.arithmetic import (
+    Equation,
+    column_sizes,
+    divisors,
+    largest_size,
+    magnitudes,
+    read_scalar,
+    read_tolerance,
+)
+from exactquiver.check.evidence import beside_jumps, by_edge, can_jump, decide, divisors_of, or_undecided
 from exactquiver.check.transport import prove
 from exactquiver.errors import Error, require_type
 from exactquiver.expressions import counted
@@ -59,7 +66,7 @@ def projected_descent(
     if loss is None or rate is None:
         raise Error("a network needs a loss and a rate. For every loss at once, give its .weights.")
     verdict = _compare(subject, loss, rate, steps, tolerance, optimiser)
-    if subject.weights.system is not EXACT and verdict.status in ("refuted", "undecided"):
+    if subject.weights.system.rounds and verdict.status in ("refuted", "undecided"):
         verdict = _with_more_digits(verdict, subject, loss, rate, steps, tolerance, optimiser)
     return beside_jumps(verdict, can_jump(subject))
 
@@ -121,10 +128,10 @@ def _compare(net: Network, loss: Loss, rate: Any, steps: int, tolerance: Any, op
     )
 
     def residue(i: Vertex) -> Any:
-        """What is 0 has no size of its own. With digits to spare, their rounding tells it from what is only small."""
-        allowed, epsilon = read_tolerance(tolerance, W.system), W.system.epsilon
-        spare = allowed * allowed > epsilon and isinstance(epsilon, arb)
-        return largest_size([W.joined(i)], None) * W.system.tolerance / allowed if spare else 0
+        """A size for weights that should be 0: their layer's rounding, if mp has twice the tolerance's digits."""
+        system, allowed = W.system, read_tolerance(tolerance, W.system)
+        spare = system.digits and allowed * allowed > system.epsilon
+        return largest_size([W.joined(i)], None) * system.tolerance / allowed if spare else 0
 
     def terms(edge: Edge) -> Any:
         """Q mixes the rows of a layer, so only its columns have sizes of their own."""

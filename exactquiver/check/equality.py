@@ -9,23 +9,25 @@ from typing import Any
 import numpy as np
 
 from exactquiver.arithmetic import (
-    EXACT,
     Domain,
+    Equation,
     Matrix,
     coarsest,
     crossed,
     divisors,
+    faithful,
     is_list,
     magnitudes,
     read_entries,
     read_matrix,
 )
-from exactquiver.check.evidence import Equation, by_edge, decide, or_undecided
-from exactquiver.check.tolerance import faithful
+from exactquiver.check.evidence import by_edge, decide, or_undecided
 from exactquiver.errors import Error
 from exactquiver.exact import distinct, is_defined, require_somewhere_defined, requirements
 from exactquiver.quivers import Edge, Representation
 from exactquiver.verdict import Verdict
+
+_AGREES = "every entry agrees"
 
 
 def different_shapes(what: str, left: Any, right: Any) -> Verdict:
@@ -54,9 +56,7 @@ def equal(a: Any, b: Any, tolerance: Any = None) -> Verdict:
         )
         a, b = a.converted(system).beside(b.converted(system))
         equations = by_edge("equality", a, b, partial(_in_layer, a, b))
-        if a.system is EXACT:
-            return _exactly(equations, [*a.blocks.values(), *b.blocks.values()], tolerance, "every entry agrees")
-        return decide(equations, a.system, tolerance, "every entry agrees")
+        return _decided(equations, [*a.blocks.values(), *b.blocks.values()], tolerance, _AGREES)
     if isinstance(a, Representation) or isinstance(b, Representation) or hasattr(a, "weights") or hasattr(b, "weights"):
         raise Error(
             "equal takes two expressions, two matrices or two representations. For networks, use same_function."
@@ -69,11 +69,8 @@ def equal(a: Any, b: Any, tolerance: Any = None) -> Verdict:
         return different_shapes("shapes", reads[0].matrix.shape, reads[1].matrix.shape)
     system, tolerance = faithful(coarsest(read.wanted for read in reads), tolerance, (read.matrix for read in reads))
     left, right = (system.convert(read.matrix) for read in reads)
-    equation = Equation("equality", left, right)
-    if system is not EXACT:
-        return decide([equation], system, tolerance, "every entry agrees")
     reason = "the difference has normal form 0" + " wherever both sides are defined" * bool(typed)
-    return _exactly([equation], [left, right], tolerance, reason, typed)
+    return _decided([Equation("equality", left, right)], [left, right], tolerance, reason, typed)
 
 
 def _in_layer(a: Representation, b: Representation, edge: Edge) -> Any:
@@ -90,14 +87,18 @@ def _as_matrix(side: Any) -> Any:
     return side if is_list(side) or hasattr(side, "rows") else [[side]]
 
 
-def _exactly(
+def _decided(
     equations: Iterable[Equation], sides: Sequence[Matrix], tolerance: Any, reason: str, typed: Iterable[Any] = ()
 ) -> Verdict:
     """A witness lies where every entry of the `sides` is defined, and a proof needs such a point to exist."""
+    if (system := sides[0].arithmetic).rounds:
+        return decide(equations, system, tolerance, _AGREES)
     symbols = distinct([*typed, *(symbol for side in sides for symbol in side.symbols())])
     entries = [x for side in sides for x in side.array.flat] if symbols else []
     domain = Domain(symbols, lambda point: is_defined(requirements(*entries), point))
-    verdict = decide((e._replace(domain=domain) for e in equations), EXACT, tolerance, reason, assumed=divisors(*sides))
+    verdict = decide(
+        (e._replace(domain=domain) for e in equations), system, tolerance, reason, assumed=divisors(*sides)
+    )
     if verdict:
         require_somewhere_defined(*entries)
     return verdict

@@ -5,10 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, wraps
-from typing import Any, NamedTuple, ParamSpec
+from typing import Any, ParamSpec
 
-from exactquiver.arithmetic import EXACT, Arithmetic, Domain, Matrix, Terms, avoiding, difference, divisors, shown
-from exactquiver.check.tolerance import read_tolerance
+from exactquiver.arithmetic import (
+    Arithmetic,
+    Equation,
+    avoiding,
+    divisors,
+    read_tolerance,
+    shown,
+)
 from exactquiver.errors import Undecided
 from exactquiver.exact import Factor, conditions_of, is_marked, is_unrestricted, require_somewhere_defined
 from exactquiver.guard import guarded
@@ -17,17 +23,6 @@ from exactquiver.quivers import Edge, Representation, edge_name
 from exactquiver.verdict import Scope, Verdict
 
 P = ParamSpec("P")
-
-
-class Equation(NamedTuple):
-    """Two matrices that should be equal. `difference` says how `sizes` and `terms` bear on rounded ones."""
-
-    name: str
-    left: Matrix
-    right: Matrix
-    sizes: Sequence[Matrix] = ()
-    domain: Domain | None = None
-    terms: Terms | None = None
 
 
 def by_edge(
@@ -66,7 +61,7 @@ def or_undecided(check: Callable[P, Verdict]) -> Callable[P, Verdict]:
 
 def holds(system: Arithmetic, tolerance: Any, scope: Scope, reason: str, assumed: Sequence[Factor] = ()) -> Verdict:
     """The verdict when every equation of a sufficient condition has been confirmed."""
-    if system is EXACT:
+    if not system.rounds:
         require_somewhere_defined(*(factor.value for factor in assumed if is_marked(factor.value)))
         return Verdict("proved", scope, reason, conditions_of(assumed))
     with system.working():
@@ -77,9 +72,10 @@ def holds(system: Arithmetic, tolerance: Any, scope: Scope, reason: str, assumed
 def failure(equations: Iterable[Equation], tolerance: Any) -> Verdict | None:
     """The refutation of the first equation that fails, or None. Raises `Undecided` if none fails for certain."""
     doubt = None
-    for name, left, right, sizes, domain, terms in equations:
+    for equation in equations:
+        name, left = equation.name, equation.left
         try:
-            found = difference(left, right, tolerance, sizes, domain, terms)
+            found = left.arithmetic.difference(equation, tolerance)
         except Undecided as error:
             doubt = doubt or Undecided(f"{name}: {error}")
             continue

@@ -8,12 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic import Array, Matrix, coarsest, column_sizes, crossed, divisors, magnitudes
-from exactquiver.check.evidence import Equation, decide, divisors_of, or_undecided, scope_of
-from exactquiver.check.tolerance import faithful
+from exactquiver.arithmetic import (
+    Array,
+    Equation,
+    Matrix,
+    coarsest,
+    column_sizes,
+    crossed,
+    divisors,
+    faithful,
+    magnitudes,
+)
+from exactquiver.check.evidence import decide, divisors_of, or_undecided, scope_of
 from exactquiver.errors import Error, LimitError, require_type
 from exactquiver.exact import distinct
-from exactquiver.quivers import Decomposition, Representation, Vertex, decompose, edge_name
+from exactquiver.quivers import Decomposition, Orthogonal, Representation, Vertex, decompose, edge_name
 from exactquiver.verdict import Verdict
 
 
@@ -50,12 +59,11 @@ def decomposition(W: Representation, d: Decomposition | None = None, tolerance: 
         for i, matrix in square.items():
             yield Equation(f"QᵀQ = I at vertex {i!r}", matrix.T @ matrix, system.identity(n[i]))
         alpha = {i: matrix[:, : m[i]] for i, matrix in square.items()}
+        whole = {i: Orthogonal(alpha[i], alpha[i], completed=(Q_i[:, m[i] :], ())) for i, Q_i in square.items()}
         yield from _thin(W, alpha, R)
         for (j, i), block in W.blocks.items():
             # Q·R on this edge is α·R·αᵀ, and α·R has just been shown to be W·α.
-            rest = (
-                block.off(alpha[j], partial(square[j].__getitem__, np.s_[:, m[j] :])) if j in alpha else block - block
-            )
+            rest = whole[j].unreached(block) if j in whole else block - block
             name, terms = f"W = Q·R + U on {edge_name((j, i))}", partial(_unreached_terms, block, alpha.get(j))
             yield Equation(name, U.blocks[j, i], rest, [W.joined(i)], terms=terms)
 

@@ -8,13 +8,12 @@ from typing import Any
 import sympy as sp
 
 from exactquiver import limits
-from exactquiver.arithmetic import EXACT, coarsest, difference, read_matrix, shown
+from exactquiver.arithmetic import EXACT, Equation, coarsest, faithful, read_matrix, read_tolerance, shown
 from exactquiver.check.definedness import assumed_by, require_common_input
 from exactquiver.check.equality import different_shapes
 from exactquiver.check.evidence import beside_jumps, can_jump, holds, or_undecided, scope_of
 from exactquiver.check.gram import paths_differ
 from exactquiver.check.separation import separate
-from exactquiver.check.tolerance import faithful, read_tolerance
 from exactquiver.errors import Error, Undecided, require_type
 from exactquiver.exact import distinct, field, metered
 from exactquiver.expressions import Undefined
@@ -57,7 +56,8 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None) -
     assumed = assumed_by(a, b)
     stops: list[str] = []
     # Rounded weights can meet the condition and still differ, by a jump or by a badly scaled neuron.
-    witness = None if system is EXACT else separate(a, b, tolerance, stops)
+    rounded = system.rounds
+    witness = separate(a, b, tolerance, stops) if rounded else None
     causes = []
     if witness is None and every in (None, "squash"):
         try:
@@ -69,14 +69,14 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None) -
             causes.append(f"Their weights don't show that they agree, since {cause}")
         except Undecided as error:
             causes.append(f"Comparing their weights stopped: {error}")
-    witness = separate(a, b, tolerance, stops) if system is EXACT else witness
+    witness = witness if rounded else separate(a, b, tolerance, stops)
     if witness is None and every is None:
         try:
             witness = _expand(a.converted(EXACT), b.converted(EXACT))
             if witness is None:
                 require_common_input(a, b)
                 return holds(system, tolerance, scope, "the two functions have one normal form", assumed)
-            if system is not EXACT:
+            if rounded:
                 witness = None
                 causes.append("Taken exactly they differ, but that may be only the rounding of their weights")
         except (Undecided, Undefined) as error:
@@ -95,13 +95,14 @@ def _expand(a: Network, b: Network) -> dict[str, Any] | None:
         limits.require("FUNCTION_WEIGHTS", net.weights.parameter_count, "Weights in an expanded function")
     xs = [sp.Dummy(f"x{k}", real=True) for k in range(a.input_width)]
     inputs = read_matrix([xs], "the input").matrix.T
-    found = difference(a.outputs(inputs), b.outputs(inputs))
+    found = EXACT.difference(Equation("the formulas", a.outputs(inputs), b.outputs(inputs)))
     if found is None:
         return None
     given = [shown({x: found.point.pop(x)})[x.name] if x in found.point else sp.S.Zero for x in xs]
     a, b = (net.substituted(field(found.point)) for net in (a, b))
     left, right = (list(net([given])) for net in (a, b))
-    if difference(read_matrix([left], "a value").matrix, read_matrix([right], "a value").matrix) is None:
+    ours, theirs = (read_matrix([side], "a value").matrix for side in (left, right))
+    if EXACT.difference(Equation("the values", ours, theirs)) is None:
         raise Undecided("the two formulas differ, but evaluating the networks didn't confirm it.")
     return {"input": given, "left": left, "right": right} | ({"at": shown(found.point)} if found.point else {})
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from exactquiver.arithmetic import Matrix, Paths, agree
+from exactquiver.arithmetic import Matrix
 from exactquiver.networks import Network, Radial
 from exactquiver.quivers import Vertex
 
@@ -25,7 +25,7 @@ def paths_differ(a: Network, b: Network, tolerance: Any) -> str | None:
         return "their shifts differ"
     K: dict[Vertex, tuple[Matrix, Matrix] | None] = dict.fromkeys((*quiver.bias, *quiver.inputs))
     for i in quiver.targets:
-        paths = Paths([((V.blocks[j, i], W.blocks[j, i]), K[j]) for j in quiver.incoming(i)], tolerance)
+        paths = V.system.paths([((V.blocks[j, i], W.blocks[j, i]), K[j]) for j in quiver.incoming(i)], tolerance)
         activation = activations.get(i)
         if i == quiver.output or not isinstance(activation, Radial):
             if not paths.are_equal(entrywise=activation is not None and not isinstance(activation, Radial)):
@@ -41,4 +41,4 @@ def paths_differ(a: Network, b: Network, tolerance: Any) -> str | None:
 
 def _shifts_agree(a: Network, b: Network, tolerance: Any) -> bool:
     ours, theirs = a.parameters.shifts, b.parameters.shifts
-    return ours.keys() == theirs.keys() and all(agree(t, theirs[i], tolerance) for i, t in ours.items())
+    return ours.keys() == theirs.keys() and all(t.arithmetic.agree(t, theirs[i], tolerance) for i, t in ours.items())

@@ -6,6 +6,7 @@ import random
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -15,8 +16,8 @@ from flint import arb
 
 from exactquiver.arithmetic import (
     EXACT,
+    Arithmetic,
     Enclosures,
-    Float64,
     Matrix,
     Multiprecision,
     read_matrix,
@@ -36,15 +37,18 @@ _MOST_WIDENED = 100_000  # weights, beyond which confirming a witness in mp woul
 
 def separate(a: Network, b: Network, tolerance: Any, stops: list[str]) -> Witness | None:
     """A confirmed witness, for two networks in one arithmetic. None proves nothing. `stops` gains what cut it short."""
+    if (system := a.weights.system).rounds:
+        confirmed: Any = partial(_beyond_rounding, tolerance=tolerance)
+    else:
+        confirmed, system = _certain, Multiprecision(160)  # enough bits to halve an interval around a kink 128 times
     symbols = a.symbols | b.symbols
     matrices = [m for net in (a, b) for m in (*net.weights.blocks.values(), *net.parameters.shifts.values())]
     numbers = [x for m in matrices for x in m.array.flat] if symbols else []
     for point in islice(points(*numbers, symbols=symbols), 8):
         try:
             f, g = (net.substituted(field(point)) if point else net for net in (a, b))
-            for inputs in _candidates(f, g):
-                exact = f.weights.system is EXACT
-                if witness := _certain(f, g, inputs) if exact else _beyond_rounding(f, g, inputs, tolerance):
+            for inputs in _candidates(f, g, system):
+                if witness := confirmed(f, g, inputs):
                     return witness | ({"at": shown(point)} if point else {})
         except Undefined:
             continue
@@ -53,7 +57,7 @@ def separate(a: Network, b: Network, tolerance: Any, stops: list[str]) -> Witnes
     return None
 
 
-def _candidates(f: Network, g: Network) -> Iterator[Matrix]:
+def _candidates(f: Network, g: Network, system: Arithmetic) -> Iterator[Matrix]:
     """Inputs as columns: plain ones, then rays over many magnitudes, then both sides of each kink along the rays."""
     width, draw = f.input_width, random.Random(0).randint
     axes = [[int(k == axis) for k in range(width)] for axis in range(min(width, 4))]
@@ -62,7 +66,6 @@ def _candidates(f: Network, g: Network) -> Iterator[Matrix]:
     yield read_matrix([*directions, [0] * width], "inputs").matrix.T
     rays = read_matrix([[r * x for x in d] for d in directions for r in _RADII], "inputs").matrix.T
     yield rays
-    system = Multiprecision(160) if f.weights.system is EXACT else f.weights.system
     for net in f, g:
         yield from _near_kinks(net.converted(system), system.convert(rays))
 
@@ -94,7 +97,7 @@ def _near_kinks(net: Network, rays: Any) -> Iterator[Matrix]:
         return
     low, high, side = rays.array[:, changes], rays.array[:, changes + 1], branches[:, changes]
     found = []
-    for k in range(1, 41 if isinstance(system, Float64) else 129):
+    for k in range(1, system.halvings + 1):
         with system.working():
             middle = system.matrix((low + high) / 2)
         same = (_branches(net, middle) == side).all(0)
@@ -157,7 +160,8 @@ def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> 
         movements = (moved(net, sign) - value for net, value in ((f, left), (g, right)) for sign in (1, -1, 1, -1))
         slack = level * size + 2 * sum(np.abs(movement.array) for movement in movements)
         apart = np.flatnonzero((gap > slack).any(0))
-        if apart.size and isinstance(system, Float64) and not (_stays_in_range(f) and _stays_in_range(g)):
+        # An underflow or overflow can make a difference that isn't there.
+        if apart.size and not all(system.stays_in_range(net.weights.blocks.values()) for net in (f, g)):
             if max(f.weights.parameter_count, g.weights.parameter_count) > _MOST_WIDENED:
                 raise Undecided('they differ in float64, but products of their weights may underflow. Use to("mp").')
             wide = Multiprecision(53)
@@ -169,9 +173,3 @@ def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> 
             if all(matrix.finite() for matrix in found):
                 return _witness(*found)
     return None
-
-
-def _stays_in_range(net: Network) -> bool:
-    """Whether no product of float weights can underflow or overflow, and so make a difference that isn't there."""
-    powers = (np.abs(np.frexp(block.array)[1]).max(initial=0) for block in net.weights.blocks.values())
-    return sum(powers) < 900  # doubles reach 2^±1022, and the inputs that are tried 2^±44

@@ -13,7 +13,7 @@ import sympy as sp
 from flint import fmpq
 from mpmath.libmp import to_str
 
-from exactquiver.arithmetic import FLOAT64, ExactMatrix, Matrix, read_scalar
+from exactquiver.arithmetic import FLOAT64, Matrix, read_scalar
 from exactquiver.errors import Error
 from exactquiver.exact import Scalar, symbols, terms, to_sympy
 from exactquiver.expressions import brief, counted
@@ -86,7 +86,7 @@ def _approximation(matrix: Matrix) -> Approximation:
 
 
 def _parts(matrix: Matrix) -> list[Any]:
-    return [*matrix.array.flat, *matrix.left, *matrix.right] if isinstance(matrix, ExactMatrix) else []
+    return matrix.exact_parts()
 
 
 def entry(matrix: Matrix) -> Any:

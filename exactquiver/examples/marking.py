@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactquiver.arithmetic import FLOAT64, Matrix, coarsest
-from exactquiver.check import Equation, decide, faithful, or_undecided
+from exactquiver.arithmetic import FLOAT64, Equation, Matrix, coarsest, faithful
+from exactquiver.check import decide, or_undecided
 from exactquiver.errors import Error, Undecided
 from exactquiver.examples.answers import read_answer
 from exactquiver.quivers import Dims, Representation, Vertex, restriction

@@ -1,6 +1,5 @@
 """Reading the JSON network file, which docs/file-formats.md describes."""
 
-import math
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,9 +11,9 @@ from mpmath import libmp
 from sympy.core.facts import InconsistentAssumptions
 
 from exactquiver import limits
-from exactquiver.arithmetic import Arithmetic, Float64, Multiprecision, located, named
+from exactquiver.arithmetic import FLOAT64, Arithmetic, Float64, Multiprecision, located, named
 from exactquiver.errors import Error
-from exactquiver.expressions import ASSUMPTIONS, NEGATIVE_ZERO, Growth, is_symbol_name, parse, parse_rational
+from exactquiver.expressions import ASSUMPTIONS, Growth, is_symbol_name, parse, parse_rational
 from exactquiver.files.json_syntax import Bare, decode, expect, fields, flag, whole, width, word
 from exactquiver.networks import Network, Pointwise, Profiled, Radial
 from exactquiver.quivers import Edge, Quiver, Representation, Vertex
@@ -70,7 +69,7 @@ def _arithmetic(data: Mapping[str, Any]) -> Arithmetic:
             resolution = parse_rational(expect(data["resolution"], str))
             if resolution is None or not fmpq(1, 2**53) < resolution < 1:
                 raise Error("expected a number from 2^-52 to 1.")
-        return Float64(_nearest_float(resolution))
+        return Float64(FLOAT64.decoded(resolution))
     with located("digits"):
         system = named(name, whole(data["digits"]) if "digits" in data else None)
     if "bits" in data:
@@ -95,13 +94,6 @@ def _symbol(key: str, declaration: Any) -> Any:
         return sp.Symbol(name, **assumptions) if dummy is None else sp.Dummy(name, dummy, **assumptions)
     except InconsistentAssumptions:
         raise Error("its assumptions contradict one another.") from None
-
-
-def _nearest_float(value: fmpq) -> float:
-    try:
-        return -0.0 if value is NEGATIVE_ZERO else int(value.p) / int(value.q)
-    except OverflowError:
-        raise Error('the number is too large for float64. Use "arithmetic": "mp".') from None
 
 
 def _label(value: Any) -> Vertex:
@@ -154,17 +146,13 @@ class Reader:
     def shifts(self, quiver: Quiver) -> dict[Vertex, Any]:
         return self.by_vertex("shifts", quiver, self.number)
 
-    def options(self) -> dict[str, Any]:
-        """An mp file is read exactly and converted afterwards, since its precision may not be whole digits."""
-        return {"arithmetic": "float64" if isinstance(self.system, Float64) else "exact"}
-
     def chain(self) -> Representation:
         with located("layers"):
             layers = expect(self.data["layers"], list)
         with located("bias"):
             bias = flag(self.data.get("bias", True))
         matrices = [self.matrix(layer, f"layer {k}") for k, layer in enumerate(layers, 1)]
-        weights = Representation.from_layers(matrices, bias, **self.options())
+        weights = Representation.from_layers(matrices, bias, arithmetic=self.system.stored_as)
         if "widths" in self.data:
             with located("widths"):
                 widths = tuple(map(whole, expect(self.data["widths"], list)))
@@ -174,7 +162,9 @@ class Reader:
 
     def general(self) -> Representation:
         quiver, matrices = self.edges()
-        return Representation(quiver, matrices, self.by_vertex("widths", quiver, width), **self.options())
+        return Representation(
+            quiver, matrices, self.by_vertex("widths", quiver, width), arithmetic=self.system.stored_as
+        )
 
     def edges(self) -> tuple[Quiver, dict[Edge, Any]]:
         edges, matrices = [], []
@@ -196,7 +186,7 @@ class Reader:
 
     def scaled(self, weights: Representation) -> Representation:
         rows, edges = expect(self.data["scales"], list), weights.quiver.edges
-        if self.system.name == "exact" or len(rows) != len(edges):
+        if not self.system.rounds or len(rows) != len(edges):
             raise Error(f"only rounded weights have them, in one list for each of the {len(edges)} edges.")
         scales = {
             edge: [self.number(x) for x in expect(row, list)]
@@ -244,16 +234,13 @@ class Reader:
 
     def number(self, item: Any) -> Any:
         """An entry, which in a rounded arithmetic is the nearest number to what was typed."""
-        floats = isinstance(self.system, Float64)
-        if floats and type(item) is Bare and math.isfinite(double := float(item)):
-            return double
+        if type(item) is Bare and (number := self.system.decoded_quickly(item)) is not None:
+            return number
         value = parse_rational(expect(item, str))
         if value is None:
             if item.strip().lower() in MISSING:
                 raise Error(f'{item!r} looks like a missing value. Give a number, or for a formula write "({item})".')
             return parse(item, self.symbols, self.growth)
-        if isinstance(self.system, Multiprecision):
-            nearest = libmp.from_rational(int(value.p), int(value.q), self.system.bits, libmp.round_nearest)
-            value = fmpq(*map(int, libmp.to_rational(nearest)))
-        self.growth.add(value.height_bits(), len(item))
-        return _nearest_float(value) if floats else value
+        number = self.system.decoded(value)
+        self.growth.add((number if isinstance(number, fmpq) else value).height_bits(), len(item))
+        return number

@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from mpmath import libmp
 
-from exactquiver.arithmetic import Float64, Multiprecision
 from exactquiver.errors import Error
 from exactquiver.expressions import declared_assumptions, is_symbol_name, text
 from exactquiver.files.json_reader import FORMAT, KINDS, MISSING, VERSION, read
@@ -90,7 +88,8 @@ class Writer:
         self.names = _aliases(value.symbols)
 
     def document(self) -> dict[str, Any]:
-        document = {"format": FORMAT, "version": VERSION, **self.arithmetic()}
+        document = {"format": FORMAT, "version": VERSION, "arithmetic": self.weights.arithmetic}
+        document |= self.weights.system.header()
         declared = {alias: s for s, alias in self.names.items() if s != sp.Symbol(alias, real=True)}
         if declared:
             document["symbols"] = {alias: _declaration(symbol, alias) for alias, symbol in declared.items()}
@@ -101,17 +100,6 @@ class Writer:
             edges = self.weights.quiver.edges
             document["scales"] = [list(map(self.number, scales[edge])) if edge in scales else None for edge in edges]
         return document
-
-    def arithmetic(self) -> dict[str, Any]:
-        system = self.weights.system
-        header: dict[str, Any] = {"arithmetic": self.weights.arithmetic}
-        if isinstance(system, Multiprecision):
-            header["digits"] = system.digits
-            if system.bits != libmp.dps_to_prec(system.digits):
-                header["bits"] = system.bits
-        if isinstance(system, Float64) and system.resolution != system.epsilon:
-            header["resolution"] = system.resolution
-        return header
 
     def matrices(self) -> dict[str, Any]:
         weights, quiver = self.weights, self.weights.quiver
@@ -170,13 +158,8 @@ class Writer:
         return [list(map(self.number, row)) for row in matrix.tolist()]
 
     def number(self, value: Any) -> int | float | str:
-        """What other JSON readers would round is quoted."""
-        system = self.weights.system
-        if isinstance(system, Float64):
-            return float(value)
-        if isinstance(system, Multiprecision):
-            return libmp.to_str(value._mpf_, libmp.repr_dps(system.bits))
-        if value.is_Integer and abs(value.p) <= 2**53:
-            return int(value)
+        return self.weights.system.encoded(value, self.formula)
+
+    def formula(self, value: Any) -> str:
         formula = text(value, self.names)
         return f"({formula})" if formula.lower() in MISSING else formula

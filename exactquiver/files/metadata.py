@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from exactquiver.arithmetic import Float64, located
+from exactquiver.arithmetic import FLOAT64, located
 from exactquiver.errors import Error
 from exactquiver.files.json_reader import Reader, document
 from exactquiver.files.json_syntax import expect
@@ -18,9 +18,9 @@ class MetadataReader(Reader):
     def __init__(self, text: str, tensors: Mapping[str, Tensor]) -> None:
         with located("its metadata"):
             super().__init__(document(text))
-            if not isinstance(self.system, Float64) or "edges" not in self.data:
+            if self.system.stored_as != "float64" or "edges" not in self.data:
                 raise Error('it needs "edges" and "arithmetic": "float64".')
-            self.tensors, self.resolution = tensors, self.system.resolution
+            self.tensors, self.resolution = tensors, self.system.header().get("resolution", FLOAT64.epsilon)
             quiver, names = self.edges()
             self.layout = Layout(quiver, names, self.by_vertex("shifts", quiver, lambda name: expect(name, str)))
 

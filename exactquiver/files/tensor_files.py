@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactquiver.arithmetic import Array, Float64, located
+from exactquiver.arithmetic import FLOAT64, Array, located
 from exactquiver.errors import Error
 from exactquiver.files.checkpoints import Prefix, chosen, prefixes
 from exactquiver.files.containers import Container
@@ -138,7 +138,7 @@ def _ties(tensors: Mapping[str, Tensor]) -> list[tuple[str, str]]:
 
 def write(container: Container, like: Template | None, value: Network | Representation, path: Path) -> None:
     weights, shifts = (value.weights, value.shifts) if isinstance(value, Network) else (value, {})
-    if not isinstance(weights.system, Float64):
+    if weights.system.stored_as != "float64":
         raise Error(
             f"this format holds floats, and these weights are {weights.arithmetic}. Save them as .json, which rounds "
             'nothing, or round them first with to("float64").'
@@ -177,14 +177,13 @@ def _with_rounding(weights: Representation, layout: Layout, stored: Mapping[str,
     A scale s says that a column may be off by a few float64 roundings of s. Without these, an input that lay on a jump
     would lie beside it once the weights were float32.
     """
-    system, scales = weights.system, weights.scales or {}
-    assert isinstance(system, Float64)
+    scales = weights.scales or {}
     for edge, name in layout.edges.items():
         if stored[name].dtype != float:
             exact = weights[edge]
-            moved = system.norms(exact - stored[name].reshape(exact.shape))
+            moved = FLOAT64.norms(exact - stored[name].reshape(exact.shape))
             if moved.any():
-                scales[edge] = (moved / system.epsilon + scales.get(edge, 0)).tolist()
+                scales[edge] = (moved / FLOAT64.epsilon + scales.get(edge, 0)).tolist()
     return weights.with_scales(scales)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactquiver import limits
-from exactquiver.arithmetic import RESOLUTIONS, Array, Float64, FloatMatrix, dtype_name, located, tensor_values
+from exactquiver.arithmetic import RESOLUTIONS, Array, Float64, Matrix, dtype_name, located, tensor_values
 from exactquiver.errors import Error
 from exactquiver.quivers import Dims, Edge, Quiver, Representation, Vertex
 
@@ -89,7 +89,7 @@ def require_size(tensors: Mapping[str, Tensor]) -> None:
     limits.require("FILE_WEIGHTS", count, "Weights in the tensors")
 
 
-def values(tensors: Mapping[str, Tensor], name: str, system: Float64, shape: tuple[int, int]) -> FloatMatrix:
+def values(tensors: Mapping[str, Tensor], name: str, system: Float64, shape: tuple[int, int]) -> Matrix:
     with located(f"the tensor {name!r}"):
         array = np.asarray(tensors[name].read(), float, order="C")
         matrix = system.matrix(array.reshape(shape))

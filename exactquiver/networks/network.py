@@ -13,7 +13,6 @@ from exactquiver.arithmetic import (
     Arithmetic,
     ExactMatrix,
     Matrix,
-    agree,
     coarsest,
     grid,
     located,
@@ -24,6 +23,7 @@ from exactquiver.arithmetic import (
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, Undecided, require_type
 from exactquiver.exact import Scalar, distinct, marks, metered, requirements, restored, to_sympy
+from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
 from exactquiver.networks.activations import Activation, Conjugated, Radial, innermost
 from exactquiver.networks.sweeps import Parameters, forward
@@ -62,7 +62,7 @@ class Network(Immutable, Typeset):
             read = read_scalar(value, f"the shift at vertex {vertex!r}")
             with located(f"the shift at vertex {vertex!r}"):
                 given[vertex] = weights.system.convert(read.matrix)
-        self.parameters = Parameters(weights, {i: given[i] for i in self._activations if i in given})
+        self.parameters = Parameters(weights, FrozenDict({i: given[i] for i in self._activations if i in given}))
         relu = [i for i, a in self._activations.items() if isinstance(a, Radial) and a.name == "relu"]
         if relu and not given.keys() & relu:
             raise Error(
@@ -72,7 +72,7 @@ class Network(Immutable, Typeset):
         self._require_arithmetic()
 
     def _require_arithmetic(self) -> Network:
-        if distinct(self.symbols) and self.weights.system is not EXACT:
+        if distinct(self.symbols) and self.weights.system.rounds:
             name = min(symbol.name for symbol in self.symbols)
             raise Error(f'floats can\'t be mixed with symbols, and an activation has {name}. Use to("exact") first.')
         return self
@@ -81,6 +81,7 @@ class Network(Immutable, Typeset):
     def of(cls, parameters: Parameters, activations: Mapping[Vertex, Activation]) -> Network:
         """A network from the library's own values, unchecked."""
         result = cls.__new__(cls)
+        parameters = Parameters(parameters.weights, FrozenDict(parameters.shifts))
         result.__dict__.update(parameters=parameters, _activations=dict(activations))
         return result
 
@@ -176,10 +177,10 @@ class Network(Immutable, Typeset):
     @guarded
     def __call__(self, samples: Any) -> Any:
         inputs = self.as_inputs(read_matrix(samples, "the samples").matrix)
-        distinct(self.symbols | inputs.symbols())
+        symbols = distinct(self.symbols | inputs.symbols())
         with located("the network's value"):
             outputs = self.outputs(inputs)
-            return (self._with_domain(outputs, inputs) if self.weights.system is EXACT else outputs).T.view()
+            return (self._with_domain(outputs, inputs) if symbols else outputs).T.view()
 
     @metered
     def _with_domain(self, outputs: Matrix, inputs: Matrix) -> Matrix:
@@ -237,9 +238,8 @@ def _conjugate(activation: Activation, G: Matrix, inverse: Matrix) -> Activation
         return _conjugate(activation.inner, G @ convert(activation.matrix), convert(activation.inverse) @ inverse)
     try:
         # An orthogonal matrix commutes with every radial map (Lemma E.1).
-        unchanged = (
-            agree(inverse, G.T) if isinstance(activation, Radial) else agree(G, G.arithmetic.identity(G.shape[0]))
-        )
+        sides = (inverse, G.T) if isinstance(activation, Radial) else (G, G.arithmetic.identity(G.shape[0]))
+        unchanged = G.arithmetic.agree(*sides)
     except Undecided:
         unchanged = False
     return activation if unchanged else Conjugated(activation, G, inverse)

@@ -7,9 +7,7 @@ from functools import partial, reduce
 from operator import add
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from exactquiver.arithmetic import Matrix, NearJump, Watch, Watcher
+from exactquiver.arithmetic import Matrix, Watcher
 from exactquiver.networks.activations import Activation, Pullback
 from exactquiver.quivers import Representation, Vertex
 
@@ -50,10 +48,7 @@ def forward(
     with system.working():
         if not any(a.may_jump(i in parameters.shifts) for i, a in activations.items()):
             return sweep(parameters, inputs, None)
-        try:
-            return sweep(parameters, inputs, system.screen())
-        except NearJump:
-            return _near_jumps(sweep, parameters, inputs)
+        return system.watched(sweep, parameters, inputs)
 
 
 def _sweep(
@@ -87,34 +82,6 @@ def _sweep(
                 del values[j]
                 slack.pop(j, None)
     return Trace(values, pullbacks)
-
-
-def _near_jumps(sweep: Callable[..., Trace], parameters: Parameters, inputs: Any) -> Trace:
-    """A sweep under the rule for jumps. The samples that its own errors leave in doubt are redone with more digits."""
-    system, count, blocks = inputs.arithmetic, inputs.shape[1], parameters.weights.blocks
-    try:
-        with np.errstate(under="raise"):
-            trace = sweep(parameters, inputs, watch := Watch(blocks, system.epsilon, count))
-    except FloatingPointError:
-        trace = sweep(parameters, inputs, watch := Watch(blocks, system.epsilon, count, underflowed=True))
-    chosen = np.flatnonzero(watch.doubtful)
-    if not chosen.size:
-        return trace
-    finer = system.finer()
-    W, shifts = parameters.weights.converted(finer), {i: finer.convert(t) for i, t in parameters.shifts.items()}
-    with finer.working():
-        watch = Watch(W.blocks, system.epsilon, len(chosen))
-        again = sweep(Parameters(W, shifts), finer.convert(inputs.columns(chosen)), watch, hook=unhooked)
-
-    def spliced(i: Vertex, g: Any) -> tuple[Matrix, Matrix | None]:
-        delta: Any
-        delta, at_shift = trace.pullbacks[i](g.with_columns(chosen, system.zeros(g.shape[0], len(chosen))))
-        fine, more = again.pullbacks[i](finer.convert(g.columns(chosen)))
-        return delta.with_columns(chosen, system.convert(fine)), at_shift and at_shift + system.convert(more)
-
-    first: dict[Vertex, Any] = trace.values
-    values = {i: x.with_columns(chosen, system.convert(again.values[i])) for i, x in first.items()}
-    return Trace(values, {i: partial(spliced, i) for i in trace.pullbacks})
 
 
 def backward_vectors(

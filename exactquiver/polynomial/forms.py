@@ -117,7 +117,7 @@ def _expression(form: Any, known: dict[str, sp.Symbol]) -> sp.Expr:
             f'{brief(min(indexed, key=str))} is not a plain symbol. Use variables such as sympy.symbols("x0:3").'
         )
     expression, arithmetic = read_expression(form)
-    if arithmetic.tolerance:
+    if arithmetic.rounds:
         raise Error(
             f"{brief(form)} has a floating-point number, and the smallest change to a form can change the answer. "
             'Use fractions, or give the form as text, in which "0.1" is exactly 1/10.'

@@ -39,7 +39,7 @@ class Incoming(nn.Module):
         self.weights = {j: usual.get(j, f"from_{place[j]}") for j in sources if j not in quiver.bias}
         self.biases = {j: usual.get(j, f"from_{place[j]}") for j in sources if j in quiver.bias}
         # The sizes that compression took away, against which rounding is still judged.
-        self.carried = {j: scales for j in sources if (scales := W.blocks[j, vertex].carried()) is not None}
+        self.carried = {j: scales for j in sources if (scales := W.system.scales(W.blocks[j, vertex])) is not None}
         for j, name in (self.weights | self.biases).items():
             tensor = as_tensor(W.blocks[j, vertex], dtype, device)
             self.register_parameter(name, nn.Parameter(tensor.flatten() if j in self.biases else tensor))
@@ -182,5 +182,7 @@ class NetworkModule(nn.Module):
                     shifts[i] = activation.shift.item()
         W = Representation(self.quiver, matrices, self.dims, "float64")
         W = W.converted(Float64(max(torch.finfo(p.dtype).eps for p in self.parameters())))
-        W = W.mapped(lambda j, i, block: block.carrying(carried[j, i]) if (j, i) in carried else block)
+        W = W.mapped(
+            lambda j, i, block: block.arithmetic.with_scales(block, carried[j, i]) if (j, i) in carried else block
+        )
         return Network(W, activations, shifts=shifts)

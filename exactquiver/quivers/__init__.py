@@ -2,8 +2,10 @@
 
 from exactquiver.quivers.basis_change import BasisChange
 from exactquiver.quivers.building import read_seed
-from exactquiver.quivers.decomposition import Decomposition, Factorisation, decompose, restriction
-from exactquiver.quivers.morphism import Morphism, hom_basis
+from exactquiver.quivers.decomposition import decompose
+from exactquiver.quivers.hom import hom_basis
+from exactquiver.quivers.morphism import Decomposition, Factorisation, Morphism
+from exactquiver.quivers.orthogonal import Orthogonal, restriction
 from exactquiver.quivers.quiver import Dims, Edge, Immutable, Quiver, Vertex, edge_name
 from exactquiver.quivers.representation import Representation
 from exactquiver.quivers.steps import Step, Steps

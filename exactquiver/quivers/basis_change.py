@@ -8,6 +8,7 @@ from typing import Any
 from exactquiver.arithmetic import EXACT, Arithmetic, Matrix, asked_for, coarsest, located, read_matrix, substitution
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error
+from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
 from exactquiver.quivers.quiver import Immutable, Vertex
 from exactquiver.quivers.representation import Representation
@@ -52,7 +53,7 @@ class BasisChange(Immutable, Typeset):
     def of(cls, pairs: Mapping[Vertex, Pair], system: Arithmetic) -> BasisChange:
         """A change of basis from the library's own matrices and their inverses, unchecked."""
         result = cls.__new__(cls)
-        result.pairs, result.system = dict(pairs), system
+        result.__dict__.update(pairs=FrozenDict(pairs), system=system)
         return result
 
     def __getitem__(self, vertex: Vertex) -> Any:
@@ -103,7 +104,7 @@ class BasisChange(Immutable, Typeset):
         if not isinstance(other, Representation | BasisChange):
             return NotImplemented
         system = coarsest([self.system, other.system])
-        pairs = self.converted(system).pairs
+        pairs = dict(self.converted(system).pairs)
         if isinstance(other, BasisChange):
             for vertex, (b, b_inverse) in other.converted(system).pairs.items():
                 a, a_inverse = pairs.get(vertex) or (system.identity(b.shape[0]),) * 2

@@ -2,25 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
-
-import sympy as sp
+from collections.abc import Callable
+from functools import partial
 
 from exactquiver.arithmetic import QR, Matrix, located
-from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
-from exactquiver.exact import Factor, conditions_of
 from exactquiver.guard import guarded
-from exactquiver.quivers.basis_change import BasisChange
 from exactquiver.quivers.building import split
+from exactquiver.quivers.morphism import Factorisation
+from exactquiver.quivers.orthogonal import Orthogonal, restriction
 from exactquiver.quivers.quiver import Edge, Vertex
 from exactquiver.quivers.representation import Representation
-from exactquiver.quivers.steps import Step, Steps
-
-if TYPE_CHECKING:
-    from exactquiver.quivers.morphism import Morphism
 
 
 @guarded
@@ -38,180 +30,26 @@ def decompose(W: Representation, minimal: bool = False) -> Factorisation:
     """
     require_type(W, Representation, "what is decomposed")
     quiver, dims = W.quiver, W.dims
-    factors: dict[Vertex, QR] = {}
-    alpha: dict[Vertex, Matrix] = {}  # Q_i·inc_i
-    frame: dict[Vertex, Matrix] = {}
+    Q: dict[Vertex, Orthogonal] = {}
     R: dict[Edge, Matrix] = {}
+    U: dict[Edge, Callable[[], Matrix]] = {}  # each computed when it is asked for, and 0 on an edge from a source
+    alpha: dict[Vertex, Matrix] = {}  # Q_i·inc_i, the columns of Q_i that the inputs reach
+    qr: dict[Vertex, QR] = {}
     with W.system.working():
         for i in quiver.hidden:
             with located(f"vertex {i!r}"):
+                # V_i = W_i·[1 0; 0 Q_(i-1)]·inc_(i-1)
                 V = restriction(W, i, alpha)
-                factors[i] = V.qr(minimal, partial(restriction, W, i, frame), partial(_sizes, W, i, alpha, factors))
-            alpha[i], frame[i], dims[i] = factors[i].alpha, factors[i].frame, factors[i].alpha.shape[1]
-            R |= split(factors[i].R, quiver, i, dims)
+                # V_i = Q_i·inc_i·R_i
+                qr[i] = V.qr(minimal, [(W.blocks[j, i], qr.get(j)) for j in quiver.incoming(i)])
+            alpha[i], dims[i] = qr[i].alpha, qr[i].alpha.shape[1]
+            Q[i] = Orthogonal(alpha[i], qr[i].frame, qr[i].assumed)
+            R |= split(qr[i].R, quiver, i, dims)
+            # U_(i+1) = W_(i+1)·Q_i·p_i·Q_i⁻¹
+            for k in quiver.outgoing(i):
+                U[i, k] = partial(Q[i].unreached, W.blocks[i, k])
+        # R_L = V_L
         R |= split(restriction(W, quiver.output, alpha), quiver, quiver.output, dims)
     if not all(block.finite() for block in R.values()):
         raise Error('the compressed weights are too large for float64. Use to("mp", digits=30).')
-    assumed = [factor for found in factors.values() for factor in found.assumed]
-    return Factorisation(W, Representation.of(quiver, R, dims, W.system), alpha, frame, assumed)
-
-
-def restriction(W: Representation, vertex: Vertex, alpha: Mapping[Vertex, Matrix]) -> Matrix:
-    """W_i·blockdiag(α_j), where α is the identity at any vertex that is not given."""
-    blocks = ((j, W.blocks[j, vertex]) for j in W.quiver.incoming(vertex))
-    return W.system.join([block.restricted(alpha[j]) if j in alpha else block for j, block in blocks], 1)
-
-
-def _sizes(W: Representation, i: Vertex, alpha: Mapping[Vertex, Matrix], factors: Mapping[Vertex, QR]) -> Matrix:
-    """The size of the terms that form each entry of a rounded `restriction`."""
-    blocks = [
-        W.blocks[j, i].term_sizes(restriction(W, j, alpha), factors[j]) if j in alpha else W.blocks[j, i].term_sizes()
-        for j in W.quiver.incoming(i)
-    ]
-    return W.system.join(blocks, 1)
-
-
-class Decomposition(Typeset):
-    """Q, R and U such that W = Q·R + U is claimed. `check.decomposition` decides whether it holds.
-
-    Q is a `BasisChange`, or a dictionary of matrices by hidden vertex. R and U are representations.
-    """
-
-    def __init__(self, Q: BasisChange | Mapping[Vertex, Any], R: Representation, U: Representation) -> None:
-        require_type(R, Representation, "R")
-        require_type(U, Representation, "U")
-        self._parts = Q if isinstance(Q, BasisChange) else BasisChange(Q), R, U
-
-    @property
-    def Q(self) -> BasisChange:
-        """A square orthogonal matrix at each hidden vertex."""
-        return self._parts[0]
-
-    @property
-    def R(self) -> Representation:
-        """The compressed weights."""
-        return self._parts[1]
-
-    @property
-    def U(self) -> Representation:
-        """The correction term: the part of W that no input reaches."""
-        return self._parts[2]
-
-    @property
-    def conditions(self) -> tuple[sp.Expr, ...]:
-        """The expressions that were assumed not to be zero."""
-        return ()
-
-    @property
-    def steps(self) -> Steps:
-        """Algorithm 1 vertex by vertex, each step with its `vertex`, `V`, `Q`, `R` and `U`."""
-        raise Error("these factors were given or substituted, so no sweep made them. Use decompose(W).steps.")
-
-    @property
-    def morphism(self) -> Morphism:
-        """The isometric morphism Q·inc from R to W (Remark I.13)."""
-        from exactquiver.quivers.morphism import Morphism
-
-        W, dims = self.Q @ self.R.padded(self.U.dims) + self.U, self.R.dims
-        return Morphism.of(self.R, W, {i: Q[:, : dims[i]] for i, (Q, _) in self.Q.pairs.items()}).validated()
-
-    def subs(self, values: Mapping[Any, Any]) -> Decomposition:
-        """Q, R and U with values for some symbols. Where that makes a factor undefined, decompose W.subs(values)."""
-        return Decomposition(self.Q.subs(values), self.R.subs(values), self.U.subs(values))
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Decomposition):
-            return NotImplemented
-        return self.R == other.R and self.Q == other.Q and self.U == other.U
-
-    def __hash__(self) -> int:
-        return hash(self.R)
-
-
-class Factorisation(Decomposition):
-    """The decomposition that belongs to isometries `alpha` from R to W (Definition I.4).
-
-    Q's remaining columns and U are computed when first asked for, so compression needs no n×n matrix.
-    """
-
-    def __init__(
-        self,
-        W: Representation,
-        R: Representation,
-        alpha: Mapping[Vertex, Matrix],
-        frame: Mapping[Vertex, Matrix],
-        assumed: Sequence[Factor] = (),
-    ) -> None:
-        self._W, self._R, self._frame = W, R, frame
-        self.alpha, self.assumed = alpha, assumed
-        self._complements: dict[Vertex, tuple[Matrix, Sequence[Factor]]] = {}
-
-    @guarded
-    def _complement(self, vertex: Vertex) -> tuple[Matrix, Sequence[Factor]]:
-        if vertex not in self._complements:
-            self._complements[vertex] = self._frame[vertex].complement()
-        return self._complements[vertex]
-
-    def _unreached(self, j: Vertex, i: Vertex, block: Matrix) -> Matrix:
-        if j not in self.alpha:
-            return block.arithmetic.zeros(*block.shape)
-        return block.off(self.alpha[j], lambda: self._complement(j)[0])
-
-    @guarded
-    def factored(self, vertex: Vertex) -> Matrix:
-        """The V_i that the sweep factored. It comes from the sweep's own α, since keeping it would copy the weights."""
-        return restriction(self._W, vertex, self.alpha)
-
-    @guarded
-    def square(self, vertex: Vertex) -> Matrix:
-        """Q_i, which is the identity at the output."""
-        if vertex not in self.alpha:
-            return self._W.system.identity(self._W.dims[vertex])
-        return self._W.system.join([self.alpha[vertex], self._complement(vertex)[0]], 1)
-
-    @guarded
-    def correction(self, vertex: Vertex) -> Matrix:
-        """U_i, without the rest of U."""
-        sources = self._W.quiver.incoming(vertex)
-        return self._W.system.join([self._unreached(j, vertex, self._W.blocks[j, vertex]) for j in sources], 1)
-
-    @cached_property
-    def _Q(self) -> BasisChange:
-        return BasisChange.of({i: (Q := self.square(i), Q.T) for i in self.alpha}, self._W.system)
-
-    @cached_property
-    def _U(self) -> Representation:
-        return self._W.mapped(self._unreached)
-
-    @property
-    def W(self) -> Representation:
-        """The weights that were decomposed."""
-        return self._W
-
-    @property
-    def steps(self) -> Steps:
-        return Steps(tuple(Step(self, vertex) for vertex in self._W.quiver.targets))
-
-    @property
-    def Q(self) -> BasisChange:
-        return self._Q
-
-    @property
-    def R(self) -> Representation:
-        return self._R
-
-    @property
-    def U(self) -> Representation:
-        return self._U
-
-    @property
-    def conditions(self) -> tuple[sp.Expr, ...]:
-        if not self._W.symbols:
-            return ()
-        return conditions_of([*self.assumed, *(f for i in self.alpha for f in self._complement(i)[1])])
-
-    @property
-    def morphism(self) -> Morphism:
-        from exactquiver.quivers.morphism import Morphism
-
-        return Morphism.of(self._R, self._W, self.alpha)
+    return Factorisation(W, Q, Representation.of(quiver, R, dims, W.system), U)

@@ -1,23 +1,26 @@
-"""Morphisms of representations (Appendix I)."""
+"""Morphisms and their orthogonal factorisations W = Q·R + U (Appendix I). Each of the two gives the other."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from itertools import accumulate
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 from typing import Any
 
-from exactquiver import limits
-from exactquiver.arithmetic import Matrix, agree, coarsest
+import sympy as sp
+
+from exactquiver.arithmetic import Matrix, coarsest
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
+from exactquiver.exact import conditions_of
 from exactquiver.guard import guarded
-from exactquiver.quivers.basis_change import read_by_vertex
-from exactquiver.quivers.decomposition import Factorisation
-from exactquiver.quivers.quiver import Immutable, Vertex, edge_name
+from exactquiver.quivers.basis_change import BasisChange, read_by_vertex
+from exactquiver.quivers.orthogonal import Orthogonal, restriction
+from exactquiver.quivers.quiver import Edge, Immutable, Vertex, edge_name
 from exactquiver.quivers.representation import Representation
+from exactquiver.quivers.steps import Step, Steps
 
 
-def _require_one_quiver(source: Representation, target: Representation) -> None:
+def require_one_quiver(source: Representation, target: Representation) -> None:
     require_type(source, Representation, "the source")
     require_type(target, Representation, "the target")
     if not source.quiver.same_graph(target.quiver):
@@ -42,7 +45,7 @@ class Morphism(Immutable, Typeset):
 
     @guarded
     def __init__(self, source: Representation, target: Representation, maps: Mapping[Vertex, Any]) -> None:
-        _require_one_quiver(source, target)
+        require_one_quiver(source, target)
         given, system = read_by_vertex(maps, "a morphism")
         for vertex in given:
             source.quiver.require(vertex)
@@ -52,8 +55,8 @@ class Morphism(Immutable, Typeset):
 
     def _set(self, source: Representation, target: Representation, maps: Mapping[Vertex, Matrix]) -> None:
         self.source, self.target, n, system = source, target, target.dims, source.system
-        self.maps = {i: maps[i] if i in maps else system.identity(m) for i, m in source.dims.items()}
-        self.maps.update({i: system.zeros(n[i], m) for i, m in source.dims.items() if not m * n[i]})
+        given = {i: maps[i] if i in maps else system.identity(m) for i, m in source.dims.items()}
+        self.maps = given | {i: system.zeros(n[i], m) for i, m in source.dims.items() if not m * n[i]}
 
     @classmethod
     def of(cls, source: Representation, target: Representation, maps: Mapping[Vertex, Matrix]) -> Morphism:
@@ -70,7 +73,7 @@ class Morphism(Immutable, Typeset):
                 raise Error(f"a morphism needs a matrix of shape {n[i]}×{m[i]} at vertex {i!r}.")
         for (j, i), X in self.source.blocks.items():
             W = self.target.blocks[j, i]
-            if not agree(self.maps[i] @ X, W @ self.maps[j], sizes=[X, W]):
+            if not W.arithmetic.agree(self.maps[i] @ X, W @ self.maps[j], sizes=[X, W]):
                 raise Error(f"this is not a morphism: the square on {edge_name((j, i))} doesn't commute.")
         return self
 
@@ -90,9 +93,11 @@ class Morphism(Immutable, Typeset):
 
     @guarded
     def _not_isometric_at(self) -> list[Vertex]:
-        hidden, identity = self.source.quiver.hidden, self.source.system.identity
+        hidden, system = self.source.quiver.hidden, self.source.system
         found = {i: alpha.T @ alpha if i in hidden else alpha for i, alpha in self.maps.items()}
-        return [i for i, a in found.items() if a.shape[0] != a.shape[1] or not agree(a, identity(a.shape[0]))]
+        return [
+            i for i, a in found.items() if a.shape[0] != a.shape[1] or not system.agree(a, system.identity(a.shape[0]))
+        ]
 
     def is_isometric(self) -> bool:
         """Whether α keeps lengths at the hidden vertices and is the identity at the others (Definition I.1)."""
@@ -102,8 +107,9 @@ class Morphism(Immutable, Typeset):
         """An orthogonal factorisation α = Q·inc with its correction term U = W - Q·X (Definition I.4)."""
         for vertex in self._not_isometric_at():
             raise Error(f"only an isometric morphism has an orthogonal factorisation. This one fails at {vertex!r}.")
-        alpha = {i: self.maps[i] for i in self.source.quiver.hidden}
-        return Factorisation(self.target, self.source, alpha, alpha)
+        Q = {i: Orthogonal(self.maps[i], self.maps[i]) for i in self.source.quiver.hidden}
+        U = {(j, i): partial(Q[j].unreached, block) for (j, i), block in self.target.blocks.items() if j in Q}
+        return Factorisation(self.target, Q, self.source, U)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Morphism):
@@ -116,38 +122,122 @@ class Morphism(Immutable, Typeset):
         return hash((self.source, self.target))
 
 
-@guarded
-def hom_basis(source: Representation, target: Representation) -> list[Morphism]:
-    """A basis of the space of all morphisms. With symbols, it is that for their generic values.
+class Decomposition(Immutable, Typeset):
+    """Q, R and U such that W = Q·R + U is claimed. `check.decomposition` decides whether it holds.
 
-    >>> W = Representation.from_layers([[[1], [0]], [[1, 0]]], bias=False)
-    >>> len(hom_basis(W, W))
-    2
+    Q is a `BasisChange`, or a dictionary of matrices by hidden vertex. R and U are representations.
     """
-    _require_one_quiver(source, target)
-    system = coarsest([source.system, target.system])
-    X, W, m, n = source.converted(system), target.converted(system), source.dims, target.dims
-    # The unknowns are the columns of each α_i, one below another.
-    starts = dict(zip(m, accumulate((m[i] * n[i] for i in m), initial=0), strict=False))
-    unknowns = sum(m[i] * n[i] for i in m)
-    size = unknowns * sum(n[i] * m[j] for j, i in X.blocks)
-    limits.require("EXACT_ENTRIES", size, "Entries in the equations of a morphism", "Use smaller widths")
 
-    def placed(block: Matrix, start: int) -> Matrix:
-        return system.join([system.zeros(block.shape[0], start), block], 1).padded(block.shape[0], unknowns)
+    def __init__(self, Q: BasisChange | Mapping[Vertex, Any], R: Representation, U: Representation) -> None:
+        require_type(R, Representation, "R")
+        require_type(U, Representation, "U")
+        self._Q, self._R, self._U = Q if isinstance(Q, BasisChange) else BasisChange(Q), R, U
 
-    equations = [system.zeros(0, unknowns)]
-    for (j, i), A in X.blocks.items():
-        identity = system.identity(n[i])
-        for c in range(m[j]):
-            multiples = [identity[:, :0], *(identity * A[k : k + 1, c : c + 1] for k in range(m[i]))]
-            equations.append(
-                placed(system.join(multiples, 1), starts[i]) - placed(W.blocks[j, i], starts[j] + c * n[j])
-            )
-    kernel = system.join(equations, 0).null_space()
+    @property
+    def Q(self) -> BasisChange:
+        """A square orthogonal matrix at each hidden vertex."""
+        return self._Q
 
-    def matrix(i: Vertex, k: int) -> Matrix:
-        columns = (kernel[starts[i] + c * n[i] : starts[i] + (c + 1) * n[i], k : k + 1] for c in range(m[i]))
-        return system.join([system.zeros(n[i], 0), *columns], 1)
+    @property
+    def R(self) -> Representation:
+        """The compressed weights."""
+        return self._R
 
-    return [Morphism.of(X, W, {i: matrix(i, k) for i in m}) for k in range(kernel.shape[1])]
+    @property
+    def U(self) -> Representation:
+        """The correction term: the part of W that no input reaches."""
+        return self._U
+
+    @property
+    def conditions(self) -> tuple[sp.Expr, ...]:
+        """The expressions that were assumed not to be zero."""
+        return ()
+
+    @property
+    def steps(self) -> Steps:
+        """Algorithm 1 vertex by vertex, each step with its `vertex`, `V`, `Q`, `R` and `U`."""
+        raise Error("these factors were given or substituted, so no sweep made them. Use decompose(W).steps.")
+
+    @property
+    def morphism(self) -> Morphism:
+        """The isometric morphism Q·inc from R to W (Remark I.13)."""
+        W, dims = self.Q @ self.R.padded(self.U.dims) + self.U, self.R.dims
+        return Morphism.of(self.R, W, {i: Q[:, : dims[i]] for i, (Q, _) in self.Q.pairs.items()}).validated()
+
+    def subs(self, values: Mapping[Any, Any]) -> Decomposition:
+        """Q, R and U with values for some symbols. Where that makes a factor undefined, decompose W.subs(values)."""
+        return Decomposition(self.Q.subs(values), self.R.subs(values), self.U.subs(values))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Decomposition):
+            return NotImplemented
+        return self.R == other.R and self.Q == other.Q and self.U == other.U
+
+    def __hash__(self) -> int:
+        return hash(self.R)
+
+
+class Factorisation(Decomposition):
+    """The decomposition that belongs to isometries `alpha` from R to W (Definition I.4).
+
+    Q's remaining columns and U are computed when first asked for, so compression needs no n×n matrix.
+    """
+
+    def __init__(
+        self,
+        W: Representation,
+        Q: Mapping[Vertex, Orthogonal],
+        R: Representation,
+        U: Mapping[Edge, Callable[[], Matrix]],
+    ) -> None:
+        self._W, self._orthogonal, self._R, self._corrections = W, Q, R, U
+        self.alpha = {i: Q_i.alpha for i, Q_i in Q.items()}
+        self.assumed = tuple(factor for Q_i in Q.values() for factor in Q_i.assumed)
+
+    def _unreached(self, j: Vertex, i: Vertex, block: Matrix) -> Matrix:
+        return self._corrections[j, i]() if j in self.alpha else block.arithmetic.zeros(*block.shape)
+
+    @guarded
+    def factored(self, vertex: Vertex) -> Matrix:
+        """The V_i that the sweep factored. It comes from the sweep's own α, since keeping it would copy the weights."""
+        return restriction(self._W, vertex, self.alpha)
+
+    @guarded
+    def square(self, vertex: Vertex) -> Matrix:
+        """Q_i, which is the identity at the output."""
+        if vertex not in self.alpha:
+            return self._W.system.identity(self._W.dims[vertex])
+        return self._orthogonal[vertex].square()
+
+    @guarded
+    def correction(self, vertex: Vertex) -> Matrix:
+        """U_i, without the rest of U."""
+        sources = self._W.quiver.incoming(vertex)
+        return self._W.system.join([self._unreached(j, vertex, self._W.blocks[j, vertex]) for j in sources], 1)
+
+    @cached_property
+    def _Q(self) -> BasisChange:  # type: ignore[override]
+        return BasisChange.of({i: (Q := self.square(i), Q.T) for i in self.alpha}, self._W.system)
+
+    @cached_property
+    def _U(self) -> Representation:  # type: ignore[override]
+        return self._W.mapped(self._unreached)
+
+    @property
+    def W(self) -> Representation:
+        """The weights that were decomposed."""
+        return self._W
+
+    @property
+    def steps(self) -> Steps:
+        return Steps(tuple(Step(self, vertex) for vertex in self._W.quiver.targets))
+
+    @property
+    def conditions(self) -> tuple[sp.Expr, ...]:
+        if not self._W.symbols:
+            return ()
+        return conditions_of([*self.assumed, *(f for Q in self._orthogonal.values() for f in Q.completion()[1])])
+
+    @property
+    def morphism(self) -> Morphism:
+        return Morphism.of(self._R, self._W, self.alpha)

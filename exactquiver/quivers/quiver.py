@@ -11,6 +11,7 @@ from exactquiver import limits
 from exactquiver.arithmetic import is_list, is_whole
 from exactquiver.displayed import Displayed
 from exactquiver.errors import Error
+from exactquiver.frozen import FrozenDict
 
 if TYPE_CHECKING:
     from exactquiver.display import Diagram
@@ -26,11 +27,13 @@ def edge_name(edge: Edge) -> str:
 
 
 class Immutable:
-    """Public attributes are set once, in the constructor."""
+    """Public attributes are set once, in the constructor, and a dictionary among them is frozen."""
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if not name.startswith("_") and name in self.__dict__:
-            raise AttributeError(f"a {type(self).__name__} can't be changed. Make a new one.")
+        if not name.startswith("_"):
+            if name in self.__dict__:
+                raise AttributeError(f"a {type(self).__name__} can't be changed. Make a new one.")
+            value = FrozenDict(value) if type(value) is dict else value
         super().__setattr__(name, value)
 
 

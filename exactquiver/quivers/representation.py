@@ -25,6 +25,7 @@ from exactquiver.arithmetic import (
 )
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
+from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
 from exactquiver.quivers import building
 from exactquiver.quivers.quiver import Dims, Edge, Immutable, Quiver, Vertex, edge_name
@@ -64,7 +65,7 @@ class Representation(Immutable, Typeset):
     def of(cls, quiver: Quiver, blocks: Mapping[Edge, Matrix], dims: Dims, system: Arithmetic) -> Representation:
         """A representation from the library's own matrices, unchecked."""
         result = cls.__new__(cls)
-        result.__dict__.update(quiver=quiver, blocks=blocks, system=system, _dims=dims)
+        result.__dict__.update(quiver=quiver, blocks=FrozenDict(blocks), system=system, _dims=dims)
         return result
 
     @classmethod
@@ -196,7 +197,7 @@ class Representation(Immutable, Typeset):
     @property
     def scales(self) -> dict[Edge, list[Any]] | None:
         """For a rounded result of compression, the size of the products that formed each column."""
-        rows = {edge: row for edge, block in self.blocks.items() if (row := block.carried()) is not None}
+        rows = {edge: row for edge, block in self.blocks.items() if (row := self.system.scales(block)) is not None}
         return {edge: [row[:, k : k + 1].scalar() for k in range(row.shape[1])] for edge, row in rows.items()} or None
 
     @guarded
@@ -209,7 +210,7 @@ class Representation(Immutable, Typeset):
             if edge not in blocks or len(values) != blocks[edge].shape[1]:
                 raise Error(f"the scales for {edge!r} must be those of an edge, one for each column.")
             row = read_matrix([list(values)], f"the scales of {edge_name(edge)}").matrix
-            blocks[edge] = blocks[edge].carrying(self.system.convert(row))
+            blocks[edge] = self.system.with_scales(blocks[edge], self.system.convert(row))
         return self.of(self.quiver, blocks, self._dims, self.system)
 
     @guarded
@@ -234,10 +235,10 @@ class Representation(Immutable, Typeset):
         >>> Representation.from_layers([[[0.5, 0.1]]]).to("exact").layers[0]
         Matrix([[1/2, 3602879701896397/36028797018963968]])
         """
-        system = named(arithmetic, digits)
+        system = named(arithmetic, digits, self.system)
         if self.symbols and arithmetic.lower() == "exact":
             raise Error(f"the symbol {min(s.name for s in self.symbols)} has no value. Give it one with subs.")
-        return self if system.name == self.system.name and digits is None else self.converted(system)
+        return self if system is self.system else self.converted(system)
 
     def subs(self, values: Mapping[Any, Any]) -> Representation:
         """The weights with values for some symbols, all at once. A division by zero is an error.

@@ -10,7 +10,7 @@ from exactquiver.displayed import Typeset
 from exactquiver.quivers.quiver import Vertex
 
 if TYPE_CHECKING:
-    from exactquiver.quivers.decomposition import Factorisation
+    from exactquiver.quivers.morphism import Factorisation
 
 
 @dataclass(frozen=True, repr=False)

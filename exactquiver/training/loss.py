@@ -114,7 +114,7 @@ class Loss(Immutable):
 def _in_small_widths(net: Network, method: Any, samples: int) -> bool:
     W = net.weights
     if method is None:
-        cheaper = W.system is not EXACT and is_cheaper(W, samples)
+        cheaper = W.system.rounds and is_cheaper(W, samples)
         return cheaper and all(isinstance(a, Radial) for i, a in net.activations.items() if i != W.quiver.output)
     if not isinstance(method, str) or method.lower() not in ("plain", "reduced"):
         raise Error(f'the method is "plain" or "reduced", not {method!r}.')

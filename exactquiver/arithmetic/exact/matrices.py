@@ -13,8 +13,8 @@ import numpy as np
 import sympy as sp
 from flint import fmpq
 
-from exactquiver.arithmetic.exact import arrays, gram_schmidt
-from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix
+from exactquiver.arithmetic.exact import arrays, comparison, gram_schmidt
+from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Difference, Equation, Jacobian, Matrix, Origin
 from exactquiver.exact import (
     ONE,
     ZERO,
@@ -68,6 +68,12 @@ class Exact(Arithmetic):
             return self.join([block.T for block in blocks], 1).T
         left, arrays = _aligned([(block.left, block.array) for block in blocks])
         return ExactMatrix(np.concatenate(arrays, 1), left, tuple(r for block in blocks for r in block.right))
+
+    def difference(self, equation: Equation, tolerance: Any = None) -> Difference | None:
+        return comparison.difference(equation)
+
+    def paths(self, edges: Sequence[Any], tolerance: Any) -> comparison.Paths:
+        return comparison.Paths(edges)
 
 
 EXACT = Exact()
@@ -186,8 +192,11 @@ class ExactMatrix(Matrix):
         levels = [generator.level for x in self.array.flat for generator in generators(x)]
         return max(sizes, default=0), max(levels, default=0)
 
+    def exact_parts(self) -> list[Number]:
+        return [*self.array.flat, *self.left, *self.right]
+
     def symbols(self) -> frozenset[Any]:
-        found = [symbols(x) for x in (*self.left, *self.right, *self.array.flat) if not isinstance(x, fmpq)]
+        found = [symbols(x) for x in self.exact_parts() if not isinstance(x, fmpq)]
         return frozenset().union(*found)
 
     @metered
@@ -198,7 +207,7 @@ class ExactMatrix(Matrix):
                 return type(self)(arrays.grid(parts[2], *self.shape), tuple(parts[0]), tuple(parts[1]))
         except Undefined:
             # A scale's pole may cancel in every entry. That gives the right limit only for rational functions.
-            if not all(map(is_free, (*self.left, *self.right, *self.array.flat))):
+            if not all(map(is_free, self.exact_parts())):
                 raise
         return type(self)(arrays.grid(map(backend.substituted, self.numbers().flat), *self.shape))
 
@@ -229,8 +238,10 @@ class ExactMatrix(Matrix):
         )
 
     @metered
-    def qr(self, minimal: bool = False, guide: Any = None, sizes: Any = None) -> QR:
-        K = guide() if guide else self
+    def qr(self, minimal: bool = False, origin: Origin = ()) -> QR:
+        # With frames in place of the earlier alphas, Gram–Schmidt gives the same vectors from shorter entries.
+        framed = any(earlier for _, earlier in origin)
+        K = EXACT.join([A @ earlier.frame if earlier else A for A, earlier in origin], 1) if framed else self
         basis, pivots = gram_schmidt.orthogonalise(K.array, K._weights())
         alpha, frame, assumed = K._of(basis), type(self)(K.array[:, pivots], K.left), basis.assumed()
         R = alpha.T @ self

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import reduce
@@ -16,14 +16,14 @@ from flint import arb, fmpq
 
 from exactquiver import limits
 from exactquiver.arithmetic.exact import arrays
-from exactquiver.arithmetic.matrix import QR, Array, Matrix
+from exactquiver.arithmetic.matrix import Array, Matrix
 from exactquiver.arithmetic.rounded.jumps import Pins
 from exactquiver.arithmetic.rounded.matrices import Rounded, RoundedMatrix
 from exactquiver.arithmetic.rounded.multiprecision import Enclosures, Multiprecision
 from exactquiver.arithmetic.rounded.watching import ROUNDINGS
 from exactquiver.errors import Error
 from exactquiver.exact import Balls, Factor, precision
-from exactquiver.expressions import Backend, Node
+from exactquiver.expressions import NEGATIVE_ZERO, Backend, Node
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{getattr(sp, name): getattr(np, name) for name in ["exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"]},
@@ -74,7 +74,8 @@ class Doubles(Rounded):
     """`resolution` is the spacing of the format that the values came from, which may be coarser than a double's."""
 
     resolution: float = field(default=2.0**-52, compare=False)
-    name = "float64"
+    name = stored_as = "float64"
+    halvings = 40  # which leaves an interval as wide as the default tolerance
     epsilon = 2.0**-52
 
     @property
@@ -83,6 +84,25 @@ class Doubles(Rounded):
 
     def working(self) -> AbstractContextManager[Any]:
         return np.errstate(all="ignore")
+
+    def header(self) -> dict[str, Any]:
+        return {} if self.resolution == self.epsilon else {"resolution": self.resolution}
+
+    def encoded(self, value: Any, formula: Callable[[Any], str]) -> float:
+        return float(value)
+
+    def decoded(self, value: fmpq) -> float:
+        try:
+            return -0.0 if value is NEGATIVE_ZERO else int(value.p) / int(value.q)
+        except OverflowError:
+            raise Error('the number is too large for float64. Use "arithmetic": "mp".') from None
+
+    def decoded_quickly(self, numeral: str) -> float | None:
+        return double if math.isfinite(double := float(numeral)) else None
+
+    def stays_in_range(self, matrices: Iterable[Matrix]) -> bool:
+        # Doubles reach 2^±1022, and this leaves room for inputs of 2^±100.
+        return sum(np.abs(np.frexp(matrix.array)[1]).max(initial=0) for matrix in matrices) < 900
 
     def matrix(self, array: Array, scales: Array | None = None) -> FloatMatrix:
         return FloatMatrix(self, array, scales)
@@ -239,21 +259,18 @@ class FloatMatrix(RoundedMatrix):
     def column_dots(self, other: Matrix) -> Self:
         return self._new(np.einsum("ij,ij->j", self.array, other.array)[None])
 
-    def qr(self, minimal: bool = False, guide: Any = None, sizes: Any = None) -> QR:
+    def _factors(self, minimal: bool, sizes: Callable[[], Array] | None) -> tuple[Any, Any]:
         squares = self.squares()
         if not squares.size or 1e-200 < squares.item(squares.argmin()) <= squares.item(squares.argmax()) < 1e200:
-            return super().qr(minimal, guide, sizes)
+            return super()._factors(minimal, sizes)
         # Scaling a column by a power of 2 changes no digit, and keeps every step far from overflow and underflow.
         powers = np.frexp(np.abs(self.array).max(0, initial=0))[1]
         scaled = self._new(
             np.ldexp(self.array, -powers), None if self.scales is None else np.ldexp(self.scales, -powers)
         )
-        found = RoundedMatrix.qr(
-            scaled, minimal, guide, sizes and (lambda: self._new(np.ldexp(sizes().array, -powers)))
-        )
-        R: Any = found.R
+        alpha, R = RoundedMatrix._factors(scaled, minimal, (lambda: np.ldexp(sizes(), -powers)) if sizes else None)
         scales = None if R.scales is None else np.ldexp(R.scales, powers).clip(max=np.finfo(float).max)
-        return found._replace(R=self._new(np.ldexp(R.array, powers), scales))
+        return alpha, self._new(np.ldexp(R.array, powers), scales)
 
     def _triangulated(self) -> tuple[Array, Array]:
         V, (rows, columns) = self.array, self.shape

@@ -6,17 +6,19 @@ Each column has a scale, the size of the products that formed it. An entry withi
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Jacobian, Matrix, Watcher
-from exactquiver.arithmetic.rounded import maps
+from exactquiver.arithmetic.matrix import QR, Arithmetic, Array, Difference, Equation, Jacobian, Matrix, Origin, Watcher
+from exactquiver.arithmetic.rounded import comparison, maps
 from exactquiver.arithmetic.rounded.householder import Reflections
 from exactquiver.arithmetic.rounded.jumps import Pins
+from exactquiver.arithmetic.rounded.path_products import RoundedPaths
 from exactquiver.arithmetic.rounded.rank import without_noise
-from exactquiver.arithmetic.rounded.watching import ROUNDINGS, Screen
+from exactquiver.arithmetic.rounded.watching import ROUNDINGS, NearJump, Screen, near_jumps
 from exactquiver.exact import ZERO, Factor, Profile, X
 from exactquiver.expressions import Backend, Node
 
@@ -24,6 +26,9 @@ _QUICK_ELIMINATION = 10**6  # rows × columns × pivots, which take a few millis
 
 
 class Rounded(Arithmetic):
+    rounds = True
+    halvings = 128  # how often it is worth bisecting an interval
+
     @abstractmethod
     def matrix(self, array: Array, scales: Array | None = None) -> RoundedMatrix:
         """A matrix of the values that an operation on this arithmetic's arrays gave."""
@@ -73,7 +78,7 @@ class Rounded(Arithmetic):
         np.fill_diagonal(array, self.filled(1, (1,)))
         return self.matrix(array)
 
-    def join(self, blocks: Sequence[RoundedMatrix], axis: int) -> RoundedMatrix:
+    def join(self, blocks: Sequence[Any], axis: int) -> RoundedMatrix:
         if len(blocks) == 1:
             return blocks[0]
         scales = None
@@ -84,6 +89,34 @@ class Rounded(Arithmetic):
 
     def screen(self) -> Watcher | None:
         return Screen
+
+    def watched(self, sweep: Callable[..., Any], parameters: Any, inputs: Matrix) -> Any:
+        try:
+            return sweep(parameters, inputs, self.screen())
+        except NearJump:
+            return near_jumps(sweep, parameters, inputs)
+
+    def agree(self, a: Matrix, b: Matrix, tolerance: Any = None, sizes: Sequence[Matrix] = ()) -> bool:
+        tolerance = self.tolerance if tolerance is None else tolerance
+        with self.working():
+            return comparison.excess(a - b, tolerance * comparison.largest_size([a, b, *sizes], tolerance)) is None
+
+    def difference(self, equation: Equation, tolerance: Any = None) -> Difference | None:
+        with self.working():
+            return comparison.difference(equation, self.tolerance if tolerance is None else tolerance, self)
+
+    def paths(self, edges: Sequence[Any], tolerance: Any) -> RoundedPaths:
+        return RoundedPaths(edges, tolerance)
+
+    def stays_in_range(self, matrices: Iterable[Matrix]) -> bool:
+        """Whether no product of entries, one from each matrix, can underflow or overflow."""
+        return True
+
+    def scales(self, matrix: Any) -> Matrix | None:
+        return None if matrix.scales is None else self.matrix(matrix.scales[None])
+
+    def with_scales(self, matrix: Matrix, scales: Matrix) -> Matrix:
+        return self.matrix(matrix.array, scales.array[0])
 
 
 class RoundedMatrix(Matrix):
@@ -131,12 +164,6 @@ class RoundedMatrix(Matrix):
     def column_scales(self) -> Array:
         lengths = self.lengths()
         return lengths if self.scales is None else np.maximum(lengths, self.scales)
-
-    def carried(self) -> Matrix | None:
-        return None if self.scales is None else self._new(self.scales[None])
-
-    def carrying(self, scales: Matrix) -> Self:
-        return self._new(self.array, scales.array[0])
 
     def size(self) -> Any:
         """A bound on the Frobenius norm, with the `scales` counted in."""
@@ -192,29 +219,39 @@ class RoundedMatrix(Matrix):
         found, width = self._reflections(), min(self.shape)
         return found.applied_to(self.arithmetic.identity(width).padded(self.shape[0], width).array), found.rows[:width]
 
-    def qr(self, minimal: bool = False, guide: Any = None, sizes: Any = None) -> QR:
+    def qr(self, minimal: bool = False, origin: Origin = ()) -> QR:
+        alpha, R = self._factors(minimal, partial(self._term_sizes, origin) if origin else None)
+        return QR(alpha, R, alpha, (), origin)
+
+    def _factors(self, minimal: bool, sizes: Callable[[], Array] | None) -> tuple[Any, Any]:
+        """α and R. `sizes` returns the size of the products that were added to give each entry."""
         alpha, R = self._triangulated()
         # Noise that is left in R would later pass for small neurons. Without `minimal`, it goes only if that is quick.
         if minimal or (sizes and self.array.size * len(R) <= _QUICK_ELIMINATION):
             level = self.arithmetic.epsilon * max(ROUNDINGS, *self.shape)
             thresholds = self.column_scales() * level
             if not (R.diagonal() > thresholds[: len(R)]).all():
-                formed = sizes().array if sizes else np.abs(self.array)
+                formed = sizes() if sizes else np.abs(self.array)
                 # Elimination leaves a few times as much of a dependent column as an orthogonal projection does.
                 L, U = without_noise(self.array, formed, level, 4 * thresholds, lambda array: self._new(array).array)
                 width = len(U) if minimal else len(R)
                 alpha, R = self._new(L).padded(len(L), width)._triangulated()
                 R = (self._new(R[:, : len(U)]) @ self._new(U)).array
-        basis = self._new(alpha)
         # The errors of a long column's sums add up, about as the root of its length once that passes 16.
         scales = self.column_scales() * (self.shape[0] / 16) ** 0.5 if self.shape[0] > 16 else self.scales
-        return QR(basis, self._new(R, scales), basis)
+        return self._new(alpha), self._new(R, scales)
 
-    def term_sizes(self, V: Matrix | None = None, factors: QR | None = None) -> Matrix:
-        sizes = self._new(np.abs(self.array))
-        if V is None or factors is None:
-            return sizes
-        # A column of α is what the earlier ones leave of a column of V, over its pivot. Its error is of their size.
+    def _term_sizes(self, origin: Origin) -> Array:
+        blocks = [(self._new(np.abs(A.array)), earlier) for A, earlier in origin]
+        return np.hstack([(A @ self._error_sizes(earlier) if earlier else A).array for A, earlier in blocks])
+
+    def _error_sizes(self, factors: QR) -> Any:
+        """Sizes s such that each entry of α is off by a few roundings of its s.
+
+        A column of α is a column of V, less its parts along the earlier ones, divided by a pivot. So its error is that
+        of those parts over the pivot, which is far more than its own rounding if they cancel.
+        """
+        V = self.arithmetic.join([A.restricted(earlier.alpha) if earlier else A for A, earlier in factors.origin], 1)
         nonzero = np.abs(factors.R.array) > 0
         leading = [int(np.argmax(row)) for row in nonzero if row.any()]
         alpha, V, R = factors.alpha, V.columns(leading), factors.R.columns(leading)
@@ -223,7 +260,7 @@ class RoundedMatrix(Matrix):
         missed = np.abs((alpha @ R - V).array) / (ROUNDINGS * self.arithmetic.epsilon)
         pivots = np.flatnonzero(R.array.diagonal() > 0)
         entries[:, pivots] = (terms.array + missed)[:, pivots] / R.array.diagonal()[pivots]
-        return sizes @ self._new(entries)
+        return self._new(entries)
 
     def complement(self) -> tuple[Self, Sequence[Factor]]:
         rest = self.arithmetic.identity(self.shape[0]).array[:, self.shape[1] :]

@@ -16,7 +16,7 @@ from typing import Any, Self
 import mpmath
 import numpy as np
 from flint import arb, arb_mat, fmpq
-from mpmath.libmp import from_man_exp, prec_to_dps
+from mpmath.libmp import dps_to_prec, from_man_exp, from_rational, prec_to_dps, repr_dps, to_rational, to_str
 
 from exactquiver import limits
 from exactquiver.arithmetic.exact import arrays
@@ -141,7 +141,17 @@ class Multiprecision(Enclosures):
 
     @property
     def tolerance(self) -> arb:
+        """2¹³ roundings, as in float64, but at most a quarter of the bits."""
         return arb((1, min(13, self.bits // 4) + 1 - self.bits))
+
+    def header(self) -> dict[str, Any]:
+        return {"digits": self.digits} | ({} if self.bits == dps_to_prec(self.digits) else {"bits": self.bits})
+
+    def encoded(self, value: Any, formula: Callable[[Any], str]) -> str:
+        return str(to_str(value._mpf_, repr_dps(self.bits)))
+
+    def decoded(self, value: fmpq) -> fmpq:
+        return fmpq(*map(int, to_rational(from_rational(int(value.p), int(value.q), self.bits, "n"))))
 
     @_precise
     def matrix(self, array: Array, scales: Array | None = None) -> RoundedMatrix:

@@ -7,11 +7,12 @@ decides: if it can't clear a sweep, a `Watch` repeats it under the rule of `jump
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic.matrix import Array, NearJump
+from exactquiver.arithmetic.matrix import Array
 from exactquiver.arithmetic.rounded.jumps import SCALE_ROUNDINGS, Drift, Slack, Term, directions
 
 ROUNDINGS = 32
@@ -19,6 +20,10 @@ ROUNDINGS = 32
 
 CLEARANCE = 500_000
 """How many roundings of a bound on a vertex's products must lie between every sample and a jump, to clear a sweep."""
+
+
+class NearJump(Exception):
+    """A `Screen` couldn't show that every sample is far from a jump."""
 
 
 class Screen(Slack):
@@ -106,3 +111,29 @@ class _Doubting(Slack):
         doubt = super().covers(gap, reach * self.additions, together) & (self.watch.underflowed | ~covered)
         self.watch.doubtful |= doubt.any(0) if doubt.ndim > 1 else doubt
         return covered if covered.any() else None
+
+
+def near_jumps(sweep: Callable[..., Any], parameters: Any, inputs: Any) -> Any:
+    """A forward sweep's trace under the rule for jumps. The samples left in doubt are swept again with more digits."""
+    (W, shifts), system, count = parameters, inputs.arithmetic, inputs.shape[1]
+    try:
+        with np.errstate(under="raise"):
+            trace = sweep(parameters, inputs, watch := Watch(W.blocks, system.epsilon, count))
+    except FloatingPointError:
+        trace = sweep(parameters, inputs, watch := Watch(W.blocks, system.epsilon, count, underflowed=True))
+    chosen = np.flatnonzero(watch.doubtful)
+    if not chosen.size:
+        return trace
+    finer = system.finer()
+    wide = parameters._replace(weights=W.converted(finer), shifts={i: finer.convert(t) for i, t in shifts.items()})
+    with finer.working():
+        watch = Watch(wide.weights.blocks, system.epsilon, len(chosen))
+        again = sweep(wide, finer.convert(inputs.columns(chosen)), watch, hook=lambda stage, vertex, matrix: matrix)
+
+    def spliced(i: Any, g: Any) -> Any:
+        delta, at_shift = trace.pullbacks[i](g.with_columns(chosen, system.zeros(g.shape[0], len(chosen))))
+        fine, more = again.pullbacks[i](finer.convert(g.columns(chosen)))
+        return delta.with_columns(chosen, system.convert(fine)), at_shift and at_shift + system.convert(more)
+
+    values = {i: x.with_columns(chosen, system.convert(again.values[i])) for i, x in trace.values.items()}
+    return trace._replace(values=values, pullbacks={i: partial(spliced, i) for i in trace.pullbacks})

@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from exactquiver.arithmetic import EXACT, Arithmetic, Enclosures, FloatMatrix, Matrix, Multiprecision, read_scalar
+from exactquiver.arithmetic.exact.matrices import EXACT
+from exactquiver.arithmetic.matrix import Arithmetic, Matrix
+from exactquiver.arithmetic.reading import read_scalar
+from exactquiver.arithmetic.rounded.doubles import FloatMatrix
+from exactquiver.arithmetic.rounded.multiprecision import Enclosures, Multiprecision
 from exactquiver.errors import Error
 
-_GUARD_BITS = 64
+_GUARD_BITS = 64  # beyond those of the tolerance, so that the comparison's own rounding can't matter
 _RANGE = 1e280  # past this or its reciprocal, the lengths and tolerances of doubles overflow or underflow
 
 

@@ -1,42 +1,35 @@
-"""Two matrices of products along paths, side by side, compared column by column."""
+"""Two networks' products along paths, compared column by column within a tolerance."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from exactquiver.arithmetic.comparison import column_sizes, excess, magnitudes, tolerated_scales
-from exactquiver.arithmetic.matrix import Matrix
-from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
-
-Pair = tuple[Matrix, Matrix]
+from exactquiver.arithmetic.exact.comparison import Paths
+from exactquiver.arithmetic.rounded.comparison import column_sizes, excess, magnitudes, tolerated_scales
 
 
-class Paths:
-    """The pair of matrices [A_e·K_e], from a pair of A and a pair of K (None for the identity) for each edge e.
+class RoundedPaths(Paths):
+    """Each column is divided by the size of the products that formed it.
 
-    Rounded columns are divided by the size of the products that formed them. The tolerance is then relative to that
-    size, however small or large the weights are, and a long path can't overflow.
+    The tolerance is then relative to that size, however small or large the weights are, and a long path can't overflow.
     """
 
-    def __init__(self, edges: Sequence[tuple[Pair, Pair | None]], tolerance: Any) -> None:
-        self.system = cast(Any, edges[0][0][0].arithmetic)
-        self.rounded, self.tolerance = isinstance(edges[0][0][0], RoundedMatrix), tolerance
-        self.edges = edges
-        self.pair: list[Any] = [self.system.join([A[k] @ K[k] if K else A[k] for A, K in edges], 1) for k in (0, 1)]
-        if self.rounded:
-            sizes = np.maximum(*(np.concatenate([self._sizes(A[k], K and K[k]) for A, K in edges]) for k in (0, 1)))
-            self.sizes = np.where(sizes > 0, sizes, 1)
-            self.pair = [self.system.matrix(side.array / self.sizes) for side in self.pair]
+    def __init__(self, edges: Sequence[Any], tolerance: Any) -> None:
+        super().__init__(edges)
+        self.edges, self.tolerance = edges, tolerance
+        sizes = np.maximum(*(np.concatenate([self._sizes(A[k], K and K[k]) for A, K in edges]) for k in (0, 1)))
+        self.sizes = np.where(sizes > 0, sizes, 1)
+        self.pair = [self.system.matrix(side.array / self.sizes) for side in self.pair]
 
     def _sizes(self, A: Any, K: Any) -> Any:
         sizes = column_sizes(A, self.tolerance)
         return magnitudes(self.system.matrix(sizes[None]), K)[0] if K else sizes
 
     def _allowed(self, side: int) -> Any:
-        """How far each entry may be off: the tolerance of its terms, or what compression's rounding left in its row."""
+        """How far each entry may be off, relative to the products that formed it or to the weights' `scales`."""
         parts = []
         for A, K in self.edges:
             block: Any = A[side]
@@ -50,17 +43,14 @@ class Paths:
     def are_equal(self, entrywise: bool) -> bool:
         """A pointwise activation can tell a small coordinate from a large one, so it needs each to agree."""
         a, b = self.pair
-        if a.shape != b.shape or not self.rounded:
-            return a.shape == b.shape and a.equals(b)
+        if a.shape != b.shape:
+            return False
         if excess(gap := a - b, self.tolerance * np.abs(a.array)) is None:
             return True
         return not entrywise and excess(gap, np.maximum(self._allowed(0), self._allowed(1))) is None
 
     def are_congruent(self) -> bool:
-        """Whether the two have one Gram matrix."""
         a, b = self.pair
-        if not self.rounded:
-            return (a.T @ a).equals(b.T @ b)
         # Comparing Gram matrices would resolve only the square root of the tolerance, so compare their factors.
         rows = max(min(a.shape), min(b.shape))
         a, b = (side.qr().R.padded(rows, a.shape[1]) for side in (a, b))
@@ -72,13 +62,7 @@ class Paths:
         a, b = (self.system.matrix(side.array[:, order]).qr().R for side in (a, b))
         return excess(a - b, 2 * self.tolerance) is None
 
-    def spanning(self) -> Pair:
-        """Fewer columns, in which any identity between the two holds just when it does in these."""
-        stacked, rows = self.system.join(self.pair, 0), self.pair[0].shape[0]
-        basis = self._telling(stacked) if self.rounded else stacked.spanning_columns()
-        return basis[:rows, :], basis[rows:, :]
-
-    def _telling(self, stacked: Any) -> Any:
+    def _spanning(self, stacked: Any) -> Any:
         """The columns that span the rest, with each neuron measured by its own size, since a small one may matter."""
         # What has cancelled is noise, which the next vertex would take at face value.
         if not (kept := self.system.norms(stacked.array) > self.tolerance).all():

@@ -1,0 +1,103 @@
+"""Where two exact matrices differ, at a point that confirms it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import fmpq
+
+from exactquiver.arithmetic.matrix import Difference, Domain, Equation
+from exactquiver.errors import Undecided
+from exactquiver.exact import (
+    Factor,
+    Number,
+    Point,
+    Scalar,
+    descendants,
+    enclosed_sign,
+    field,
+    is_zero,
+    marks,
+    points,
+    symbols,
+    to_sympy,
+    value_in,
+)
+from exactquiver.expressions import Undefined, brief
+
+
+def difference(equation: Equation) -> Difference | None:
+    doubt = None
+    for (i, j), gap in np.ndenumerate((equation.left - equation.right).array):
+        try:
+            if not is_zero(gap):
+                return _confirmed(equation, gap, i, j)
+        except Undecided as error:
+            doubt = error
+    if doubt:
+        raise doubt
+    return None
+
+
+def _confirmed(equation: Equation, gap: Number, i: int, j: int) -> Difference:
+    a, b = (side[i : i + 1, j : j + 1] for side in (equation.left, equation.right))
+    domain = equation.domain or avoiding(())
+    for point in points(gap, *a.array.flat, *b.array.flat, symbols=domain.symbols | a.symbols() | b.symbols()):
+        try:
+            left, right = (side.substituted(field(point)).numbers()[0, 0] for side in (a, b))
+            if enclosed_sign(left - right) and domain.contains(point):
+                return Difference((i, j), to_sympy(left), to_sympy(right), point)
+        except (Undefined, Undecided):
+            continue
+    raise Undecided(f"the two sides differ by {brief(to_sympy(gap))}, but no point was found that confirms it.")
+
+
+def shown(point: Point) -> dict[str, sp.Basic]:
+    """A point as a witness has it: by name, in SymPy values."""
+    return {name.name: to_sympy(value) if isinstance(value, fmpq) else value for name, value in point.items()}
+
+
+def divisors(*matrices: Any) -> list[Factor]:
+    """The factors of the denominators of exact matrices with symbols, those inside functions included, and marks."""
+    entries = [x for m in matrices if m.symbols() for x in (*m.left, *m.right, *m.array.flat)]
+    inside = sorted(set().union(*map(descendants, entries)), key=lambda g: g.key)
+    numbers = entries + [x for generator in inside for x in generator.arguments]
+    return [factor for x in numbers if isinstance(x, Scalar) for factor in x.denominator] + marks(entries)
+
+
+def avoiding(assumed: Sequence[Factor]) -> Domain:
+    """The points at which no assumed factor vanishes."""
+    values = [factor.value for factor in dict.fromkeys(assumed)]
+    names = frozenset().union(*map(symbols, values))
+    return Domain(names, lambda point: not any(is_zero(value_in(field(point), x)) for x in values))
+
+
+class Paths:
+    """Two networks' matrices [A_e·K_e], over the edges e into a vertex.
+
+    Each edge gives its two matrices of weights A, and the two of paths K to its source, or None for the identity.
+    """
+
+    def __init__(self, edges: Sequence[Any]) -> None:
+        self.system = edges[0][0][0].arithmetic
+        self.pair = [self.system.join([A[k] @ K[k] if K else A[k] for A, K in edges], 1) for k in (0, 1)]
+
+    def are_equal(self, entrywise: bool) -> bool:
+        a, b = self.pair
+        return bool(a.shape == b.shape and a.equals(b))
+
+    def are_congruent(self) -> bool:
+        """Whether the two have one Gram matrix."""
+        a, b = self.pair
+        return bool((a.T @ a).equals(b.T @ b))
+
+    def spanning(self) -> Any:
+        """Fewer columns, in which any identity between the two holds just when it does in these."""
+        basis, rows = self._spanning(self.system.join(self.pair, 0)), self.pair[0].shape[0]
+        return basis[:rows, :], basis[rows:, :]
+
+    def _spanning(self, stacked: Any) -> Any:
+        return stacked.spanning_columns()

@@ -1,0 +1,91 @@
+"""Where two rounded matrices differ beyond a tolerance, and the sizes that a tolerance is relative to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import matmul
+from typing import Any
+
+import numpy as np
+
+from exactquiver.arithmetic.matrix import Array, Difference, Equation, Matrix
+from exactquiver.arithmetic.rounded.watching import ROUNDINGS
+from exactquiver.errors import Undecided
+
+
+def tolerated_scales(matrix: Any, tolerance: Any) -> Any:
+    """A rounded matrix's `scales` (or 0), as sizes that `tolerance` may be relative to.
+
+    A scale counts roundings of the arithmetic itself, so after storage in float32 it is 10^8 times its column. A
+    tolerance of 1e-6 relative to that would let any two columns agree.
+    """
+    if matrix.scales is None:
+        return 0
+    system = matrix.arithmetic
+    share = system.epsilon / getattr(system, "resolution", system.epsilon)
+    # A looser tolerance than the arithmetic's own, which is its resolution to the power 3/4, mustn't multiply them.
+    own = system.tolerance * share**0.75
+    return matrix.scales * (min(share, own / tolerance) if tolerance else share)
+
+
+def column_sizes(matrix: Any, tolerance: Any) -> Any:
+    """For each column of a rounded matrix, the size that `tolerance` is relative to."""
+    return np.maximum(matrix.arithmetic.norms(matrix.array), tolerated_scales(matrix, tolerance))
+
+
+def largest_size(matrices: Sequence[Any], tolerance: Any) -> Any:
+    return max((column_sizes(matrix, tolerance).max() for matrix in matrices if matrix.array.size), default=0)
+
+
+def magnitudes(*factors: Any) -> Array:
+    """The product of rounded matrices without their signs, which is the size of the terms in each of its entries."""
+    return reduce(matmul, (factor.arithmetic.matrix(np.abs(factor.array)) for factor in factors)).array
+
+
+def crossed(sizes: Array, rows: Array | None = None) -> Array:
+    """For each entry, the lesser of the largest in its column and the largest in its row, or in that of `rows`.
+
+    A neuron's weights in and out are rows and columns, so no neuron is measured by the size of another.
+    """
+    across = (sizes if rows is None else rows).max(1, keepdims=True, initial=0)
+    return np.minimum(across, sizes.max(0, keepdims=True, initial=0))
+
+
+def difference(equation: Equation, tolerance: Any, system: Any) -> Difference | None:
+    _, a, b, sizes, _, terms = equation
+
+    def values(i: int, j: int) -> list[Any]:
+        return [side[i : i + 1, j : j + 1].scalar() for side in (a, b)]
+
+    gap, own = a - b, np.maximum(np.abs(a.array), np.abs(b.array))
+    bound = tolerance * crossed(own)
+    if excess(gap, bound) is None:
+        return None
+    largest = largest_size([a, b, *sizes], tolerance)
+    if tolerance == system.tolerance:
+        # An entry that nearly cancelled may be off by the rounding of the largest one, if half of its digits agree.
+        bound = np.maximum(bound, np.minimum(ROUNDINGS * system.epsilon * largest, own * system.epsilon**0.5))
+    bound = np.maximum(bound, tolerance * terms()) if terms else bound
+    if (small := excess(gap, bound)) is None:
+        return None
+    if entry := excess(gap, np.maximum(bound, tolerance * largest)):
+        left, right = values(*entry)
+        return Difference(entry, left, right, {})
+    left, right = values(*small)
+    raise Undecided(
+        f"entry {small} is {left} on the left and {right} on the right. That is beyond the tolerance for its row or "
+        "column, but rounding the larger entries could cause it. Use exact values."
+    )
+
+
+def excess(gap: Matrix, bound: Array | Any) -> tuple[int, int] | None:
+    """The largest entry of a rounded matrix that is beyond its bound, if there is one."""
+    if not gap.finite():
+        raise Undecided('the values overflow. Use to("mp", digits=30).')
+    sizes = np.abs(gap.array)
+    over = sizes > bound
+    if not over.any():
+        return None
+    i, j = np.argwhere(over)[np.argmax(sizes[over])]
+    return int(i), int(j)
