@@ -1,6 +1,7 @@
-"""An activation at exact numbers, with a case of its own wherever its general formula doesn't hold.
+"""An activation at exact numbers, with a separate case wherever its general formula fails, such as at v = 0.
 
-A case is one generator, so nothing inside it can cancel against what it is later multiplied by.
+Each choice between cases is one generator, so a later product can't cancel anything inside it. A "mark" is a factor
+`Defined`: see domains.py.
 """
 
 from __future__ import annotations
@@ -57,7 +58,7 @@ class Formulas:
 
     @cached_property
     def branched(self) -> list[Number | None]:
-        """In branches, each formula whose terms cancel on a region, as those of x + |x| do.
+        """Each formula as a Piecewise if its terms cancel on a region, as those of x + |x| do, and otherwise None.
 
         In floats they would leave a rounding error there, which a later jump at 0 turns into an error of order 1.
         """
@@ -91,7 +92,7 @@ def _kinks(x: Number) -> Iterator[tuple[Generator, Number, Sequence[Number]]]:
 
 
 def _replaced(x: Number, values: Mapping[Generator, Number]) -> Number:
-    """x with values for some of its own generators. Inside its other generators they stay."""
+    """x with values for some generators, except where they occur in the arguments of other generators."""
     if not values:
         return x
     backend = field()
@@ -123,7 +124,7 @@ def held(x: Number) -> Number:
 
 
 class _RadialCoefficients:
-    """From s = |v|², the multiple of v that is the radial map's value, and if `differentiate` its λ, μ and ν."""
+    """As functions of s = |v|²: the c for which the radial map gives c·v, and if `differentiate` also λ, μ and ν."""
 
     def __init__(self, profile: Profile, shift: Number | None, differentiate: bool) -> None:
         self.profile, self.shift, self.differentiate = profile, shift or ZERO, differentiate

@@ -29,7 +29,7 @@ def precision(bits: int, strict: bool = False) -> Iterator[None]:
     with _LOCK:
         before = context._prec, context._dps
         context.prec = bits
-        # Setting the precision resets its count of digits, so this odd count shows even a change that was undone.
+        # Setting the precision recomputes `_dps`, so a wrong `_dps` reveals even a change that was undone.
         context._dps += 1
         ours = context._prec, context._dps
         try:
@@ -47,8 +47,8 @@ def precision(bits: int, strict: bool = False) -> Iterator[None]:
 
 
 def _hand_back(ours: int, before: int) -> None:
-    """Leave another thread's precision alone. If it soon puts back ours, which it saved, put back the one before."""
-    for _ in range(20):
+    """Restore the precision `before`, once another thread that changed it has put back `ours`."""
+    for _ in range(20):  # wait about 20 ms, as that thread may mean to keep its precision
         if flint.ctx.prec == ours:
             flint.ctx.prec = before
         if flint.ctx.prec == before:
@@ -82,7 +82,7 @@ class Balls(Backend):
         return arb(value)
 
     def power(self, base: arb, exponent: fmpq) -> arb:
-        if exponent.q != 1 and not base.is_zero():
+        if exponent.q != 1 and not base.is_zero():  # FLINT's `root` needs a degree that fits a machine integer
             base = base.root(int(exponent.q)) if exponent.q < 2**30 else base ** arb(fmpq(1, exponent.q))
         # FLINT's own power of a ball around 0 is not a number.
         result = arb(1)

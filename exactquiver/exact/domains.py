@@ -1,8 +1,8 @@
 """Where an exact number is defined.
 
-A normal form cancels: (a² - 1)/(a - 1) becomes a + 1. So a value that is read or substituted is multiplied by a
-generator Defined(c), which is 1, for each requirement c that it no longer shows. Like any generator, that one passes
-through later computations and files, and computing it at a point computes c.
+A normal form cancels: (a² - 1)/(a - 1) becomes a + 1. So a value that is read or substituted gets a "mark" for each
+requirement c that was cancelled, here 1/(a - 1). The mark is a factor Defined(c), which is 1 wherever c has a value.
+It is a generator, so it survives later computations and files.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from exactquiver.expressions import PARTIAL, Defined, Node, formed
 
 
 def _reached(xs: Iterable[Number]) -> Iterator[Scalar]:
-    """The numbers with symbols that computing these always computes: a case that may not be chosen isn't one."""
+    """These numbers and their arguments at any depth, if they have symbols. Of a Piecewise, only the test counts."""
     seen, pending = set[Generator](), list(xs)
     while pending:
         if scalar.symbols(x := pending.pop()):
@@ -126,7 +126,7 @@ class Keeping(Field):
 
 
 def marks(xs: Sequence[Number]) -> list[Factor]:
-    """The marks in some numbers, as factors for a verdict to assume. One inside a case counts as that of the cases."""
+    """The marks in some numbers, as factors for a verdict to assume. A marked Piecewise is assumed as a whole."""
     generators = sorted(set().union(*map(scalar.generators, _reached(xs))), key=lambda g: g.key)
     found = [variable(g) for g in generators if g.head is Defined]
     found += [_marks([variable(g)]) for g in generators if g.head is sp.Piecewise and is_marked(variable(g))]
@@ -141,7 +141,7 @@ def condition(requirement: Scalar) -> sp.Expr:
     head, x = generator.head, to_sympy(generator.arguments[0])
     if head is sp.tan:
         return sp.cos(x)
-    # An expression that must not be negative, and 1 if it may be zero.
+    # For each function: what must be positive, and then 1 if zero is allowed too.
     bounds: dict[Any, tuple[sp.Expr, int]] = {
         sp.log: (x, 0),
         sp.asin: (1 - x**2, 1),

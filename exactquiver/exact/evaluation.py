@@ -188,6 +188,7 @@ def _product(coefficient: sp.Expr, powers: Iterable[tuple[sp.Expr, sp.Expr]]) ->
 def _polynomial(ring: Ring, polynomial: fmpq_mpoly) -> sp.Expr:
     limits.require("TERMS", len(polynomial), "Terms in an expression for SymPy", TOO_LARGE)
     spend(len(polynomial) * (150 + 2 * len(ring.generators)))
+    # Below degree 20, forming every power is cheaper than reading the terms to see which occur.
     powers = {
         (k, e): _generator(g) ** e
         for k, (g, degree) in enumerate(zip(ring.generators, polynomial.degrees(), strict=True))
@@ -314,5 +315,5 @@ def _applied(head: Any, arguments: Sequence[sp.Expr]) -> sp.Expr:
         x, exponent = arguments[0], sp.Rational(1, head)
         return sp.Pow(x, exponent, evaluate=False) if x.is_Add else formed(sp.Pow, x, exponent)
     if head in (sp.Abs, sp.Max, sp.Min) and any(len(argument.args) > 20 for argument in arguments):
-        return head(*arguments, evaluate=False)
+        return head(*arguments, evaluate=False)  # SymPy is slow to look for the sign of a long sum
     return formed(head, *arguments)

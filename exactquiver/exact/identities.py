@@ -54,7 +54,7 @@ def _vanishes_case_by_case(x: Number, is_zero: Callable[[Number], bool]) -> bool
 
 
 class _Case(Field):
-    """Values where a factor of a test is `zero`, or with none where the test is not zero.
+    """Evaluation where the factor `zero` of a test vanishes or, if that is None, where the test is not zero.
 
     `Undefined` means that the value is defined nowhere in this case.
     """
@@ -154,7 +154,7 @@ class _Rewriter(Field):
             name = scalar.key(monomial)
             unit = self.units[name] = lcm(self.units.get(name, 1), int(coefficient.q))
             times = int((coefficient * unit).p)
-            if abs(times) <= 64:
+            if abs(times) <= 64:  # a larger multiple would expand to a polynomial of too high a degree
                 yield monomial * fmpq(1, unit), times
             else:
                 yield monomial * abs(coefficient), 1 if times > 0 else -1

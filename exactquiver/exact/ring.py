@@ -23,7 +23,7 @@ _NAMESAKES: dict[str, list[Any]] = {}
 
 
 def identity(label: str, thing: Any) -> str:
-    """`label`, with a number after it for each further thing that has the same one, such as a redefined function."""
+    """A name for `thing`: its `label`, numbered if another thing has that label, as a redefined function does."""
     known = _NAMESAKES.setdefault(label, [thing])
     if thing not in known:
         known.append(thing)
@@ -57,7 +57,7 @@ class Generator:
         sign: str | None = None,
     ) -> None:
         self.head, self.arguments, self.key, self.level, self.relation = head, arguments, key, level, relation
-        self.symbols = symbols  # with the undefined functions
+        self.symbols = symbols  # undefined functions count as symbols
         self.sign = sign  # "positive", "nonnegative", or None when unknown
         self.expression: sp.Expr | None = None
         self.balls: dict[int, Any] = {}  # a constant's enclosures, by precision
@@ -103,9 +103,9 @@ class Ring:
         places: dict[Any, Any] = {k: self.index[g] for k, g in enumerate(source.generators) if g in self.index}
         size = len(self.generators)
         spend(len(polynomial) * (10 + min(size * len(source.generators) // 50, 3 * size)))
+        # FLINT's own map takes time in the product of the rings' sizes, so it pays only for many terms in a small ring.
         if len(polynomial) > 8 and size < 300 and polynomial.context() is not self.context:
             return polynomial.project_to_context(self.context, mapping=places)
-        # FLINT's own map takes time in the product of the two rings' sizes, even for one term.
         terms = {}
         for exponents, coefficient in polynomial.terms():
             moved = [0] * size
@@ -168,7 +168,7 @@ def _bits(polynomial: fmpq_mpoly) -> int:
 
 
 def pair_cost(generators: int, bits: int = 0) -> int:
-    """What multiplying two terms counts as."""
+    """The work of multiplying two terms, which grows with the machine words in a coefficient and in a monomial."""
     return 1 + bits // 64 + generators // 24
 
 

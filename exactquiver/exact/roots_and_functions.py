@@ -35,8 +35,8 @@ from exactquiver.expressions import (
     tree,
 )
 
-PRECISIONS = (128, 1024, 16384)
-LONG = 30
+PRECISIONS = (128, 1024, 16384)  # bits, tried in turn: the first is cheap and usually enough
+_LONG = 30  # terms; a shorter value is left as it is, so that it can still cancel
 _SIGNS = {sp.exp: "positive", sp.cosh: "positive", sp.pi: "positive", sp.Abs: "nonnegative"}
 
 
@@ -76,7 +76,7 @@ def abbreviated(x: Number) -> Number:
 
     A sum over samples would otherwise be brought to one denominator, whose size is exponential in their number.
     """
-    long = isinstance(x, Scalar) and (x.denominator or len(x.numerator) > LONG)
+    long = isinstance(x, Scalar) and (x.denominator or len(x.numerator) > _LONG)
     return applied(1, [x]) if long and not is_free(x) else x
 
 
@@ -305,6 +305,7 @@ class Field(Backend):
                 return ZERO
         if degree == 2:
             return sqrt(x)
+        # A root's relation must be a polynomial, and of a degree low enough to reduce by.
         if degree > 1000 or (isinstance(x, Scalar) and x.denominator):
             return applied(sp.Pow, [x, fmpq(1, degree)], sign="nonnegative")
         if isinstance(x, fmpq) and (root := fmpq(x.p.root(degree), x.q.root(degree))) ** degree == x:
@@ -373,7 +374,7 @@ class Field(Backend):
 
 
 def _is_small(x: Number) -> bool:
-    """Whether SymPy can be trusted to evaluate a function at the constant x quickly."""
+    """Whether SymPy evaluates functions quickly at x. Special values have short arguments, such as π/12 + 1."""
     if isinstance(x, fmpq):
         return bool(x.height_bits() <= 10)
     return not x.denominator and len(x.numerator) <= 2 and all(map(_is_small, x.numerator.coeffs()))

@@ -1,7 +1,7 @@
 """Exact real numbers and functions: a rational, or a polynomial over a factored denominator.
 
 A result whose normal form is rational is always a plain `fmpq`, so a `Scalar` is never formally zero. It may still be
-zero through a relation that its ring doesn't know; `decide` settles that.
+zero through a relation that its ring doesn't know; `is_zero` settles that.
 """
 
 from __future__ import annotations
@@ -303,6 +303,7 @@ def factored(x: Scalar) -> tuple[fmpq, Powers]:
     """x's numerator as a rational times powers of factors, irreducible where finding them is quick and of use."""
     ring, polynomial = x.ring, x.numerator
     algebraic = ring.relations and not symbols(x)
+    # Both bounds of 200 affect only time and the form of a result: an unfactored polynomial is kept as one factor.
     if not algebraic and polynomial.total_degree() <= 200 and len(polynomial) <= 10 * limits.TERMS:
         spend(len(polynomial) * 100)
         if len(polynomial) > 200 and _is_irreducible_on_a_line(polynomial):
@@ -359,7 +360,7 @@ def conjugate(x: Scalar, root: Generator) -> Scalar:
 
 
 def _rationalised(x: Number) -> Number | None:
-    """1/x without a denominator, when x is a short sum of square roots of integers."""
+    """1/x without a denominator, for a sum of up to 8 square roots of integers. Each can double the length."""
     result = ONE
     while isinstance(x, Scalar):
         used = x.ring.used(x.numerator)

@@ -1,6 +1,7 @@
 """A count of the work in one operation on symbolic matrices, so that it is refused before it takes minutes.
 
-It counts pairs of terms and not seconds, so a job is refused on every machine or on none.
+It counts pairs of terms and not seconds, so a job is refused on every machine or on none. The constants in calls to
+`spend` are rough costs in that unit: a term that Python has to read counts as 100 or more pairs that FLINT multiplies.
 """
 
 from __future__ import annotations

@@ -1,5 +1,8 @@
-"""Is an exact number zero? "Yes" comes only from a normal form, and "no" from one in independent symbols or from an
-enclosure at a point."""
+"""The test of whether an exact number is zero.
+
+Only a normal form shows that it is. That it isn't is shown by a normal form in independent symbols, or by an enclosure
+at a point. The bounds on terms and trials here only limit time: past them the answer is `Undecided`, never a guess.
+"""
 
 from __future__ import annotations
 
@@ -54,6 +57,7 @@ def _is_zero(x: Number, rewrite: bool) -> bool:
         return True
     constant = not scalar.symbols(x)
     search = points(x)
+    # Most numbers aren't zero, and a rough ball or a few points show that more cheaply than rewriting.
     if _is_enclosed(x, PRECISIONS[:1]) if constant else any(_is_nonzero_at(x, point) for point in islice(search, 4)):
         return False
     if rewrite:
@@ -75,7 +79,7 @@ def unmarked(x: Number) -> Number:
 
 
 def conditions_of(assumed: Iterable[Factor]) -> tuple[sp.Expr, ...]:
-    """What a verdict shows of some factors that it assumed to be defined and not zero."""
+    """A verdict's conditions, from the factors that it assumed to be defined and not zero."""
     found: list[sp.Expr] = []
     for factor in dict.fromkeys(assumed):
         divisors, needed = [factor], []
@@ -130,6 +134,7 @@ def points(*xs: Number, symbols: Iterable[Any] = ()) -> Iterator[Point]:
     generator = random.Random(0)
 
     def draw(trial: int) -> fmpq:
+        """First ±1, then small fractions, and from trial 20 values at or near the landmarks."""
         if trial < 2:
             return fmpq(1 - 2 * trial)
         if trial < 20:
@@ -182,7 +187,7 @@ def require_somewhere_defined(*xs: Number) -> None:
 
 
 def _have_common_point(needed: list[Number]) -> bool:
-    """A search that changes one symbol of a failing requirement at a time, since many rarely hold by chance."""
+    """A local search, changing one symbol at a time, since a random point seldom meets many requirements at once."""
 
     def fails(x: Number, point: Point) -> bool:
         try:

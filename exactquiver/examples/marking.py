@@ -20,8 +20,9 @@ from exactquiver.verdict import Verdict
 
 Answer = Mapping[Vertex, Matrix]
 
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # well above the error of floats in a unit vector; it only picks the row that a hint names
 _MOST_READINGS = 256  # a chain has one for each zero row, but several edges into one vertex multiply them
+_INDEPENDENT = 1e-4  # if less of a column is left after projection, floats give its direction too roughly
 _PADDING = "That column is padding, for a neuron that isn't kept, so it must be zero. Its weights belong in U"
 
 
@@ -94,7 +95,7 @@ def _largest(matrices: Sequence[Any]) -> Any:
 
 
 def _steps(W: Representation, most: Dims, Q: Answer, R: Answer, U: Answer) -> Iterator[Step | Mistake]:
-    """Each may assume that those before it hold. A vertex keeps `most` neurons, or fewer if R has fewer rows."""
+    """Each check assumes those before it. A vertex keeps `most` neurons, or fewer if R has fewer rows."""
     n, m = W.dims, W.reduced_dims
     alpha: dict[Vertex, Matrix] = {}
     for i in W.quiver.targets:
@@ -198,7 +199,7 @@ def _wrong_row(Q: Matrix, V: Matrix, k: int) -> int | None:
         rest = np.eye(len(basis)) - basis[:, :k] @ basis[:, :k].T
         if k == len(basis) - 1:
             right = rest[:, np.argmax(rest.diagonal())]
-        elif k < layer.shape[1] and np.linalg.norm(rest @ layer[:, k]) > 1e-4 * np.linalg.norm(layer[:, k]):
+        elif k < layer.shape[1] and np.linalg.norm(rest @ layer[:, k]) > _INDEPENDENT * np.linalg.norm(layer[:, k]):
             right = rest @ layer[:, k]
         else:
             return None

@@ -24,16 +24,16 @@ FUNCTIONS: dict[str, Callable[..., sp.Expr]] = {
 
 
 class Growth:
-    """A tally of the long numbers that short text asks for. Each may be within its limit, and all too many."""
+    """A tally of the long numbers that short text asks for. Each may be within its limit while their sum is not."""
 
-    _ORDINARY = 4_096
+    _ORDINARY = 4_096  # bits; more than any float needs, so ordinary files count nothing
 
     def __init__(self) -> None:
         self.bits = 0
 
     def add(self, bits: int, characters: int) -> None:
         """Count a number of `bits` that was written in so many `characters`."""
-        if bits > max(self._ORDINARY, 8 * characters):
+        if bits > max(self._ORDINARY, 8 * characters):  # a digit that is written out gives under 4 bits
             self.bits += bits
             limits.require("GROWTH_BITS", self.bits, "Bits in the numbers so far that are far longer than their text")
 
@@ -112,6 +112,7 @@ def call(name: str, arguments: Sequence[sp.Expr]) -> sp.Expr:
 
 
 def _composition(value: sp.Basic) -> int:
+    """How deeply functions are nested in a value."""
     if isinstance(value, Sealed):
         return _composition(value.formula)
     return isinstance(value, Application) + max(map(_composition, value.args), default=0)
@@ -125,7 +126,7 @@ def _require_exponent(exponent: sp.Expr) -> None:
 
 
 def _size(constant: sp.Expr) -> sp.Float:
-    """About the absolute value, or 0 if it may be undefined, which computing it exactly will report."""
+    """A constant's rough absolute value. It is 0 if the constant may be undefined, which is reported later."""
     ball = Sealed.enclose(constant, 2 * limits.OPERAND_BITS)
     return sp.Float(mpmath.mpf(tuple(map(int, abs(ball).mid().man_exp()))) if ball.is_finite() else 0)
 

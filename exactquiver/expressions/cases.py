@@ -22,7 +22,7 @@ RADIUS = sp.Symbol("_radius", real=True)
 
 
 def on_arrays(printer: Any, names: Sequence[str], body: str, arguments: Sequence[str]) -> str:
-    """NumPy code for a call. It computes every branch, so Python's floats would raise errors, and arrays would warn."""
+    """NumPy code that computes `body` on arrays, with warnings off: NumPy also computes the branches not taken."""
     arrays = ", ".join(f"1.0*{imported(printer, 'numpy.asarray')}({argument})" for argument in arguments)
     return f"{imported(printer, 'numpy.errstate')}(all='ignore')(lambda {', '.join(names)}: {body})({arrays})"
 
@@ -54,7 +54,7 @@ class Piecewise(sp.Piecewise):
         return None
 
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
-        """Undefined in a case at 0 that stands in for a `SlopeAtZero`, since branch by branch it would be wrong."""
+        """The slope by branches, but undefined at 0 if the case there stands for a limit that has no formula."""
         (value, condition), (general, _) = self.args[0], self.args[-1]
         stands_in = len(self.args) == 2 and condition.is_Equality and value == 0
         if stands_in and general.has(AppliedUndef, sp.floor, sp.ceiling):
@@ -74,14 +74,14 @@ class Piecewise(sp.Piecewise):
 
 
 def is_foldable(e: sp.Basic) -> bool:
-    """Whether SymPy may multiply out the cases in e: that could meet no pole, and compare no irrational constants."""
+    """Whether SymPy may multiply out the cases in e: e has no pole to meet, and no irrational to compare."""
     return not parts(e) and not any(x.is_number for x in e.atoms(sp.Function, sp.NumberSymbol, Root))
 
 
 class SlopeAtZero(sp.Function):
-    """The multiple of I that is a radial map's Jacobian at 0, for h(RADIUS) and a shift.
+    """The c for which a radial map's Jacobian at 0 is c·I. The arguments are h, in `RADIUS`, and the shift.
 
-    It takes limits from the right, so it has no formula while h is undefined, or has stairs at unknown places.
+    c is a limit, which can't be taken while h has an undefined function, or a floor or ceiling with unknown steps.
     """
 
     is_real = True
@@ -95,7 +95,7 @@ class SlopeAtZero(sp.Function):
 
     @staticmethod
     def is_open(h: sp.Expr, shift: sp.Expr) -> bool:
-        """Whether the limit must wait for values. A formula in the shift fails where that meets a pole or a root."""
+        """Whether to wait for values: the limit has no formula, or a symbolic shift may land on a pole or root."""
         singular = not is_constant(shift) and any(may_fail(part) for part in parts(h) if part.has(RADIUS))
         return singular or SlopeAtZero.has_no_formula(h, shift)
 

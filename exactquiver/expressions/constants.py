@@ -21,6 +21,7 @@ ROUGH = 16
 """Fewer bits than the 19 to which SymPy takes a function's argument when it asks for a sign."""
 
 _FINE = 64  # SymPy follows the cancellation in a sum much further than this
+_SIGN_BITS = 1024  # if a ball this fine shows no sign, SymPy is told that the sign is unknown
 _COMPARING = (sp.Max, sp.Min, Relational)
 _STAIRS = (sp.floor, sp.ceiling)
 _STEPS = (sp.sign, sp.Abs, sp.Heaviside, sp.atan2, *_STAIRS, *_COMPARING)
@@ -53,10 +54,10 @@ class Sealed(sp.AtomicExpr):
         return (self.formula,)
 
     def _eval_is_extended_positive(self) -> bool | None:
-        return bool(Sealed.enclose(self.formula, 1024) > 0) or None
+        return bool(Sealed.enclose(self.formula, _SIGN_BITS) > 0) or None
 
     def _eval_is_extended_negative(self) -> bool | None:
-        return bool(Sealed.enclose(self.formula, 1024) < 0) or None
+        return bool(Sealed.enclose(self.formula, _SIGN_BITS) < 0) or None
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
         return Sealed.approximate(self.formula, prec)
@@ -139,6 +140,7 @@ def _is_delicate(c: sp.Expr, head: Any) -> bool:
 
 
 def _are_close(arguments: Sequence[sp.Expr]) -> bool:
+    """Whether the constant terms of two arguments are too close for SymPy to order."""
     constants = {sp.Add(*(term for term in sp.Add.make_args(x) if term.is_number)) for x in arguments}
     if all(c.is_Number for c in constants):
         return False
@@ -147,7 +149,7 @@ def _are_close(arguments: Sequence[sp.Expr]) -> bool:
 
 
 def _sealed(e: sp.Expr, chosen: Callable[[sp.Expr], bool]) -> sp.Expr:
-    """`e` with the chosen ones of its irrational constants sealed. Those inside its functions have been looked at."""
+    """Seal each irrational constant that is `chosen`. Functions aren't entered: `formed` has already made them."""
     if e.is_number:
         return Sealed(e) if not e.is_Number and chosen(e) else e
     if not (e.is_Add or e.is_Mul or e.is_Pow):
@@ -160,7 +162,7 @@ def _sealed(e: sp.Expr, chosen: Callable[[sp.Expr], bool]) -> sp.Expr:
 
 
 def _steadied(e: Any) -> Any:
-    """`e` with sealed arguments in each outermost function that a small error in them would throw far off."""
+    """Seal the arguments of each outermost function whose value a small error in them would change greatly."""
     if e.is_Add or e.is_Mul:
         found = tuple(map(_steadied, e.args))
         return e if found == e.args else e.func(*found)

@@ -53,7 +53,7 @@ class Defined(sp.Function):
 
 
 def parts(expression: sp.Basic) -> set[sp.Expr]:
-    """The divisions, roots and partial functions that must all have values. A Piecewise that holds one is one part."""
+    """The divisions, roots and partial functions that must all have values. A Piecewise counts as a whole."""
     found, seen, pending = set(), set(), [expression]
     while pending:
         e = pending.pop()

@@ -12,10 +12,12 @@ _KINKS = sp.Max, sp.Min, sp.Abs
 
 
 def in_pieces(expression: sp.Expr) -> sp.Expr:
+    """The expression with a Piecewise for each kink and each jump."""
     return _rewritten(expression, (*_KINKS, sp.Heaviside, sp.sign))
 
 
 def unkinked(expression: sp.Expr) -> sp.Expr:
+    """The expression with a Piecewise for each kink. Jumps stay."""
     return _rewritten(expression, _KINKS)
 
 
@@ -28,13 +30,9 @@ def _rewritten(expression: sp.Expr, heads: tuple[Any, ...]) -> sp.Expr:
         xs = list(map(rewrite, e.args))
         if e.func in heads:
             return kind(*_pairs(e.func, xs))
-        return (
-            kind(*xs)
-            if isinstance(e, sp.Piecewise)
-            else sp.Tuple(*xs)
-            if isinstance(e, sp.Tuple)
-            else formed(e.func, *xs)
-        )
+        if isinstance(e, sp.Piecewise):
+            return kind(*xs)
+        return sp.Tuple(*xs) if isinstance(e, sp.Tuple) else formed(e.func, *xs)
 
     return rewrite(expression)
 
@@ -61,12 +59,13 @@ def derivative(expression: sp.Expr, variable: sp.Symbol) -> sp.Expr:
 
 
 def is_small_rational(expression: sp.Expr) -> bool:
+    """Whether this is a rational function with exponents below 10, which SymPy factors and cancels quickly."""
     powers = expression.atoms(sp.Pow)
     return not expression.atoms(sp.Function) and all(p.exp.is_Integer and abs(p.exp) < 10 for p in powers)
 
 
 class Subs(sp.Subs):
-    """A derivative of an undefined function. Once that is given, its slope at a kink is the one a network takes."""
+    """A derivative of an undefined function. When a function is put in, kinks get the slope of `derivative`."""
 
     def __new__(cls, expr: sp.Expr, variables: Any, point: Any, **options: Any) -> Any:
         if not expr.has(sp.Derivative):

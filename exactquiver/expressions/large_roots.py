@@ -96,7 +96,7 @@ class Root(sp.AtomicExpr):
         return whole * self if odd else whole
 
     def _eval_evalf(self, prec: int) -> sp.Float:
-        radicand = libmp.from_int(self.radicand, prec + 20, libmp.round_nearest)
+        radicand = libmp.from_int(self.radicand, prec + 20, libmp.round_nearest)  # with guard bits
         return binary_float(libmp.mpf_sqrt(radicand, prec, libmp.round_nearest), prec)
 
     def _digits(self) -> str:
@@ -145,7 +145,7 @@ def rational_power(q: sp.Rational, exponent: sp.Expr) -> sp.Expr:
     for n, e in (q.p, exponent), (q.q, -exponent):
         big = fmpz(n)
         while (primes := big.gcd(_PRIMORIAL)) != 1:
-            big //= big.gcd(primes**64)
+            big //= big.gcd(primes**64)  # a high power, so that there are few passes
         if big < _TRIAL_BOUND**2:
             big = fmpz(1)
         elif e.is_Rational and e.q <= big.bit_length() and (root := big.root(e.q)) ** e.q == big:

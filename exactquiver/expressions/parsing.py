@@ -103,7 +103,7 @@ def _quoted(text: str) -> str:
 def _decimal(text: str) -> fmpq:
     mantissa, _, exponent = text.lower().replace("_", "").partition("e")
     whole, _, fraction = mantissa.partition(".")
-    limits.require("BITS", 3 * len(mantissa), "Bits in a number")
+    limits.require("BITS", 3 * len(mantissa), "Bits in a number")  # a digit is over 3 bits
     value = fmpq(fmpz(whole + fraction))
     shift = int(fmpz(exponent.removeprefix("+"))) if exponent else 0
     limits.require("EXPONENT", abs(shift), "The size of an exponent")
@@ -135,7 +135,7 @@ class _Parser:
         self.at = 0
         self.depth = 0
         self.last_product: tuple[int, int, list[sp.Expr]] = (0, 0, [])
-        self.steps: list[sp.Expr] = []  # the results that can be undefined, before a later operation cancels them
+        self.steps: list[sp.Expr] = []  # results that can be undefined, kept in case SymPy cancels them
 
     def whole(self) -> sp.Expr:
         value = self.condition()
@@ -170,12 +170,12 @@ class _Parser:
         return Error(f"expected {wanted}, but found {found}")
 
     def source(self, first: int, last: int) -> str:
-        """The text of the tokens from `first` up to, and without, `last`."""
+        """The text of `tokens[first:last]`, shortened for a message."""
         text = self.text[self.tokens[first].start : self.tokens[last - 1].end]
         return text if len(text) <= 40 else f"{text[:18]}...{text[-18:]}"
 
     def tallied(self, value: sp.Expr, first: int) -> sp.Expr:
-        """`value`, which the tokens from `first` up to here spell."""
+        """Count towards `growth` a value that was read from token `first` up to here, and return it."""
         c = value.as_coeff_Mul()[0]
         self.growth.add(max(c.p.bit_length(), c.q.bit_length()), self.tokens[self.at].start - self.tokens[first].start)
         return value

@@ -116,7 +116,7 @@ def fits(value: Any, size: int, inside: Callable[[Any, int], Iterable[Any]] = la
         item = pending.pop()
         size -= 1
         if isinstance(item, int | Fraction | fmpq | sp.Rational):
-            size -= (item.numerator.bit_length() + item.denominator.bit_length()) * 3 // 10
+            size -= (item.numerator.bit_length() + item.denominator.bit_length()) * 3 // 10  # bits to digits
         elif isinstance(item, Root):
             pending.append(item.radicand)
         elif isinstance(item, Sealed):
@@ -152,7 +152,7 @@ def _summary(value: Any, limit: int) -> str:
         first = f", such as {brief(value.args[-1], limit // 2)}" if limit >= 80 else ""
         return f"a sum of {len(value.args):,} terms{first}"
     share = limit // len(value.args) - 4
-    if share < 20:
+    if share < 20:  # too few characters to say anything of each part
         return f"a product of {len(value.args):,} factors" if value.is_Mul else f"{type(value).__name__}(...)"
     parts = [brief(part, share) for part in value.args]
     if value.is_Mul or value.is_Pow:

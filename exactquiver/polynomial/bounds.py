@@ -60,14 +60,14 @@ def narrowed(widths: Widths, degrees: Degrees) -> Widths:
     result, before = list(widths), None
     while result != before:
         before, widest = result.copy(), max(result)
-        # A layer computes forms in any earlier one. For each degree, the fewest variables that they are forms in.
+        # A layer's neurons are forms in each earlier layer. `sources` has, by degree, the width of that layer.
         sources: dict[int, int] = {}
         for k, r in enumerate(degrees, 1):
             sources = {degree * r: n for degree, n in sources.items() if degree * r < widest} | {r: result[k - 1]}
             for degree, n in sources.items():
                 result[k] = forms_up_to(result[k], n, degree)
         for k in range(len(degrees), 0, -1):
-            # For each neuron of the next layer, a linear form needs one term and a quadric one square a variable.
+            # Each neuron of the next layer needs one neuron here at degree 1, and one for each variable at degree 2.
             if degrees[k - 1] <= 2:
                 result[k] = min(result[k], result[k + 1] * result[k - 1] ** (degrees[k - 1] - 1))
     return tuple(result)

@@ -15,7 +15,7 @@ from exactquiver.polynomial.bounds import narrowed, upper_bound
 from exactquiver.polynomial.counts import Degrees, Widths
 from exactquiver.verdict import Verdict
 
-ERROR_BITS = 40
+ERROR_BITS = 40  # "supported" needs a chance of error below 2⁻⁴⁰, about one in 10¹²
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +49,7 @@ def _search(widths: Widths, degrees: Degrees) -> tuple[int, int, float]:
     upper = upper_bound(widths, degrees).value
     samples = upper + 2  # more than enough, so that a wrong upper bound would show
     chance, lower = jacobian.error_probability(widths, degrees, samples), 0
-    for trial in count():
+    for trial in count():  # if a trial may miss more than one time in four, too many would be needed
         lower = max(lower, jacobian.rank(widths, degrees, samples, trial))
         if lower >= upper or chance > 1 / 4 or chance ** (trial + 1) < 2.0**-ERROR_BITS:
             break

@@ -23,7 +23,7 @@ from exactquiver.polynomial.counts import Degrees, Widths, parameters, power
 from exactquiver.quivers import Quiver, Representation
 
 PRIMES = 5 * 10**7
-"""Fewer than there are between 2³⁰ and 2³¹."""
+"""A lower bound on the number of primes between 2³⁰ and 2³¹, from which each trial draws one."""
 
 
 class Point(NamedTuple):
@@ -74,7 +74,7 @@ def gradients(degrees: Degrees, at: Point) -> Array:
 
 
 def rank(widths: Widths, degrees: Degrees, most: int, trial: int = 0) -> int:
-    """A proved lower bound on the dimension, from `most` samples. It is almost surely the least of that and `most`.
+    """A proved lower bound on the dimension, from `most` samples. Almost surely it is min(dimension, most).
 
     >>> rank((3, 2, 1), (2,), most=6)
     5
@@ -93,11 +93,11 @@ def error_probability(widths: Widths, degrees: Degrees, most: int | None = None)
     its coefficients, which has few such factors, or the point is a root, which Schwartz and Zippel's lemma bounds.
     """
     size = most or parameters(widths)
-    if sum(map(log2, degrees)) > 30:
+    if sum(map(log2, degrees)) > 30:  # the degree passes the prime, so the lemma says nothing
         return 1.0
     degree = prod(degrees) + sum(accumulate(reversed(degrees), mul, initial=1))
     bits = 0.0  # of an entry's value where all variables are 1, which bounds the sum of its coefficients
     for width, r in zip(widths, (*degrees, 1, 1), strict=True):
         bits = (bits + log2(width)) * r
-    divisors = size * (bits + log2(degree * size)) / 30
+    divisors = size * (bits + log2(degree * size)) / 30  # each such prime takes 30 of the coefficient's bits
     return min(1.0, divisors / PRIMES + size * degree / 2**30)

@@ -14,7 +14,7 @@ Rows = list[list[fmpq]]
 
 
 def echelon(matrix: fmpq_mat) -> tuple[list[int], Rows]:
-    """The places of the first basis among the columns, and for each of these its share in every column."""
+    """The pivot columns, and the non-zero rows of the reduced echelon form."""
     reduced, count = matrix.rref()
     shares = [[reduced[i, j] for j in range(matrix.ncols())] for i in range(count)]
     return [next(j for j, share in enumerate(row) if share) for row in shares], shares
@@ -38,14 +38,14 @@ def kernel(matrix: fmpq_mat) -> list[list[Any]]:
 
 
 def independent(forms: Sequence[fmpq_mpoly]) -> tuple[list[int], Rows]:
-    """The places of the first basis among some forms, and for each of these its share in every form."""
+    """The indices of the earliest basis among some forms, and a table whose columns are the forms in that basis."""
     return _basis([form.to_dict() for form in forms])
 
 
 def essential(forms: Sequence[fmpq_mpoly]) -> tuple[list[fmpq_mpoly], list[int], Rows]:
     """Forms of one positive degree, in as few variables as a linear change of coordinates allows.
 
-    Also the places of the variables that were not set to zero, and the linear forms to put for them to get back.
+    Also returns the indices of the variables that are kept, and linear forms to substitute for them to undo the change.
 
     >>> x, y, z = ring(3).gens()
     >>> essential([(x + 2 * y) ** 2 * z])

@@ -39,7 +39,7 @@ class Completion(Rewriter):
         heapq.heappush(self.queue, (0, next(self.numbers), [Term(Fraction(1), fact, flipped)], ()))
 
     def advance(self) -> bool:
-        """Add rules until one that is not just a restatement has been added. False when there is nothing to add."""
+        """Add the pending hypotheses as rules or, if none is new, one rule from an overlap. False if there is none."""
         added = False
         while self.queue and not (added and self.queue[0][0]):
             _, _, terms, parents = heapq.heappop(self.queue)

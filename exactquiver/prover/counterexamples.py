@@ -20,8 +20,9 @@ from exactquiver.prover.blocks import parts
 from exactquiver.prover.candidates import candidate
 from exactquiver.prover.equations import Equation, unknowns
 from exactquiver.prover.instances import Instance, to_sympy
-from exactquiver.prover.rewriting import Exhausted
+from exactquiver.prover.rewriting import Budgeted, Exhausted
 
+# These bounds keep one trial short. They can lose a counterexample, but can't make a false one.
 LARGEST_SIZE = 128
 LARGEST_SIZE_SYMBOL = 12
 _MOST_ENTRIES_SOLVED_FOR = 100
@@ -39,7 +40,7 @@ class Found(NamedTuple):
     singular: list[sp.Expr]
 
 
-class Counterexamples:
+class Counterexamples(Budgeted):
     """A seeded search, which goes on from where it stopped each time it is given a budget.
 
     `sized` is whether it has met sizes that it can try, and `satisfiable` whether it has met values that satisfy the
@@ -63,11 +64,6 @@ class Counterexamples:
         self.sized = self.satisfiable = False
         self.invertible: dict[sp.Expr, bool] = {}
         self.random, self.trials, self.budget = Random(0), count(), 0
-
-    def spend(self, work: int) -> None:
-        self.budget -= work
-        if self.budget < 0:
-            raise Exhausted
 
     def find(self, budget: int, until_satisfiable: bool = False) -> Found | None:
         """A counterexample, unless the budget runs out first.
@@ -105,7 +101,7 @@ class Counterexamples:
     def _instance(self, trial: int) -> Instance | None:
         """Values that satisfy every hypothesis, or None if this trial has no luck."""
         self.spend(5 + len(self.sizes) + (len(self.symbols) + len(self.given)) // 16)
-        reach = 2 if trial < 12 else self.random.choice((2, 3, 3, 4, 6))
+        reach = 2 if trial < 12 else self.random.choice((2, 3, 3, 4, 6))  # the smallest sizes first
         chosen = {n: self.random.choice(ks[:reach]) for n, ks in zip(self.size_symbols, self.allowed, strict=True)}
         numbers = {n: sp.Integer(k) for n, k in chosen.items()}
         sizes = {size: size.xreplace(numbers) for size in self.sizes}

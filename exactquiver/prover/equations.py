@@ -44,7 +44,7 @@ def _expanded(size: sp.Expr) -> sp.Expr:
 
 
 def _terms(e: sp.Basic) -> int:
-    """Roughly how long a size is once it is multiplied out."""
+    """Roughly how many terms a size has once it is multiplied out. The caps keep this estimate itself cheap."""
     if isinstance(e, sp.Pow):
         exponent = abs(int(e.exp)) if e.exp.is_Rational else 8 * _terms(e.exp)
         return min(max(2, _terms(e.base)) ** min(exponent, 64), 2**64)

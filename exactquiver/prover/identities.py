@@ -83,7 +83,7 @@ def _require_whole(hypotheses: list[Equation], joined: bool) -> None:
 
 def _decide(translation: Translation, examples: Counterexamples) -> Verdict:
     """A proof or a refutation. Raises `Undecided` with the reason if there is neither."""
-    if found := examples.find(limits.COUNTEREXAMPLE_SEARCH // 40):
+    if found := examples.find(limits.COUNTEREXAMPLE_SEARCH // 40):  # most false goals fail at once
         return _refuted(found, examples)
     certificate = None
     try:
@@ -97,7 +97,7 @@ def _decide(translation: Translation, examples: Counterexamples) -> Verdict:
         obstacle = f"the search for a certificate stopped ({error})"
     if not certificate:
         found = examples.find(limits.COUNTEREXAMPLE_SEARCH)
-    elif translation.inverted:
+    elif translation.inverted:  # a shorter search, only to see that the inverses can exist
         found = examples.find(limits.COUNTEREXAMPLE_SEARCH // 8, until_satisfiable=True)
     if found:
         return _refuted(found, examples)

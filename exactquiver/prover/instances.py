@@ -9,6 +9,7 @@ from functools import reduce
 import sympy as sp
 from flint import fmpq, fmpq_mat
 
+from exactquiver.expressions import sympy_rational
 from exactquiver.prover.blocks import parts
 from exactquiver.prover.equations import Equation
 
@@ -18,7 +19,7 @@ def identity(size: int) -> fmpq_mat:
 
 
 def to_sympy(value: fmpq_mat, like: sp.Expr) -> sp.Expr:
-    entries = [sp.Rational(int(entry.p), int(entry.q)) for entry in value.entries()]
+    entries = list(map(sympy_rational, value.entries()))
     return sp.ImmutableMatrix(value.nrows(), value.ncols(), entries) if like.is_Matrix else entries[0]
 
 

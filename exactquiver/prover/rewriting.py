@@ -16,6 +16,20 @@ class Exhausted(Exception):
     """The search has used up its budget."""
 
 
+class Budgeted:
+    """A search that counts its work, so that it ends alike on every machine.
+
+    The constants in calls to `spend` are rough relative costs. A poor one can lose a proof, but can't make a false one.
+    """
+
+    budget: int
+
+    def spend(self, work: int) -> None:
+        self.budget -= work
+        if self.budget < 0:
+            raise Exhausted
+
+
 @dataclass(eq=False)
 class Fact:
     """A polynomial that is zero: a hypothesis, a sum of `proof` terms, or f(p) - f(q) by its `arguments`."""
@@ -101,18 +115,13 @@ class Rule:
         return frozenset(letter.name for word in (*self.lead[0], self.lead[1]) for letter in word)
 
 
-class Rewriter:
+class Rewriter(Budgeted):
     """Rules that make monomials smaller, in the order of the letters' `weights`, within a `budget` of work."""
 
     def __init__(self, weights: Mapping[str, int], budget: int) -> None:
         self.weights, self.budget = weights, budget
         self.rules: dict[Any, list[Rule]] = {}  # by the first letter of the lead
         self._orders: dict[Monomial, Any] = {}
-
-    def spend(self, work: int) -> None:
-        self.budget -= work
-        if self.budget < 0:
-            raise Exhausted
 
     def order(self, key: Monomial) -> Any:
         if key not in self._orders:

@@ -93,7 +93,7 @@ def _definitions(statement: dict[str, Any], signature: kernel.Signature) -> dict
 
 
 def _inverses(hypotheses: list[Fact]) -> dict[str, int]:
-    """Weights that make a matrix heavy if it ends every term of a hypothesis but an identity, as inverses do."""
+    """Weights that make X heavy for each hypothesis like A·X + B·X = I, so that inverses are rewritten away."""
     weights = {}
     for fact in hypotheses:
         words = [core for _, core in fact.polynomial.terms if core]

@@ -88,7 +88,8 @@ class Translation:
         if isinstance(e, sp.ZeroMatrix) or e is sp.S.Zero:
             return dict.fromkeys(product(range(len(rows)), range(len(columns))), ())
         if isinstance(e, sp.Rational):
-            limits.require("GOAL_DIGITS", max(abs(e.p), e.q).bit_length() * 0.302, "Digits in a coefficient")
+            digits = max(abs(e.p), e.q).bit_length() * 0.302  # log₁₀ 2, rounded up
+            limits.require("GOAL_DIGITS", digits, "Digits in a coefficient")
             return {(0, 0): ((1 if e > 0 else -1, str(abs(e))),)}
         if isinstance(e, sp.Identity):
             return self._identity(rows, columns)

@@ -64,7 +64,7 @@ def monomial_count(arch: Architecture, degree: int) -> int:
 
 @lru_cache(maxsize=16)
 def basis(arch: Architecture, degree: int) -> tuple[Equation, ...]:
-    """The same basis. The first monomial of each equation has the coefficient 1, and is in no other equation."""
+    """The basis as coefficients. The first monomial of each has the coefficient 1, and is in no other equation."""
     limits.require("EQUATION_DEGREE", degree, "The degree of an equation", _REMEDY)
     limits.require("EQUATION_MONOMIALS", monomial_count(arch, degree), "Monomials in the coordinates", _REMEDY)
     coordinates = list(product(range(arch.widths[-1]), arch.monomials))

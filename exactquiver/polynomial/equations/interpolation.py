@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from exactquiver.polynomial.architecture import Architecture
 
 Monomial = tuple[int, ...]
-"""The ascending places of its factors among the coordinates."""
+"""The indices of the coordinates that it multiplies, in ascending order."""
 
 Equation = dict[Monomial, fmpq]
 
@@ -81,7 +81,7 @@ def interpolate(block: Sequence[Monomial], samples: Samples) -> list[Equation]:
 
 def _kernel(block: Sequence[Monomial], samples: Samples, index: int) -> tuple[int, dict[int, dict[int, int]]]:
     """For each monomial that depends on those before it, the relation."""
-    prime, points = samples.modulo(index, len(block) + 2)
+    prime, points = samples.modulo(index, len(block) + 2)  # two spare points make a chance relation unlikely
     values = np.ones((len(block), points.shape[1]), np.int64)
     for factors in np.transpose(block):
         values = values * points[factors] % prime

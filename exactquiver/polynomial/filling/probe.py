@@ -45,7 +45,7 @@ def trials_needed(widths: Widths, degrees: Degrees, bits: int) -> int:
     """So many trials all miss that an architecture fills with probability below 2^-bits."""
     narrow = narrowed(widths, degrees)
     size = ambient(widths, degrees)
-    # An entry of J·Jᵀ has twice the degree and the bits of one of J, and the bits of its number of terms besides.
+    # An entry of J·Jᵀ is a sum of products of two entries of J: degree and bits double, and the sum adds bits.
     chance = 2 * jacobian.error_probability(narrow, degrees, size)
     chance += size * log2(parameters(narrow)) / 30 / jacobian.PRIMES
     if chance > 1 / 2:

@@ -21,7 +21,7 @@ def within(narrow: Widths, wide: Widths) -> bool:
 
 
 class Search:
-    """Each point of the box is at least one of those `found` to fill, or else at most one of the `frontier`."""
+    """Each point of the box is ≥ some point that was `found` to fill, or else ≤ some point of the `frontier`."""
 
     def __init__(self, box: Widths, degrees: Degrees, executor: Executor | None, report: Callable[..., None]) -> None:
         self.degrees, self.executor, self.report = degrees, executor, report

@@ -67,7 +67,7 @@ def _binary(problem: Problem) -> Answer | None:
     a, *others = map(moments, problem.forms)
     spaces = [(m, space) for m in range(1, width + 1) if (space := apolar_basis(a, m, *others))]
     draw = random.Random(0).randint
-    for m, space in spaces:
+    for m, space in spaces:  # too few random mixtures can lose a "yes", but can't give a wrong answer
         mixtures = (sum((draw(-9, 9) * g for g in space), fmpq_poly()) for _ in range(20 * (len(space) - 1)))
         for g in (*space, *mixtures):
             if has_distinct_real_roots(g, m):
@@ -85,6 +85,7 @@ def _by_hessians(problem: Problem) -> Answer | None:
     for form in problem.forms:
         require_decomposable(form)
     n, width, _ = problem.arch.widths
+    # Small random numbers give short weights, and large ones are almost surely generic.
     attempts = (common_axes(problem.forms, size) for size in (9, 10**6) if n <= width)
     return next(filter(None, (_combined(problem, orbits) for orbits in attempts if orbits)), None)
 

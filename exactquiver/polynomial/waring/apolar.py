@@ -94,6 +94,7 @@ def simple_members(a: Moments, r: int) -> Iterator[fmpq_poly]:
     """Apolar forms of degree r, without end, with as many simple rational roots as can be chosen freely."""
     free = 2 * r - len(a)
     generator = random.Random(0)
+    # First 25 choices among the simplest points, for readable terms. Then random ones, from a pool that grows.
     for points in islice(combinations(list(islice(simple_points(), free + 8 + 16 * (free == 1))), free), 25):
         yield from through(a, r, points)[:1]
     for trial in count():

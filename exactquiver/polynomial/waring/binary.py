@@ -14,8 +14,6 @@ from exactquiver.polynomial.waring.apolar import Moments, Point
 from exactquiver.polynomial.waring.cells import between_roots
 from exactquiver.polynomial.waring.orbits import Field, Finding, Orbit, T, has_only_real_roots
 
-_TRIALS = 40
-
 
 def binary_form(f: fmpq_mpoly, field: Field) -> Finding:
     """The rank of a non-zero form. Over the reals the bounds may differ past degree 7, or past 5 with long numbers."""
@@ -82,7 +80,8 @@ def _search_size(r: int, dimension: int, bits: int) -> int:
 
 
 def _trials(a: Moments) -> int:
-    return _TRIALS if len(a) <= 20 else 4
+    """How many apolar forms to try: fewer at a high degree, where each is slow. This affects only upper bounds."""
+    return 40 if len(a) <= 20 else 4
 
 
 def _members(a: Moments, r: int) -> Iterator[fmpq_poly]:
@@ -101,7 +100,7 @@ def _random_members(a: Moments, r: int) -> Iterator[fmpq_poly]:
 def _pencils(a: Moments, r: int) -> Iterator[fmpq_poly]:
     """The regions of some pencils of apolar forms of degree r, each cut out by fixing rational roots."""
     fixed, generator = 2 * r - len(a) - 1, random.Random(0)
-    for _ in range(_trials(a) if len(a) <= 24 else 0):
+    for _ in range(_trials(a) if len(a) <= 24 else 0):  # past that degree a single discriminant is slow
         points = generator.sample(list(islice(apolar.simple_points(), 2 * fixed + 12)), fixed)
         pencil = apolar.through(a, r, points)
         common = pencil[0].gcd(pencil[-1])

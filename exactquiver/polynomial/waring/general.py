@@ -63,7 +63,7 @@ def _by_eigenvalues(f: fmpq_mpoly, length: int) -> list[Orbit]:
     x = context.gens()
     if length > form_count(len(x), (d - 1) // 2):
         return []
-    for size in (5, 100, 10**6):
+    for size in (5, 100, 10**6):  # small numbers are quick, and large ones are almost surely generic
         # After a shear, no term lacks the first variable.
         shear = [0, *(generator.randint(-size, size) for _ in x[1:])]
         g = f.compose(*(variable + c * x[0] for variable, c in zip(x, shear, strict=True)))
@@ -101,9 +101,9 @@ def _might_commute(blocks: Sequence[fmpq_mat]) -> bool:
 
 
 def _by_differences(f: fmpq_mpoly, order: Sequence[Exponents]) -> list[Orbit]:
-    """Each monomial as a central difference of (p·x)^d in p. None, unless that takes no more terms than a basis."""
+    """Each monomial as a central difference of (p·x)^d in p. Empty if a basis would take fewer terms."""
     d = int(f.total_degree())
-    if sum(prod(e + 1 for e in exponents) for exponents in f.monoms()) > 30_000:
+    if sum(prod(e + 1 for e in exponents) for exponents in f.monoms()) > 30_000:  # steps of the loop below
         return []
     terms: dict[Exponents, fmpq] = {}
     for exponents, c in f.terms():

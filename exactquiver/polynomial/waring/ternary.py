@@ -49,7 +49,7 @@ def _terms_through(t: Tensor, point: Vector, field: Field) -> list[Orbit]:
 
 
 def _conic_and_tangent(t: Tensor, field: Field) -> list[Orbit]:
-    """Five terms for y·(x² + yz) in any coordinates. Less the cube of x + βy it has a cusp, and a cube splits off."""
+    """Five terms for y·(x² + yz) in any coordinates. Taking away a cube of x + βy leaves a cusp, which needs four."""
     x = central_element(t)
     eigenvalue = -x.charpoly()[2] / 3
     nilpotent = x - x**0 * eigenvalue

@@ -108,7 +108,7 @@ class Script:
         return self._assert(self._equation(left.value, right.value), f"exact_no_check {proof}")
 
     def _alias(self) -> None:
-        """Make one letter of calls that the kernel takes to be the same. Inner calls were met first, and come first."""
+        """Identify the calls that the kernel takes to be the same. Inner calls were met first, and come first."""
         calls = [(call, next(iter(ways.values()))) for ways in self.terms.calls.values() for call in ways.values()]
         for call, first in sorted(calls, key=lambda pair: self.terms.values[pair[0].value.text][0]):
             if call is not first and call.value.text not in self._aliases:

@@ -161,7 +161,7 @@ def _sum(signs: str, parts: list[Term]) -> Term:
 
 
 def _all_zero(proofs: list[str]) -> str:
-    """By halves, since each step of the proof repeats the terms that it is about."""
+    """A sum is split in halves, since each step of the proof repeats the terms that it is about."""
     half = len(proofs) // 2
     return f"(AddZero {_all_zero(proofs[:half])} {_all_zero(proofs[half:])})" if half else proofs[0]
 

@@ -85,7 +85,7 @@ def put(text: str, place: Substitution) -> str:
 
 @cache
 def _normal(text: str) -> Hashable:
-    """The same for two equations that expand alike, and None for one that always holds."""
+    """A key that is equal for equations that expand alike, and None for one that always holds."""
     if "$" in text or "=" not in text:
         return text
     try:
