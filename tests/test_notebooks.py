@@ -2,9 +2,12 @@ import re
 
 import nbformat
 import pytest
+import sympy
 from nbclient.exceptions import CellExecutionError
 
 from examples.refresh import FOLDER, NOTEBOOKS, executed
+
+STORED_WITH_SYMPY = "1.14."
 
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
@@ -24,7 +27,12 @@ def complaints(notebook):
 def exact_results(notebook):
     """Each result as text. Of one with rounded numbers, which vary by machine, only the first word."""
     texts = [output.data["text/plain"] for output in outputs(notebook) if output.output_type == "execute_result"]
-    return [text.split()[0] if re.search(r"\de-\d|\.\d{3}", text) else text for text in texts]
+    texts = [text.split()[0] if re.search(r"\de-\d|\.\d{3}", text) else text for text in texts]
+    if sympy.__version__.startswith(STORED_WITH_SYMPY):
+        return texts
+    # Versions of SymPy order the terms of a sum differently, so only the signed terms of each line are compared.
+    lines = "\n".join(texts).replace("- ", "-").splitlines()
+    return [sorted(re.findall(r"-?[^\s+\-\[\](),]+|-", line)) for line in lines]
 
 
 @each_notebook

@@ -3,7 +3,6 @@
 import pickle
 import random
 
-import mpmath
 import pytest
 import sympy as sp
 
@@ -29,12 +28,8 @@ def checked(form, field):
     if not roots:
         assert sp.expand(total - form) == 0
         return rank
-    with mpmath.workdps(150):
-        solved = {
-            p: mpmath.polyroots([int(c) for c in p.all_coeffs()], maxsteps=2000, extraprec=600)
-            for p in {root.poly for root in roots}
-        }
-        values = {root: sp.sympify(solved[root.poly][root.index]) for root in roots}
+    solved = {p: p.nroots(150, maxsteps=2000) for p in {root.poly for root in roots}}
+    values = {root: solved[root.poly][root.index] for root in roots}
     point = {v: sp.Float(k + 2, 150) ** sp.Rational(1, 3) for k, v in enumerate(rank.variables)}
     assert abs(sp.N((total - form).xreplace(values | point), 150, maxn=150, chop=1e-140)) < 1e-40
     return rank
