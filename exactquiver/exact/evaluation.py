@@ -38,6 +38,7 @@ from exactquiver.expressions import (
     SlopeAtZero,
     Subs,
     Unknown,
+    coprime_fraction,
     formed,
     imported,
     is_large,
@@ -127,7 +128,7 @@ def to_sympy(x: Number) -> sp.Expr:
     every term.
     """
     if isinstance(x, fmpq):
-        return sympy_rational(x)
+        return coprime_fraction(int(x.p), int(x.q))
     ring, monomial = x.ring, x.numerator.term_content()
     rest = x.numerator / monomial
     powers = [

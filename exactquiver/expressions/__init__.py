@@ -24,6 +24,7 @@ from exactquiver.expressions.printing import brief, counted, fits, reads_as_form
 from exactquiver.expressions.sympy_internals import (
     ASSUMPTIONS,
     binary_float,
+    coprime_fraction,
     declared_assumptions,
     float_bits,
     imported,

@@ -15,10 +15,10 @@ from mpmath import libmp
 from exactquiver.errors import Error
 from exactquiver.expressions.sympy_internals import (
     binary_float,
+    coprime_fraction,
     imported,
     ordered_product,
     squarefree_root,
-    sympy_rational,
 )
 
 _TRIAL_BOUND = 2**15  # SymPy divides by the primes up to here
@@ -180,7 +180,7 @@ def times_roots(c: fmpq, a: fmpq, b: fmpq) -> sp.Expr:
         factors += [_big_root(big) for big in sorted((big_a, big_b)) if big != 1]
     c = c * outside_a * outside_b * paired
     if c != 1:
-        factors.insert(0, sympy_rational(c))
+        factors.insert(0, coprime_fraction(int(c.p), int(c.q)))
     return ordered_product(factors, True)
 
 

@@ -21,12 +21,15 @@ ASSUMPTIONS = sorted(_assume_defined)
 ordered_product = sp.Mul._from_args
 """`ordered_product(factors, True)` multiplies commuting factors that are already in SymPy's order."""
 
+coprime_fraction = sp.Rational.from_coprime_ints
+"""`coprime_fraction(p, q)` is p/q, for coprime integers with q > 0."""
+
 binary_float = sp.Float._new
 """`binary_float(parts, bits)` is the float with mpmath's sign, mantissa, exponent and length."""
 
 
 def sympy_rational(value: fmpq) -> sp.Rational:
-    return sp.Rational.from_coprime_ints(int(value.p), int(value.q))
+    return coprime_fraction(int(value.p), int(value.q))
 
 
 def squarefree_root(n: int) -> sp.Expr:
@@ -64,4 +67,4 @@ def imported(printer: Any, name: str) -> str:
 # mpmath 1.4 rounds a pickled or copied number to the global precision, so our `mp` results would lose their digits
 # between processes. This adds the digits to the pickle as its state, which Python restores without our package.
 if not hasattr(mpmath.mpf, "__setstate__"):
-    copyreg.pickle(mpmath.mpf, lambda x: (*x.__reduce__(), (None, {"_mpf_": x._mpf_})))
+    copyreg.pickle(mpmath.mpf, lambda x: (x.__reduce__()[0], (x._mpf_,), (None, {"_mpf_": x._mpf_})))
