@@ -33,6 +33,7 @@ refused on every machine or on none. Most refusals come at once. Symbolic work t
 
 # A class has other public attributes for the library's own use, so those for users are listed.
 MEMBERS = {
+    "Activation": "formula commutes_with degree",
     "BasisChange": "inverse subs",
     "Decomposition": "Q R U conditions morphism subs",
     "Loss": "gradient",

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from exactquiver import check, examples, limits, plot, polynomial
     from exactquiver.errors import Diverged, Error, LimitError, Undecided
     from exactquiver.files import load, save
-    from exactquiver.networks import Network, Pointwise, Radial, compress, error_bound
+    from exactquiver.networks import Activation, Network, Pointwise, Radial, compress, error_bound
     from exactquiver.prover import prove, theorem
     from exactquiver.pytorch import from_torch
     from exactquiver.quivers import BasisChange, Decomposition, Morphism, Quiver, Representation, decompose, hom_basis
@@ -21,6 +21,7 @@ __version__ = "0.1.0"
 
 _MODULES = {"check", "examples", "limits", "plot", "polynomial", "pytorch"}
 _HOMES = {
+    "Activation": "networks",
     "BasisChange": "quivers",
     "Decomposition": "quivers",
     "Diverged": "errors",
@@ -47,6 +48,7 @@ _HOMES = {
     "train": "training",
 }
 __all__ = [
+    "Activation",
     "BasisChange",
     "Decomposition",
     "Diverged",

@@ -12,7 +12,6 @@ from exactquiver.errors import Undecided
 from exactquiver.exact import (
     Factor,
     Scalar,
-    X,
     field,
     key,
     metered,
@@ -21,8 +20,8 @@ from exactquiver.exact import (
     requirements,
     symbols,
 )
-from exactquiver.expressions import Undefined, parts
-from exactquiver.networks import Network, Profiled, innermost
+from exactquiver.expressions import Undefined
+from exactquiver.networks import Network
 
 
 def _matrices(*nets: Network) -> list[Matrix]:
@@ -31,15 +30,15 @@ def _matrices(*nets: Network) -> list[Matrix]:
 
 @metered
 def _of_activations(*nets: Network) -> list[Scalar]:
-    """The requirements of the activations' formulas, in `X` and their parameters."""
-    inner = {innermost(activation) for net in nets for activation in net.activations.values()}
-    profiles = [a.profile for a in inner if isinstance(a, Profiled) and not a.name and parts(a.expression)]
-    return sorted(requirements(*(field().formula(profile.value[0]) for profile in profiles)), key=key)
+    """The requirements of the activations' formulas, in their arguments and their parameters."""
+    used = {(a, dims[i]) for net in nets for dims in [net.weights.dims] for i, a in net.activations.items()}
+    formulas = dict.fromkeys(formula for activation, width in used for formula in activation.partial_formulas(width))
+    return sorted(requirements(*map(field().formula, formulas)), key=key)
 
 
 def assumed_by(a: Network, b: Network) -> list[Factor]:
     """What the symbols in the weights, shifts and activations must satisfy, whatever the input."""
-    parameters = [field().defined(x) for x in _of_activations(a, b) if X not in symbols(x)]
+    parameters = [field().defined(x) for x in _of_activations(a, b) if symbols(x) <= a.symbols | b.symbols]
     return divisors(*_matrices(a, b), *(ExactMatrix(filled(x, 1, 1)) for x in parameters))
 
 

@@ -22,7 +22,7 @@ from exactquiver.check.evidence import beside_jumps, by_edge, can_jump, decide, 
 from exactquiver.check.transport import prove
 from exactquiver.errors import Error, require_type
 from exactquiver.expressions import counted
-from exactquiver.networks import Network, Parameters, Radial
+from exactquiver.networks import Network, Parameters, is_radial
 from exactquiver.quivers import Edge, Representation, Vertex, decompose
 from exactquiver.training import Adam, Loss, Objective, Optimiser, descend, step
 from exactquiver.verdict import Verdict
@@ -93,7 +93,7 @@ def _with_more_digits(
         again = _compare(net.to("mp", digits=2 * digits), loss, rate, steps, allowed, optimiser)
         confirmed = _same_difference(verdict.witness, again.witness)
     else:
-        confirmed = not all(isinstance(a, Radial) for i, a in net.activations.items() if i != net.weights.quiver.output)
+        confirmed = not is_radial(net)
     reason = f'the descents drift apart even with {digits} digits, as rounding alone can make them. Try more, in "mp".'
     return verdict if confirmed else Verdict("undecided", "instance", reason)
 

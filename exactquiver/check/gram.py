@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from exactquiver.arithmetic import Matrix
-from exactquiver.networks import Network, Radial
+from exactquiver.networks import Network
 from exactquiver.quivers import Vertex
 
 
@@ -27,12 +27,13 @@ def paths_differ(a: Network, b: Network, tolerance: Any) -> str | None:
     for i in quiver.targets:
         paths = V.system.paths([((V.blocks[j, i], W.blocks[j, i]), K[j]) for j in quiver.incoming(i)], tolerance)
         activation = activations.get(i)
-        if i == quiver.output or not isinstance(activation, Radial):
-            if not paths.are_equal(entrywise=activation is not None and not isinstance(activation, Radial)):
+        radial = activation is None or activation.commutes_with("isometries")
+        if i == quiver.output or not radial:
+            if not paths.are_equal(entrywise=not radial):
                 return f"the products of the weights along the paths to vertex {i!r} differ"
             K[i] = None  # The values themselves are equal, so this vertex is as good as a source.
         else:
-            linear = activation.name == "identity" and i not in a.parameters.shifts
+            linear = activations[i].commutes_with("linear maps", i in a.parameters.shifts)
             if not (linear or paths.are_congruent()):
                 return f"the Gram matrices of the paths to vertex {i!r} differ"
             K[i] = paths.spanning()

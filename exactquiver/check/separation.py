@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -25,9 +25,9 @@ from exactquiver.arithmetic import (
     tolerated_scales,
 )
 from exactquiver.errors import Error, Undecided
-from exactquiver.exact import X, field, points
+from exactquiver.exact import field, points
 from exactquiver.expressions import Undefined
-from exactquiver.networks import Network, Profiled, Radial, forward
+from exactquiver.networks import Network, forward
 
 Witness = dict[str, Any]
 
@@ -73,18 +73,15 @@ def _candidates(f: Network, g: Network, system: Arithmetic) -> Iterator[Matrix]:
 def _branches(net: Network, inputs: Matrix) -> Any:
     """For each input, the branch that each activation takes."""
     rows = {}  # by vertex, since a sweep that comes near a jump is repeated
-    activations, system = net.activations, inputs.arithmetic
+    activations, shifts = net.activations, net.parameters.shifts
 
     def hook(stage: str, vertex: Any, v: Matrix) -> Matrix:
-        activation = activations.get(vertex)
-        if stage == "sum" and isinstance(activation, Profiled) and activation.profile.kinks:
-            x = system.matrix(system.norms(v.array)[None]) if isinstance(activation, Radial) else v  # type: ignore[attr-defined]
-            x = x - net.parameters.shifts[vertex] if vertex in net.parameters.shifts else x
-            rows[vertex] = np.concatenate([test.array >= 0 for test in x.mapped(activation.profile.kinks, {X: x})])
+        if stage == "sum" and vertex in activations:
+            rows[vertex] = [test.array >= 0 for test in activations[vertex].kinks(v, shifts.get(vertex))]
         return v
 
     forward(net.parameters, activations, inputs, hook=hook)
-    return np.concatenate([np.zeros((0, inputs.shape[1]), bool), *rows.values()])
+    return np.concatenate([np.zeros((0, inputs.shape[1]), bool), *chain(*rows.values())])
 
 
 def _near_kinks(net: Network, rays: Any) -> Iterator[Matrix]:

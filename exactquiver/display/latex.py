@@ -16,7 +16,7 @@ from exactquiver.display.entries import Approximation, Summary, is_matrix, is_se
 from exactquiver.display.formulas import matrix, name, scalar, words
 from exactquiver.display.text import some
 from exactquiver.expressions import counted
-from exactquiver.networks import Conjugated, Network, Pointwise, Radial
+from exactquiver.networks import Activation, Network, Written
 from exactquiver.polynomial import Architecture, Dimension, MinimalFilling, Rank
 from exactquiver.quivers import BasisChange, Decomposition, Morphism, Quiver, Representation, Step, Steps, Vertex
 from exactquiver.training import Gradient, Run
@@ -128,34 +128,31 @@ def _morphism(alpha: Morphism) -> str:
     return _lines(_by_vertex(alpha.maps))
 
 
-def _profile(activation: Radial | Pointwise) -> str:
-    called = rf"\quad{words(f'({activation.name})')}" if activation.name else ""
-    return rf"h({scalar(activation.variable)}) = {scalar(activation.expression)}{called}"
+@latex.register
+def _written(written: Written) -> str:
+    if written.rule is None:
+        return words(written.title)
+    rule = r" \mapsto ".join(map(scalar, written.rule))
+
+    def defined(x: Any) -> str:
+        if isinstance(x, Written):
+            return rf"\colon {latex(x)}"
+        return f" = {scalar(x) if isinstance(x, sp.Expr) else matrix(x)}"
+
+    where = (scalar(letter) + defined(x) for letter, x in written.where)
+    return r",\quad ".join([rule, *where]) + (rf"\quad{words(f'({written.name})')}" if written.name else "")
 
 
 @latex.register
-def _radial(activation: Radial, shifted: bool = False) -> str:
-    taken = any(symbol.name == "t" for symbol in activation.expression.free_symbols)
-    shift = r" - \text{shift}" if taken else " - t"
-    return rf"v \mapsto h(|v|{shift * shifted})\,\frac{{v}}{{|v|}},\quad {_profile(activation)}"
-
-
-@latex.register
-def _pointwise(activation: Pointwise) -> str:
-    return rf"v \mapsto \left(h(v_1), \ldots, h(v_n)\right),\quad {_profile(activation)}"
-
-
-@latex.register
-def _conjugated(activation: Conjugated) -> str:
-    return rf"G \circ \left({latex(activation.inner)}\right) \circ G^{{-1}},\quad G = {matrix(activation.matrix)}"
+def _activation(activation: Activation) -> str:
+    return latex(activation.written())
 
 
 def _network_lines(net: Network) -> list[str]:
     activations, shifts, common = net.activations, blocks.shifts(net), text.common_activation(net)
 
     def shown(i: Vertex) -> str:
-        a = activations[i]
-        return _radial(a, i in shifts) if isinstance(a, Radial) else latex(a)
+        return latex(activations[i].written(i in shifts))
 
     if common and len(shifts) in (0, len(activations)):
         lines = [rf"\rho\colon {shown(next(iter(activations)))}"]

@@ -15,11 +15,10 @@ from exactquiver.arithmetic import FLOAT64, Arithmetic, Float64, Multiprecision,
 from exactquiver.errors import Error
 from exactquiver.expressions import ASSUMPTIONS, Growth, is_symbol_name, parse, parse_rational
 from exactquiver.files.json_syntax import Bare, decode, expect, fields, flag, whole, width, word
-from exactquiver.networks import Network, Pointwise, Profiled, Radial
+from exactquiver.networks import KINDS, Activation, Network
 from exactquiver.quivers import Edge, Quiver, Representation, Vertex
 
 FORMAT, VERSION = "exactquiver", 1
-KINDS: dict[str, type[Profiled]] = {"radial": Radial, "pointwise": Pointwise}
 MISSING = {"n/a", "na", "none", "null"}  # as formulas, these would quietly make the weights symbolic
 
 _KEYS = [
@@ -203,7 +202,7 @@ class Reader:
                     result[_vertex(quiver, name)] = read_one(item)
         return result
 
-    def activation(self, item: Any) -> Profiled:
+    def activation(self, item: Any) -> Activation:
         if isinstance(item, str):
             kinds = [kind for kind in KINDS.values() if item.strip().lower() in kind.NAMES]
             if len(kinds) == 1:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from exactquiver.arithmetic import located
 from exactquiver.errors import Error
 from exactquiver.expressions import declared_assumptions, is_symbol_name, text
-from exactquiver.files.json_reader import FORMAT, KINDS, MISSING, VERSION, read
-from exactquiver.networks import Activation, Network, Profiled
+from exactquiver.files.json_reader import FORMAT, MISSING, VERSION, read
+from exactquiver.networks import Activation, Network
 from exactquiver.quivers import Edge, Quiver, Representation, Vertex
 
 
@@ -30,14 +31,6 @@ def require_same(value: Network | Representation, read_back: Callable[[], Networ
         raise type(error)(f"the file would not load again, so use pickle for this value. {error}") from None
     if not same:
         raise Error("it has a constant or a formula that a file can't spell, so use pickle for this value.")
-
-
-def _without_floats(activation: Activation) -> Activation:
-    """The same function, with each float as its binary value. A decimal in a formula would load as another number."""
-    if not isinstance(activation, Profiled) or not (floats := activation.expression.atoms(sp.Float)):
-        return activation
-    exact = activation.expression.xreplace({number: sp.Rational(number) for number in floats})
-    return type(activation)(exact, activation.variable)
 
 
 def _layout(value: Any, indent: str = "") -> str:
@@ -81,8 +74,6 @@ def _require_labels(quiver: Quiver) -> None:
 
 class Writer:
     def __init__(self, value: Network | Representation) -> None:
-        if isinstance(value, Network):
-            value = Network.of(value.parameters, {i: _without_floats(a) for i, a in value.activations.items()})
         self.value = value
         self.weights = value.weights if isinstance(value, Network) else value
         self.names = _aliases(value.symbols)
@@ -137,20 +128,8 @@ class Writer:
         return part
 
     def activation(self, vertex: Vertex, activation: Activation) -> dict[str, str]:
-        for key, kind in KINDS.items():
-            if isinstance(activation, kind):
-                if activation.name:
-                    return {key: activation.name}
-                name = kind.VARIABLE.name
-                while name in self.names.values():
-                    name += "_"
-                variable = sp.Dummy(name, real=True)
-                formula = text(activation.expression.xreplace({activation.variable: variable}), self.names)
-                return {key: formula, "variable": name}
-        raise Error(
-            f"a change of basis has conjugated the activation at vertex {vertex!r}, and a file holds only radial and "
-            "pointwise ones. Save the network from before the change, or this one's weights."
-        )
+        with located(f"the activation at vertex {vertex!r}"):
+            return activation.stored(self.names)
 
     def matrix(self, matrix: Any) -> list[list[Any]]:
         if isinstance(matrix, np.ndarray):

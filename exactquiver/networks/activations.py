@@ -1,28 +1,27 @@
-"""Radial and pointwise activations, and their conjugates."""
+"""Radial and pointwise activations."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, ClassVar, Self
 
 import sympy as sp
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
-from exactquiver.arithmetic import Jacobian, Matrix, located, read_expression
-from exactquiver.displayed import Typeset
+from exactquiver.arithmetic import Jacobian, Matrix, Slack, Term, located, pointwise, radial, read_expression
 from exactquiver.errors import Error, Undecided
-from exactquiver.exact import Profile, X, field, metered, requirements, to_sympy
-from exactquiver.expressions import Defined, Undefined, brief, parts, replaced, tree
-from exactquiver.quivers import Immutable
-
-Pullback = Callable[[Matrix], tuple[Matrix, Matrix | None]]
-"""From the loss's gradient at an activation's value: that at its argument, and that at its shift if it has one."""
+from exactquiver.exact import Number, Profile, X, field, metered, requirements, to_sympy
+from exactquiver.expressions import Defined, Node, Undefined, brief, parts, replaced, text, tree
+from exactquiver.frozen import FrozenDict
+from exactquiver.networks.activation import Activation, Pullback, Written, without_floats
+from exactquiver.networks.homogeneity import parity, scaling_degree
+from exactquiver.networks.lipschitz import Curve
 
 _r = sp.Symbol("r", real=True)
 _x = sp.Symbol("x", real=True)
+_h = sp.Function("h")
 
 
 def _usual(x: sp.Symbol) -> dict[str, sp.Expr]:
@@ -48,30 +47,11 @@ def _with_its_domain(expression: sp.Expr) -> sp.Expr:
     return expression
 
 
-class Activation(Immutable, Typeset, ABC):
-    """A map from a vertex's space to itself."""
-
-    @abstractmethod
-    def apply(self, v: Matrix, shift: Matrix | None, slack: Any, differentiate: bool) -> tuple[Matrix, Pullback]:
-        """The value at each column of v, and if `differentiate` a usable pullback."""
-
-    def may_jump(self, shifted: bool) -> bool:
-        """Whether it may be discontinuous, so that rounding near a jump needs watching."""
-        return False
-
-    @property
-    @abstractmethod
-    def symbols(self) -> frozenset[Any]:
-        """The parameters and undefined functions that it depends on."""
-
-    @abstractmethod
-    def substituted(self, backend: Any, values: Mapping[Any, sp.Basic]) -> Activation: ...
-
-
 class Profiled(Activation):
     """An activation made from one function h of one variable. It is undefined wherever h, as it was written, is."""
 
-    NAMES: ClassVar[dict[str, sp.Expr]]
+    KIND: ClassVar[str]
+    NAMES: ClassVar[Mapping[str, sp.Expr]]
     VARIABLE: ClassVar[sp.Symbol]
 
     def __init__(self, h: Any, variable: sp.Symbol | str | None = None) -> None:
@@ -115,8 +95,27 @@ class Profiled(Activation):
     @cached_property
     def profile(self) -> Profile:
         # A symbol's assumptions are dropped: with a shift, a radius that was declared positive can be negative.
-        binary = {x: sp.Rational(x) for x in self.expression.atoms(sp.Float)}
-        return _profile(self.expression.xreplace({self.variable: X, **binary}))
+        return _profile(without_floats(self.expression).xreplace({self.variable: X}))
+
+    def kinks(self, v: Matrix, shift: Matrix | None) -> list[Matrix]:
+        return v.mapped(self.profile.kinks, {X: v}) if self.profile.kinks else []
+
+    def partial_formulas(self, width: int) -> list[Node]:
+        return self.profile.value if not self.name and parts(self.expression) else []
+
+    def _written(self, argument: sp.Expr, value: sp.Expr, *letters: tuple[sp.Expr, sp.Expr]) -> Written:
+        title = f"{self.KIND} {self.name or self.expression}"
+        return Written(title, (argument, value), (*letters, (_h(self.variable), self.expression)), self.name)
+
+    def stored(self, names: Mapping[Any, str]) -> dict[str, str]:
+        if self.name:
+            return {self.KIND: self.name}
+        name = self.VARIABLE.name
+        while name in names.values():
+            name += "_"
+        # A decimal in a formula would load as another number than the float that it came from.
+        formula = without_floats(self.expression).xreplace({self.variable: sp.Dummy(name, real=True)})
+        return {self.KIND: text(formula, names), "variable": name}
 
     @cached_property
     def symbols(self) -> frozenset[Any]:
@@ -168,8 +167,14 @@ class Radial(Profiled):
     Radial('squash')
     """
 
-    VARIABLE = _r
-    NAMES: ClassVar = {**_usual(_r), "squash": _r**2 / (1 + _r**2), "step_relu": sp.Piecewise((_r, _r >= 1), (0, True))}
+    KIND, VARIABLE, takes_shift = "radial", _r, True
+    NAMES = FrozenDict(
+        {**_usual(_r), "squash": _r**2 / (1 + _r**2), "step_relu": sp.Piecewise((_r, _r >= 1), (0, True))}
+    )
+
+    @property
+    def needs_shift(self) -> bool:  # type: ignore[override]
+        return self.name == "relu"
 
     def local(self, v: Matrix, shift: Matrix | None, slack: Any, differentiate: bool) -> tuple[Matrix, Any]:
         return v.radial(self.profile, shift, slack, differentiate)
@@ -180,6 +185,34 @@ class Radial(Profiled):
 
     def may_jump(self, shifted: bool) -> bool:
         return shifted or self.profile.jumps_at_origin or bool(self.profile.switches)
+
+    def on_tensors(self, tensors: Any, width: int, followed: bool) -> Callable[..., Any]:
+        return partial(_radial_on_tensors, tensors.profile(self.profile, True))
+
+    def _commutes_with(self, group: str, shifted: bool) -> bool:
+        # An isometry keeps lengths, so it commutes with every radial map (Lemma E.1).
+        return group not in ("scalings", "linear maps") or (not shifted and scaling_degree(self.profile, (1,)) == 1)
+
+    def kinks(self, v: Matrix, shift: Matrix | None) -> list[Matrix]:
+        system: Any = v.arithmetic
+        if not self.profile.kinks:
+            return []
+        r = system.matrix(system.norms(v.array)[None])
+        return super().kinks(r if shift is None else r - shift, None)
+
+    def curve(self, shift: Number) -> Curve:
+        return Curve(self.profile, True, shift, repr(self))
+
+    def written(self, shifted: bool = False) -> Written:
+        taken = any(symbol.name == "t" for symbol in self.expression.free_symbols)
+        v, r, t = sp.Symbol("v"), self.variable, sp.Symbol("shift" if taken else "t")
+        return self._written(v, _h(r - t if shifted else r) * v / r, (r, abs(v)))
+
+
+def _radial_on_tensors(h: Any, xp: Any, v: Any, shift: Any, slack: Slack | None) -> Any:
+    if slack is None and h.switches:  # outside a network no weights are known, so only v's own rounding counts
+        slack = Slack(xp, xp.epsilon / 2, [Term(None, xp.fixed(v))], None, False)
+    return radial(xp, h, v, shift, slack, False)[0]
 
 
 def radial_pullback(jacobian: Jacobian, g: Matrix, shifted: bool) -> tuple[Matrix, Matrix | None]:
@@ -196,8 +229,12 @@ class Pointwise(Profiled):
     Pointwise('x**3')
     """
 
-    VARIABLE = _x
-    NAMES: ClassVar = {**_usual(_x), "square": _x**2}
+    KIND, VARIABLE = "pointwise", _x
+    NAMES = FrozenDict({**_usual(_x), "square": _x**2})
+
+    @property
+    def builtin(self) -> str | None:  # type: ignore[override]
+        return self.name if self.name in ("relu", "sigmoid", "tanh") else None
 
     def apply(self, v: Matrix, shift: Matrix | None, slack: Any, differentiate: bool) -> tuple[Matrix, Pullback]:
         value, *slope = v.pointwise(self.profile, slack, differentiate)
@@ -206,50 +243,30 @@ class Pointwise(Profiled):
     def may_jump(self, shifted: bool) -> bool:
         return bool(self.profile.switches)
 
+    def on_tensors(self, tensors: Any, width: int, followed: bool) -> Callable[..., Any]:
+        return partial(_pointwise_on_tensors, tensors.profile(self.profile, False))
 
-class Conjugated(Activation):
-    """G∘a∘G⁻¹, which a change of basis makes of an activation a that it doesn't commute with."""
+    def _commutes_with(self, group: str, shifted: bool) -> bool:
+        if group in ("scalings", "signs"):
+            return bool(self.degree(group) == 1)
+        # The other kinds mix coordinates, which only h(x) = c·x allows.
+        return group == "permutations" or (self.degree("scalings") == 1 and self.degree("signs") == 1)
 
-    def __init__(self, inner: Activation, matrix: Matrix, inverse: Matrix) -> None:
-        self.inner, self.matrix, self.inverse = inner, matrix, inverse
+    def degree(self, group: str = "scalings", shifted: bool = False) -> Any:
+        if group == "signs":
+            return parity(self.profile)
+        return scaling_degree(self.profile) if group == "scalings" else super().degree(group)
 
-    def apply(self, v: Matrix, shift: Matrix | None, slack: Any, differentiate: bool) -> tuple[Matrix, Pullback]:
-        G, inverse = v.arithmetic.convert(self.matrix), v.arithmetic.convert(self.inverse)
-        if slack:
-            slack.changed(inverse.array, v.array)
-        value, inner = self.inner.apply(inverse @ v, shift, slack, differentiate)
-        if slack:
-            slack.changed(G.array, value.array)
+    def curve(self, shift: Number) -> Curve:
+        return Curve(self.profile, False, shift, repr(self))
 
-        def pullback(g: Matrix) -> tuple[Matrix, Matrix | None]:
-            delta, at_shift = inner(G.T @ g)
-            return inverse.T @ delta, at_shift
-
-        return G @ value, pullback
-
-    def may_jump(self, shifted: bool) -> bool:
-        return self.inner.may_jump(shifted)
-
-    @property
-    def symbols(self) -> frozenset[Any]:
-        return self.inner.symbols | self.matrix.symbols()
-
-    def substituted(self, backend: Any, values: Mapping[Any, sp.Basic]) -> Conjugated:
-        matrices = self.matrix.substituted(backend), self.inverse.substituted(backend)
-        return Conjugated(self.inner.substituted(backend, values), *matrices)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Conjugated) or self.inner != other.inner:
-            return False
-        a, b = self.matrix, other.matrix
-        return (a.shape, a.arithmetic) == (b.shape, b.arithmetic) and a.equals(b)
-
-    def __hash__(self) -> int:
-        return hash(self.inner)
-
-    def __repr__(self) -> str:
-        return f"Conjugated({self.inner!r})"
+    def written(self, shifted: bool = False) -> Written:
+        return self._written(entry := sp.Symbol("v_k"), _h(entry))
 
 
-def innermost(activation: Activation | None) -> Activation | None:
-    return innermost(activation.inner) if isinstance(activation, Conjugated) else activation
+def _pointwise_on_tensors(h: Any, xp: Any, v: Any, shift: None, slack: Slack | None) -> Any:
+    return pointwise(xp, h, v, slack, False)[0]
+
+
+KINDS: Mapping[str, type[Profiled]] = FrozenDict({kind.KIND: kind for kind in (Radial, Pointwise)})
+"""The classes that a network file can name."""

@@ -13,13 +13,16 @@ from exactquiver.arithmetic import EXACT, Array, Interval, largest, located, rea
 from exactquiver.errors import Error, require_type
 from exactquiver.exact import Balls, field, precision, value_in
 from exactquiver.guard import guarded
-from exactquiver.networks.activations import Conjugated, Profiled
-from exactquiver.networks.lipschitz import IDENTITY, Curve
+from exactquiver.networks.activations import Radial
+from exactquiver.networks.lipschitz import Curve
 from exactquiver.networks.network import Network
 from exactquiver.quivers import Dims, Edge, Quiver, Vertex
 
 _CUTOFFS = (2.0**-48, 2.0**-34, 2.0**-20, 2.0**-13, 2.0**-7)
-"""Relative sizes below which a direction may be only the noise of rounding or of a perturbation."""
+"""Relative sizes below which a direction may be noise, from a few roundings of a double up to a perturbation of 1%.
+
+Each is tried in turn, so they affect only how small the bound is.
+"""
 
 
 @guarded
@@ -87,16 +90,16 @@ class _Enclosed:
         quiver = net.weights.quiver
         blocks = {edge: Interval.of(block) for edge, block in net.weights.blocks.items()}
         shifts = {i: EXACT.convert(t).numbers()[0, 0] for i, t in net.parameters.shifts.items()}
-        curves = {quiver.output: IDENTITY}
+        curves = {quiver.output: Radial("identity").curve(fmpq(0))}
         for i, activation in net.activations.items():
-            while isinstance(activation, Conjugated) and i != quiver.output:
-                G, inverse = Interval.of(activation.matrix), Interval.of(activation.inverse)
+            inner, change = activation.unconjugated()
+            if change and i != quiver.output:  # the change of basis moves into the weights on both sides
+                G, inverse = map(Interval.of, change)
                 blocks |= {(j, i): inverse @ blocks[j, i] for j in quiver.incoming(i)}
                 blocks |= {(i, k): blocks[i, k] @ G for k in quiver.outgoing(i)}
-                activation = activation.inner
-            if not isinstance(activation, Profiled):
-                raise Error(f"an error bound needs a Radial or Pointwise activation at vertex {i!r}.")
-            curves[i] = Curve(activation, shifts.get(i, fmpq(0)))
+                activation = inner
+            with located(f"an error bound at vertex {i!r}"):
+                curves[i] = activation.curve(shifts.get(i, fmpq(0)))
         return cls(quiver, net.weights.dims, blocks, curves, radius)
 
     def images(self, i: Vertex, alpha: Mapping[Vertex, Array]) -> dict[Vertex, Interval]:
@@ -177,6 +180,7 @@ def _least_bound(a: _Enclosed, b: _Enclosed) -> arb:
             least = 0.0
             for cutoff in _CUTOFFS:
                 # Dropping a direction costs about its size, so it can't improve a bound that is already smaller.
+                # The factor 1024 is a margin, since `crude` overstates the output's size.
                 if least <= cutoff and best > crude * max(least / 1024, _CUTOFFS[0]):
                     with suppress(Error):
                         core, least = source.core(cutoff)

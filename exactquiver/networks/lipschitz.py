@@ -8,32 +8,33 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb
 
 from exactquiver import limits
 from exactquiver.arithmetic import binary, largest
 from exactquiver.errors import Error, Undecided
 from exactquiver.exact import Balls, Number, Profile, X, field, is_zero, to_sympy, value_in
 from exactquiver.expressions import Node, Undefined, brief, in_pieces, tests, tree
-from exactquiver.networks.activations import Profiled, Radial
 
 _NO_BOUND = (
     "Near a jump the smallest change of the weights can change the output by a fixed amount, so there is no such "
     "bound. Compare the networks on your data, or exactly with check.same_function."
 )
-_REFINEMENTS = 400
+# These four affect only how tight a bound is and how soon the search gives up, never whether a bound holds.
+_CLOSE_ENOUGH = 1.02  # refining stops within 2% of a value that was seen
+_REFINEMENTS = 400  # or after this many bisections, since a flat maximum is approached slowly
+_FINEST = 2.0**-60  # an interval this short, below a double's resolution, that has no finite bound holds a pole
+_REACH_BITS = 10  # rounding a reach up to this many bits adds at most 0.2%
 
 
 @dataclass(frozen=True)
 class Curve:
     """The function g(r) = h(r − shift) of an activation. A `reach` bounds the length of the activation's argument."""
 
-    activation: Profiled
+    profile: Profile
+    radial: bool
     shift: Number
-
-    @property
-    def radial(self) -> bool:
-        return isinstance(self.activation, Radial)
+    name: str
 
     def slope(self, reach: arb) -> arb:
         """A Lipschitz constant of the activation. With g(0) = 0, a bound on |g′| is one on |g(r)/r| too."""
@@ -48,7 +49,7 @@ class Curve:
     def distance(self, other: Curve, reach: arb, width: int) -> arb:
         """A bound on the distance between two activations of one kind at the same argument."""
         slope = largest(self.slope(reach), other.slope(reach))
-        if self.activation == other.activation:
+        if self.profile.expression == other.profile.expression:
             apart = abs(value_in(Balls(), self.shift - other.shift))
             # Only if the two ranges of r − shift overlap is the slope known everywhere between them.
             if apart <= reach:
@@ -57,7 +58,7 @@ class Curve:
 
     def at(self, r: arb, order: int = 0) -> arb:
         """An enclosure of g or g′."""
-        node = self.activation.profile.value_and_slope[order]
+        node = self.profile.value_and_slope[order]
         return Balls({X: r - value_in(Balls(), self.shift) if self.shift else r}).evaluate(node)
 
     def _spread(self, width: int) -> arb:
@@ -72,7 +73,7 @@ class Curve:
 
         pieces: list[tuple[arb, arb, arb]] = []
         waiting = [(arb(0) if self.radial else -reach, reach)]
-        finest, seen, refined = min(reach, arb(1)) * 2.0**-60, arb(0), 0
+        finest, seen, refined = min(reach, arb(1)) * _FINEST, arb(0), 0
         while True:
             while waiting:
                 low, high = waiting.pop()
@@ -83,14 +84,14 @@ class Curve:
                     waiting += [(middle, high), (low, middle)]
                 else:
                     raise Undecided(
-                        f"no bound was found on {self.activation!r} and its slope near {middle.str(3, radius=False)}, "
+                        f"no bound was found on {self.name} and its slope near {middle.str(3, radius=False)}, "
                         "where a formula for one of them is infinite or undefined. An error bound needs both finite."
                     )
                 limits.require("PIECES", len(pieces), "Intervals to bound an activation", "Take a smaller radius")
             bound, low, high = heapq.heappop(pieces)
             middle = ((low + high) / 2).mid()
             seen = max(seen, f(middle).abs_lower())
-            if -bound <= seen * 1.02 or refined == _REFINEMENTS or not low < middle < high:
+            if -bound <= seen * _CLOSE_ENOUGH or refined == _REFINEMENTS or not low < middle < high:
                 return (-bound).upper()
             waiting, refined = [(low, middle), (middle, high)], refined + 1
 
@@ -98,26 +99,26 @@ class Curve:
 def _coarse(reach: arb) -> tuple[int, int]:
     """The m and e of a short number m·2^e ≥ reach, so that nearly equal reaches share their work."""
     mantissa, exponent = binary(reach.upper())
-    dropped = max(mantissa.bit_length() - 10, 0)
+    dropped = max(mantissa.bit_length() - _REACH_BITS, 0)
     return -(-mantissa >> dropped), exponent + dropped
 
 
 @lru_cache(maxsize=1024)
 def _extent(curve: Curve, mantissa: int, exponent: int) -> tuple[arb, arb]:
-    """Bounds on |g′| and |g|. That on |g| also shows that each formula in g is finite, and so continuous."""
+    """Bounds on |g′| and |g|. A finite bound on |g| also rules out poles, so each branch of g is continuous."""
     reach = arb((mantissa, exponent))
     try:
         _require_continuous(curve, reach)
     except Undefined as error:
-        raise Undecided(f"{curve.activation!r} can't be shown to be continuous: {error}") from None
+        raise Undecided(f"{curve.name} can't be shown to be continuous: {error}") from None
     return curve._supremum(lambda r: curve.at(r, 1), reach), curve._supremum(curve.at, reach)
 
 
 def _require_continuous(curve: Curve, reach: arb) -> None:
-    name = repr(curve.activation) + (f" with shift {brief(to_sympy(curve.shift))}" if curve.shift else "")
-    if curve.activation.expression.has(sp.floor, sp.ceiling, sp.atan2):
+    name = curve.name + (f" with shift {brief(to_sympy(curve.shift))}" if curve.shift else "")
+    if curve.profile.expression.has(sp.floor, sp.ceiling, sp.atan2):
         raise Error(f"{name} has floor, ceiling or atan2 in it, which jump. {_NO_BOUND}")
-    branches = _Branches(curve.activation.profile)
+    branches = _Branches(curve.profile)
     if curve.radial and not is_zero(level := branches.limit(-curve.shift, 1)):
         raise Error(
             f"{name} jumps at the origin: it sends the shortest vectors to length "
@@ -172,6 +173,3 @@ def _chosen(node: Node, signs: Mapping[Node, int]) -> Node:
         test, then, otherwise = node.children
         return _chosen(then if signs[test] >= 0 else otherwise, signs)
     return replace(node, children=tuple(_chosen(child, signs) for child in node.children))
-
-
-IDENTITY = Curve(Radial("identity"), fmpq(0))

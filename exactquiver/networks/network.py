@@ -21,11 +21,11 @@ from exactquiver.arithmetic import (
     substitution,
 )
 from exactquiver.displayed import Typeset
-from exactquiver.errors import Error, Undecided, require_type
+from exactquiver.errors import Error, require_type
 from exactquiver.exact import Scalar, distinct, marks, metered, requirements, restored, to_sympy
 from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
-from exactquiver.networks.activations import Activation, Conjugated, Radial, innermost
+from exactquiver.networks.activation import Activation
 from exactquiver.networks.sweeps import Parameters, forward
 from exactquiver.quivers import BasisChange, Immutable, Quiver, Representation, Vertex, decompose
 
@@ -35,6 +35,7 @@ class Network(Immutable, Typeset):
 
     `shifts` gives some radial activations a trainable t. Calling the network evaluates it, on a sample a row.
 
+    >>> from exactquiver import Radial
     >>> W = Representation.from_layers([[[3], [4]], [[1, 2]]], bias=False)
     >>> Network(W, Radial("squash"))([[1], [0]]).T
     Matrix([[55/26, 0]])
@@ -57,13 +58,13 @@ class Network(Immutable, Typeset):
         given = {}
         for vertex, value in (shifts or {}).items():
             weights.quiver.require(vertex)
-            if not isinstance(innermost(self._activations.get(vertex)), Radial):
+            if vertex not in self._activations or not self._activations[vertex].takes_shift:
                 raise Error(f"vertex {vertex!r} has a shift, but no radial activation to shift.")
             read = read_scalar(value, f"the shift at vertex {vertex!r}")
             with located(f"the shift at vertex {vertex!r}"):
                 given[vertex] = weights.system.convert(read.matrix)
         self.parameters = Parameters(weights, FrozenDict({i: given[i] for i in self._activations if i in given}))
-        relu = [i for i, a in self._activations.items() if isinstance(a, Radial) and a.name == "relu"]
+        relu = [i for i, a in self._activations.items() if a.needs_shift]
         if relu and not given.keys() & relu:
             raise Error(
                 'Radial("relu") with no shifts is the identity, since a radius is never negative. For an ordinary '
@@ -168,7 +169,8 @@ class Network(Immutable, Typeset):
     def outputs(self, inputs: Matrix) -> Matrix:
         W = self.weights
         widths = W.dims.values()
-        # Enough samples at a time to be worth a call, and few enough to stay in the cache and to bound the memory.
+        # Enough samples at a time to be worth a call, and few enough to stay in the cache and to bound the memory:
+        # 8 MB of doubles at the widest vertex, and 256 MB at all vertices together.
         size = max(1024, min(2**20 // max(1, *widths), 2**25 // (1 + sum(widths))))
         blocks = (inputs[:, start : start + size] for start in range(0, max(inputs.shape[1], 1), size))
         traces = (forward(self.parameters, self._activations, x, forget=True) for x in blocks)
@@ -200,7 +202,7 @@ class Network(Immutable, Typeset):
             return NotImplemented
         moved = self.with_weights(G @ self.weights)
         pairs = G.converted(moved.weights.system).pairs
-        activations = {i: _conjugate(a, *pairs[i]) if i in pairs else a for i, a in self._activations.items()}
+        activations = {i: a.conjugated(*pairs[i]) if i in pairs else a for i, a in self._activations.items()}
         return self.of(moved.parameters, activations)
 
     def __eq__(self, other: object) -> bool:
@@ -232,27 +234,19 @@ def _read_activations(quiver: Quiver, activation: Any, output: Any) -> dict[Vert
     return {vertex: given[vertex] for vertex in quiver.targets if vertex in given}
 
 
-def _conjugate(activation: Activation, G: Matrix, inverse: Matrix) -> Activation:
-    if isinstance(activation, Conjugated):
-        convert = G.arithmetic.convert
-        return _conjugate(activation.inner, G @ convert(activation.matrix), convert(activation.inverse) @ inverse)
-    try:
-        # An orthogonal matrix commutes with every radial map (Lemma E.1).
-        sides = (inverse, G.T) if isinstance(activation, Radial) else (G, G.arithmetic.identity(G.shape[0]))
-        unchanged = G.arithmetic.agree(*sides)
-    except Undecided:
-        unchanged = False
-    return activation if unchanged else Conjugated(activation, G, inverse)
+def is_radial(net: Network) -> bool:
+    """Whether every hidden activation commutes with isometries, as the paper's theorems ask."""
+    return all(net._activations[i].commutes_with("isometries") for i in net.weights.quiver.hidden)
 
 
 def require_radial(net: Network) -> None:
     """Refuse a network that an orthogonal change of basis would change."""
     require_type(net, Network, "what is compressed")
     for vertex in net.weights.quiver.hidden:
-        if not isinstance(activation := net._activations[vertex], Radial):
+        if not (activation := net._activations[vertex]).commutes_with("isometries"):
             raise Error(
-                f"only a radial network can be compressed, but vertex {vertex!r} has {activation!r}. A pointwise "
-                "activation doesn't commute with rotations, so the result would be a different function."
+                f"only a radial network can be compressed, but vertex {vertex!r} has {activation!r}. That isn't known "
+                "to commute with rotations into fewer dimensions, so the result could be a different function."
             )
 
 
@@ -260,6 +254,7 @@ def require_radial(net: Network) -> None:
 def compress(net: Network, minimal: bool = False) -> Network:
     """The same function with the reduced widths (Theorems 4.3 and H.4), or if `minimal` with the actual ranks.
 
+    >>> from exactquiver import Radial
     >>> compress(Network(Representation.random((1, 8, 16, 8, 1)), Radial("squash"))).weights.widths
     (1, 2, 3, 4, 1)
     """

@@ -8,7 +8,7 @@ from operator import add
 from typing import Any, NamedTuple
 
 from exactquiver.arithmetic import Matrix, Watcher
-from exactquiver.networks.activations import Activation, Pullback
+from exactquiver.networks.activation import Activation, Pullback
 from exactquiver.quivers import Representation, Vertex
 
 Hook = Callable[[str, Vertex, Matrix], Matrix]

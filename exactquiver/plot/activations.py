@@ -8,8 +8,9 @@ import numpy as np
 import sympy as sp
 
 from exactquiver.errors import Error
+from exactquiver.exact import ZERO, X
 from exactquiver.guard import guarded
-from exactquiver.networks import Network, Pointwise, Profiled, Radial
+from exactquiver.networks import Activation, Network, Pointwise
 from exactquiver.plot import canvas
 from exactquiver.plot.tracing import read_float, read_interval, trace, values
 from exactquiver.quivers import Representation
@@ -19,34 +20,38 @@ if TYPE_CHECKING:
 
 
 @guarded
-def activation(activation: Profiled, ax: Axes | None = None, shift: Any = None, interval: Any = None) -> Axes:
+def activation(activation: Activation, ax: Axes | None = None, shift: Any = None, interval: Any = None) -> Axes:
     """The curve r ↦ h(r - t) of a radial activation with the shift t, or x ↦ h(x) of a pointwise one.
 
+    >>> from exactquiver import Radial
     >>> activation(Radial("step_relu")).get_xlabel()
     'radius r'
     """
-    t, radial = _read_shift(activation, shift), isinstance(activation, Radial)
+    t, curve = _read_shift(activation, shift), activation.curve(ZERO)
     if interval is None:
-        interval = (0, 3 + max(t, 0)) if radial else (-3, 3)
-    h = Pointwise(sp.Lambda(activation.variable, activation.expression))
+        interval = (0, 3 + max(t, 0)) if curve.radial else (-3, 3)
+    h = Pointwise(sp.Lambda(X, curve.profile.expression))
     net = canvas.in_floats(Network(Representation.from_layers([[[-t, 1]]], arithmetic="exact"), {}, output=h))
     r, heights = trace(net, read_interval(interval))
     ax = canvas.axes_or_new(ax)
     ax.plot(r, heights[:, 0], label=_label(activation, shift), **canvas.next_style(ax))
-    return canvas.finish(ax, "radius r", "h(r − t)" if t else "h(r)") if radial else canvas.finish(ax, "x", "h(x)")
+    return (
+        canvas.finish(ax, "radius r", "h(r − t)" if t else "h(r)") if curve.radial else canvas.finish(ax, "x", "h(x)")
+    )
 
 
 @guarded
-def activation_map(activation: Profiled, ax: Axes | None = None, shift: Any = None, interval: Any = (-2, 2)) -> Axes:
+def activation_map(activation: Activation, ax: Axes | None = None, shift: Any = None, interval: Any = (-2, 2)) -> Axes:
     """A square grid in grey, and in colour its image under the activation of a vertex of width 2.
 
     A dot marks the image of the origin.
 
+    >>> from exactquiver import Radial
     >>> activation_map(Radial("squash")).get_title()
     'radial squash'
     """
     t, (start, end) = _read_shift(activation, shift), read_interval(interval)
-    shifts = {1: sp.Rational(t)} if isinstance(activation, Radial) else None
+    shifts = {1: sp.Rational(t)} if activation.takes_shift else None
     identity = Representation.from_layers([sp.eye(2)], bias=False)
     net = canvas.in_floats(Network(identity, {}, output=activation, shifts=shifts))
     ax = canvas.axes_or_new(ax, (4.6, 4.6))
@@ -65,13 +70,13 @@ def activation_map(activation: Profiled, ax: Axes | None = None, shift: Any = No
 
 
 def _read_shift(activation: Any, shift: Any) -> float:
-    if not isinstance(activation, Profiled):
+    if not isinstance(activation, Activation):
         raise Error(f'the activation must be such as Radial("squash") or Pointwise("relu"), not {activation!r}.')
-    if shift is not None and not isinstance(activation, Radial):
+    if shift is not None and not activation.takes_shift:
         raise Error("only a radial activation has a shift.")
     return 0.0 if shift is None else read_float(shift, "the shift")
 
 
-def _label(activation: Profiled, shift: Any) -> str:
-    name = f"{type(activation).__name__.lower()} {activation.name or activation.expression}"
+def _label(activation: Activation, shift: Any) -> str:
+    name = activation.written().title
     return canvas.as_text(name if shift is None else f"{name}, t = {shift}")

@@ -11,9 +11,11 @@ from exactquiver.errors import Error
 from exactquiver.networks import Network
 
 _SAMPLES = 601
+"""About one for each pixel. The number is odd, so that the middle of the interval is among them."""
 _LARGEST = 1e150
 """Past this, matplotlib's own arithmetic on a number can overflow."""
 _HALVINGS = 30
+"""A step that is still visible over a billionth of its first width is a jump, and not a steep slope."""
 _VISIBLE = 2e-3
 """The least jump that is looked for, as a part of the curve's extent: about a pixel."""
 
@@ -57,6 +59,7 @@ def trace(
     if not np.isfinite(points).any():
         raise Error(f"there is no finite value to draw between {start:g} and {end:g}. Choose another interval.")
     low, high = np.nanmin(points), np.nanmax(points)
+    # On a nearly constant curve, a step below 1e-12 of the values may be only rounding.
     least = max(_VISIBLE * (high - low), 1e-12 * max(abs(low), abs(high)))
     a, b, left, right = t[:-1], t[1:], points[:-1], points[1:]
     for _ in range(_HALVINGS):

@@ -7,17 +7,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from exactquiver.arithmetic import Float64, Slack, Term, pointwise, radial, read_scalar
+from exactquiver.arithmetic import Float64, Matrix, Slack, read_scalar
 from exactquiver.errors import Error
-from exactquiver.networks import Activation, Conjugated, Pointwise, Profiled, Radial
-from exactquiver.pytorch.namespace import Tensors, tensor_profile
+from exactquiver.networks import Activation, Conjugated, Radial
+from exactquiver.pytorch.namespace import Tensors
 from exactquiver.pytorch.tensors import as_tensor
-
-
-def _require_numeric(activation: Profiled) -> None:
-    if activation.symbols:
-        name = min(symbol.name for symbol in activation.symbols)
-        raise Error(f"PyTorch needs numbers, but {activation!r} has {name}. Substitute a value for it.")
 
 
 def columns(v: Tensor) -> Tensor:
@@ -35,24 +29,18 @@ def _like(v: Tensor, result: Tensor) -> Tensor:
     return result.to(v.dtype) if v.is_floating_point() else result
 
 
-class RadialActivation(nn.Module):
-    """v ↦ h(|v| - t)·v/|v| along the last axis, and 0 at v = 0.
-
-    `h` is an `eq.Radial`, or anything that it takes. A `shift` is the starting value of a trainable t.
-
-    >>> RadialActivation("relu", shift=2.5)(torch.tensor([[3.0, 4.0], [0.0, 0.0]])).tolist()
-    [[1.5, 2.0], [0.0, 0.0]]
-    """
+class ActivationModule(nn.Module):
+    """An activation along the last axis. It is `followed` if a later vertex can jump."""
 
     shift: nn.Parameter | None
 
-    def __init__(self, h: Any, shift: Any = None, dtype: torch.dtype | None = None, device: Any = None) -> None:
+    def __init__(self, activation: Activation, shift: Any, dtype: Any, device: Any, width: int, followed: bool) -> None:
         super().__init__()
-        if isinstance(h, Activation) and not isinstance(h, Radial):
-            raise Error(f'a RadialActivation takes a radial activation, such as "squash", not {h!r}.')
-        self.activation = h if isinstance(h, Radial) else Radial(h)
-        _require_numeric(self.activation)
-        self.profile = tensor_profile(self.activation.profile, True)
+        if activation.symbols:
+            name = min(symbol.name for symbol in activation.symbols)
+            raise Error(f"PyTorch needs numbers, but {activation!r} has {name}. Substitute a value for it.")
+        self.activation, self.builtin = activation, activation.builtin
+        self.map = activation.on_tensors(Tensors, width, followed)
         self.register_parameter("shift", None)
         if shift is not None:
             t = Float64().convert(read_scalar(shift, "the shift").matrix)
@@ -61,52 +49,43 @@ class RadialActivation(nn.Module):
     def forward(self, v: Tensor, slack: Slack | None = None) -> Tensor:
         if not v.numel():
             return v
+        if slack is None and self.builtin:
+            return getattr(torch, self.builtin)(v)
         x = columns(v)
-        xp, shift = Tensors(x.dtype), None if self.shift is None else self.shift.to(x.dtype)
-        if slack is None and self.profile.switches:
-            slack = Slack(xp, xp.epsilon / 2, [Term(None, x.detach())], None, False)
-        return _like(v, radial(xp, self.profile, x, shift, slack, False)[0])
+        return _like(v, self.map(Tensors(x.dtype), x, None if self.shift is None else self.shift.to(x.dtype), slack))
 
     def extra_repr(self) -> str:
         return repr(self.activation) + ("" if self.shift is None else ", shifted")
 
 
-class PointwiseActivation(nn.Module):
-    """h applied to each entry."""
+class RadialActivation(ActivationModule):
+    """v ↦ h(|v| - t)·v/|v| along the last axis, and 0 at v = 0.
 
-    shift = None
+    `h` is an `eq.Radial`, or anything that it takes. A `shift` is the starting value of a trainable t.
 
-    def __init__(self, activation: Pointwise) -> None:
-        super().__init__()
-        _require_numeric(activation)
-        self.activation, self.name = activation, activation.name
-        self.profile = tensor_profile(activation.profile, False)
+    >>> RadialActivation("relu", shift=2.5)(torch.tensor([[3.0, 4.0], [0.0, 0.0]])).tolist()
+    [[1.5, 2.0], [0.0, 0.0]]
+    """
 
-    def forward(self, v: Tensor, slack: Slack | None = None) -> Tensor:
-        if not v.numel():
-            return v
-        if slack is None and self.name in ("relu", "sigmoid", "tanh"):
-            return getattr(torch, self.name)(v)
-        x = columns(v)
-        return _like(v, pointwise(Tensors(x.dtype), self.profile, x, slack, False)[0])
-
-    def extra_repr(self) -> str:
-        return repr(self.activation)
+    def __init__(self, h: Any, shift: Any = None, dtype: torch.dtype | None = None, device: Any = None) -> None:
+        activation = h if isinstance(h, Activation) else Radial(h)
+        if not (activation.takes_shift and activation.commutes_with("isometries")):
+            raise Error(f'a RadialActivation takes a radial activation, such as "squash", not {h!r}.')
+        super().__init__(activation, shift, dtype, device, width=0, followed=False)  # a radial map fits any width
 
 
-class ConjugatedActivation(nn.Module):
+class ConjugatedModule(nn.Module):
     """G∘a∘G⁻¹, where G is not trained."""
 
     matrix: Tensor
     inverse: Tensor
 
-    def __init__(self, activation: Conjugated, shift: Any, dtype: torch.dtype, device: Any) -> None:
+    def __init__(self, inner: ActivationModule, change: tuple[Matrix, Matrix], dtype: Any, device: Any) -> None:
         super().__init__()
-        self.inner = activation_module(activation.inner, shift, dtype, device)
-        matrices = [Float64().convert(matrix) for matrix in (activation.matrix, activation.inverse)]
-        self.activation = Conjugated(activation.inner, *matrices)
-        self.register_buffer("matrix", as_tensor(matrices[0], dtype, device))
-        self.register_buffer("inverse", as_tensor(matrices[1], dtype, device))
+        matrix, inverse = map(Float64().convert, change)
+        self.inner, self.activation = inner, Conjugated(inner.activation, matrix, inverse)
+        self.register_buffer("matrix", as_tensor(matrix, dtype, device))
+        self.register_buffer("inverse", as_tensor(inverse, dtype, device))
 
     @property
     def shift(self) -> nn.Parameter | None:
@@ -119,14 +98,3 @@ class ConjugatedActivation(nn.Module):
         if slack is not None:
             slack.changed(columns(self.matrix).T, columns(value.detach()))
         return value @ self.matrix.T
-
-
-ActivationModule = RadialActivation | PointwiseActivation | ConjugatedActivation
-
-
-def activation_module(activation: Activation, shift: Any, dtype: torch.dtype, device: Any) -> ActivationModule:
-    if isinstance(activation, Conjugated):
-        return ConjugatedActivation(activation, shift, dtype, device)
-    if isinstance(activation, Pointwise):
-        return PointwiseActivation(activation)
-    return RadialActivation(activation, shift, dtype, device)

@@ -10,6 +10,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -41,10 +42,11 @@ class Lacking(Exception):
 
 
 class Lowering:
-    """Turns trees into steps. Those that share a node share its step."""
+    """Turns trees into steps. Those that share a node share its step. Variables among `rows` stand for rows."""
 
-    def __init__(self) -> None:
+    def __init__(self, rows: Sequence[Any] = ()) -> None:
         self.steps: dict[Node, Step] = {}
+        self.rows = {variable: k for k, variable in enumerate(rows)}
 
     def __call__(self, node: Node) -> Step:
         if node not in self.steps:
@@ -53,16 +55,18 @@ class Lowering:
 
     def _parts(self, node: Node, children: tuple[Step, ...]) -> tuple[Any, ...]:
         if node.kind == "symbol":
-            return ("symbol",)
+            return "symbol", self.rows.get(node.value)
         if all(child.kind == "number" for child in children):
             with precision(128, strict=True), suppress(Error):
                 number = Balls().evaluate(node)
-                # A number that single precision can't hold keeps its exponent apart.
+                # A number that single precision can't hold, with room to spare below 1e38, keeps its exponent apart.
                 exponent = 0 if number.contains(0) or 1e-30 < abs(number) < 1e30 else float(abs(number).log())
                 return "number", (float(number * arb(-exponent).exp()), exponent)
         if node.kind == "call":
-            if node.value not in _NAMES or len(children) > 2:
-                raise Lacking
+            if node.value not in _NAMES:
+                raise Lacking(node.value)
+            if len(children) > 2:  # only Max and Min take more, and PyTorch's take two at a time
+                children = reduce(lambda a, b: Step("call", _NAMES[node.value], (a, b)), children[:-1]), children[-1]
             return "call", _NAMES[node.value], children
         if node.kind == "power" and node.value == -1 and (rest := _after_one_plus_exp(children[0])):
             return "call", "falling", (rest,)
@@ -164,7 +168,7 @@ class Evaluation:
     def _computed(self, step: Step) -> Scaled:
         kind, children = step.kind, step.children
         if kind == "symbol":
-            return Scaled(self.x)
+            return Scaled(self.x if step.value is None else self.x[step.value : step.value + 1])
         if kind == "number":
             return Scaled(step.value[0], self.x.new_full((), step.value[1]) if step.value[1] else None)
         if kind == "where":

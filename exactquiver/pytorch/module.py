@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from exactquiver.arithmetic import Drift, Float64, Slack, Term, directions, drifts
 from exactquiver.errors import Error
 from exactquiver.networks import Network
-from exactquiver.pytorch.activations import ActivationModule, activation_module, columns
+from exactquiver.pytorch.activations import ActivationModule, ConjugatedModule, columns
 from exactquiver.pytorch.namespace import Tensors
 from exactquiver.pytorch.tensors import as_array, as_tensor
 from exactquiver.quivers import Edge, Representation, Vertex
@@ -38,7 +38,7 @@ class Incoming(nn.Module):
             usual[quiver.inputs[0]] = "weight"
         self.weights = {j: usual.get(j, f"from_{place[j]}") for j in sources if j not in quiver.bias}
         self.biases = {j: usual.get(j, f"from_{place[j]}") for j in sources if j in quiver.bias}
-        # The sizes that compression took away, against which rounding is still judged.
+        # Compression records how large the terms in each column were. Its rounding errors are relative to that.
         self.carried = {j: scales for j in sources if (scales := W.system.scales(W.blocks[j, vertex])) is not None}
         for j, name in (self.weights | self.biases).items():
             tensor = as_tensor(W.blocks[j, vertex], dtype, device)
@@ -64,7 +64,7 @@ class Incoming(nn.Module):
 
 
 class _Rounding:
-    """The slack of one vertex's sum."""
+    """How far rounding can move one vertex's sum, for the rule for jumps."""
 
     def __init__(self, place: int, width: int, drift: dict[Vertex, Drift], follows: bool) -> None:
         self.shares, self.follows = torch.from_numpy(directions(place, width).copy()), follows
@@ -127,7 +127,9 @@ class NetworkModule(nn.Module):
         for i in self.quiver.targets:
             parts: list[nn.Module] = [Incoming(net.weights, i, place, dtype, device)]
             if i in activations:
-                parts.append(activation_module(activations[i], shifts.get(i), dtype, device))
+                (inner, change), followed = activations[i].unconjugated(), i in self.rounding
+                module = ActivationModule(inner, shifts.get(i), dtype, device, self.dims[i], followed)
+                parts.append(ConjugatedModule(module, change, dtype, device) if change else module)
             self.names[i] = [str(next(numbers)) for _ in parts]
             for name, part in zip(self.names[i], parts, strict=True):
                 self.add_module(name, part)
@@ -172,7 +174,9 @@ class NetworkModule(nn.Module):
         activations, shifts = {}, {}
         for i in self.quiver.targets:
             incoming, activation = self._parts(i)
-            if not isinstance(incoming, Incoming) or not isinstance(activation, ActivationModule | None):
+            if not isinstance(incoming, Incoming) or not isinstance(
+                activation, ActivationModule | ConjugatedModule | None
+            ):
                 raise Error(f"a part of vertex {i!r} was replaced by another module. Pass the state_dict() instead.")
             matrices |= {(j, i): as_array(matrix) for j, matrix in incoming.matrices().items()}
             carried |= {(j, i): scales for j, scales in incoming.carried.items()}

@@ -10,7 +10,9 @@ import torch
 from torch import Tensor
 
 from exactquiver.arithmetic import Polar, series
+from exactquiver.errors import Error
 from exactquiver.exact import Profile, Switch
+from exactquiver.expressions import Node
 from exactquiver.pytorch.formulas import Evaluation, Lacking, Lowering, OnCpu, Step
 
 
@@ -57,6 +59,27 @@ class Tensors:
     def __init__(self, dtype: torch.dtype) -> None:
         self.dtype, self.epsilon = dtype, torch.finfo(dtype).eps
 
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def profile(h: Profile, radial: bool) -> TensorProfile:
+        return TensorProfile(h, radial)
+
+    @staticmethod
+    def rows(matrices: Sequence[Sequence[Node]], variables: Sequence[Any]) -> list[list[Step]]:
+        """Prepare formulas for `at_rows`. The variables stand for the rows of its argument."""
+        lower = Lowering(variables)
+        try:
+            return [list(map(lower, nodes)) for nodes in matrices]
+        except Lacking as error:
+            raise Error(
+                f"PyTorch has no form of the {error} in an activation's formula. Write it another way."
+            ) from None
+
+    def at_rows(self, matrices: Sequence[Sequence[Step]], v: Tensor) -> list[Tensor]:
+        evaluation = Evaluation(v, {})
+        # A constant comes back with v's shape, so one row of it is taken.
+        return [torch.cat([evaluation.tensor(step)[:1] for step in steps]) for steps in matrices]
+
     def at(self, nodes: Sequence[Any], x: Tensor, pins: Any) -> list[Tensor]:
         if not isinstance(nodes[0], Step):
             return [OnCpu.apply(x, formula, {node: pin for (node,), pin in pins.items()}) for formula in nodes]
@@ -82,7 +105,8 @@ class Tensors:
         """None: to know would be to branch on the data."""
 
     def scale(self, v: Tensor) -> Tensor:
-        # As near to 1 as will do. A derivative is multiplied by it on the way back, and could underflow.
+        # The divisor stays as near to 1 as it can, since a derivative is multiplied by it and could underflow.
+        # With the power 0.3, even the cube of a scaled entry is in range.
         least = torch.finfo(self.dtype).tiny ** 0.3
         largest = v.detach().abs().amax(0)
         return (largest / largest.clamp(least, 1 / least)).masked_fill_(largest == 0, 1)
@@ -114,8 +138,3 @@ class Tensors:
             sign = 1 if next(c for c in coefficients if c) > 0 else -1
             total = total + torch.where(total.detach().abs() < least, sign * least - total.detach(), 0)
         return near, total
-
-
-@lru_cache(maxsize=256)
-def tensor_profile(h: Profile, radial: bool) -> TensorProfile:
-    return TensorProfile(h, radial)

@@ -10,7 +10,7 @@ from torch import nn
 from exactquiver.errors import Error
 from exactquiver.files import OpenOrder, Prefix, locate, prefixes
 from exactquiver.networks import Network, Radial
-from exactquiver.pytorch.activations import ActivationModule
+from exactquiver.pytorch.activations import ActivationModule, ConjugatedModule
 from exactquiver.pytorch.comparison import require_same
 from exactquiver.pytorch.module import NetworkModule
 from exactquiver.quivers import Quiver, Vertex
@@ -94,7 +94,7 @@ def _completed(
 def _own_activations(module: nn.Module, quiver: Quiver) -> dict[Vertex, Any]:
     """The activations that a module's parts suggest: one for each layer in turn, or the same throughout."""
     parts = (part for _, part in module.named_modules(remove_duplicate=False))
-    found = [part.activation for part in parts if isinstance(part, ActivationModule)]
+    found = [part.activation for part in parts if isinstance(part, ActivationModule | ConjugatedModule)]
     if len(found) in (len(quiver.hidden), len(quiver.targets)):
         return dict(zip(quiver.targets, found, strict=False))
     return dict.fromkeys(quiver.hidden, found[0]) if len(set(found)) == 1 else {}

@@ -56,7 +56,10 @@ class Schedule:
     seed: int = 0
     progress: bool | None = False
     for_users: bool = False
-    """Take the last loss too, and abbreviate long values, which a comparison of two runs could not see through."""
+    """Also compute the loss after the last step, and abbreviate long exact values.
+
+    Checks leave this off, since they can't show that two differently abbreviated values are equal.
+    """
 
     def batches(self, whole: Objective) -> Iterator[tuple[Objective, bool]]:
         """Each step's objective, and whether it begins a pass through the samples."""

@@ -6,8 +6,15 @@ from exactquiver.networks import Parameters
 
 _ADVICE = 'Take fewer steps, or use to("mp", digits=100)'
 
+# The three thresholds are empirical. They only make a refusal come sooner than the limit on bits itself would.
+_LONG = 2000  # bits; shorter weights cost nothing, and how they grow says little
+_SPEEDING_UP = 1.9  # a network with a hidden layer at least doubles its gain of bits with each step
+_HORIZON = 20  # steps that are foreseen, so that the estimate can't overflow
+
 
 class Growth:
+    """Follows the bits of the longest weight, and how deeply roots and functions are nested in the weights."""
+
     def __init__(self, start: Parameters, *data: Matrix) -> None:
         size, level = _complexity(start)
         self.sizes = [size]
@@ -18,18 +25,19 @@ class Growth:
         if not self.sizes[0]:
             return
         size, level = _complexity(parameters)
-        deeper = max(level - self.level, 2) if level > self.level else 0  # at least a root, and its abbreviation
+        deeper = max(level - self.level, 2) if level > self.level else 0  # a step adds a root and a name for it
         what = f"Levels of nested roots and functions after {remaining} more steps"
         limits.require("RADICALS", level + deeper * remaining, what, _ADVICE)
         self.sizes, self.level = [*self.sizes[-2:], size], max(level, self.level)
         first, middle, last = [0, *self.sizes][-3:]
-        # Numbers that only gain some bits with each step, as in linear regression, don't meet this condition. Those
-        # with nested roots are abbreviated when they grow long, so there it is the nesting that sets the limit.
-        if level <= self.given and len(self.sizes) > 2 and last > 2000 and last - middle > 1.9 * (middle - first) > 0:
+        # Steady growth, as in linear regression, is harmless. So is the length of weights with nested roots, which are
+        # abbreviated when they grow long: for them the limit on nesting, above, decides.
+        speeding_up = len(self.sizes) > 2 and last - middle > _SPEEDING_UP * (middle - first) > 0
+        if level <= self.given and last > _LONG and speeding_up:
             ratio = min(last / middle, (last - middle) / (middle - first))
-            foreseen = last * ratio ** min(remaining, 20)
+            foreseen = last * ratio ** min(remaining, _HORIZON)
             what = f"Bits that an exact weight would have after {remaining} more steps"
-            limits.require("BITS", foreseen / 2, what, _ADVICE)
+            limits.require("BITS", foreseen / 2, what, _ADVICE)  # halved, as the estimate is rough
 
 
 def _complexity(parameters: Parameters) -> tuple[int, int]:

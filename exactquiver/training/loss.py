@@ -11,8 +11,9 @@ from exactquiver.arithmetic import EXACT, located, read_matrix, read_scalar
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.expressions import counted
+from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
-from exactquiver.networks import Network, Radial, require_radial
+from exactquiver.networks import Network, is_radial, require_radial
 from exactquiver.quivers import Immutable, Representation, Vertex
 from exactquiver.training.cost import read_cost
 from exactquiver.training.objective import Objective
@@ -88,7 +89,7 @@ class Loss(Immutable):
         By default a rounded network takes whichever needs fewer operations, and an exact one takes "plain".
         """
         value, (weights, shifts) = self.on(net, method).gradient(net.parameters)
-        return Gradient(weights, {i: slope.scalar() for i, slope in shifts.items()}, value.scalar())
+        return Gradient(weights, FrozenDict({i: slope.scalar() for i, slope in shifts.items()}), value.scalar())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Loss):
@@ -114,8 +115,7 @@ class Loss(Immutable):
 def _in_small_widths(net: Network, method: Any, samples: int) -> bool:
     W = net.weights
     if method is None:
-        cheaper = W.system.rounds and is_cheaper(W, samples)
-        return cheaper and all(isinstance(a, Radial) for i, a in net.activations.items() if i != W.quiver.output)
+        return W.system.rounds and is_cheaper(W, samples) and is_radial(net)
     if not isinstance(method, str) or method.lower() not in ("plain", "reduced"):
         raise Error(f'the method is "plain" or "reduced", not {method!r}.')
     if method.lower() == "reduced":

@@ -19,7 +19,11 @@ from exactquiver.training.small_widths import gradient_in_small_widths
 def _sweeps(
     system: Arithmetic, quiver: Quiver, widths: Any, at_vertices: Any, shifted: Any, cost: Any, hook: Hook
 ) -> OverSamples:
-    """From the weight, blocks and shifts, and the data, to the loss and the blocks and shifts of its gradient."""
+    """Both sweeps as a function of two flat lists of matrices, which the arithmetic may record and replay.
+
+    It takes [the loss's factor, *edges' matrices, *shifts] and [inputs, targets]. It returns the loss, followed by the
+    gradients in the same order. The arguments here are tuples so that the function can be cached.
+    """
     dims, activations = dict(widths), dict(at_vertices)
 
     def sweeps(fixed: Sequence[Matrix], samples: Sequence[Matrix]) -> list[Matrix]:

@@ -1,7 +1,8 @@
 """The gradient of a wide radial network, computed in small widths.
 
-Values at a vertex lie in the span F of α. Gradients there lie in S = F + Σ Aᵀ·S′, over the edges A out of it. With
-orthonormal bases B of these spaces, the gradient at W is B·(the gradient at Bᵀ·W·B)·Bᵀ.
+At a vertex, every sample's value lies in the span F of the decomposition's isometry α. Every gradient lies in
+S = F + Σ Aᵀ·S′, summed over the edges out of the vertex, where A is the edge's matrix and S′ is this space at its
+target. If B is an orthonormal basis of S at each vertex, the gradient at W is B·(the gradient at Bᵀ·W·B)·Bᵀ.
 """
 
 from __future__ import annotations
@@ -14,6 +15,11 @@ from exactquiver.quivers import Dims, Representation, Vertex, decompose
 
 Differentiate = Callable[[Parameters], tuple[Matrix, Parameters]]
 
+# Rough costs, in multiplications within a large product. They only choose between two ways to the same gradient.
+_PER_BASIS = 4_000_000  # the Python calls that find one vertex's basis
+_PER_NEURON = 100  # the activation and its slope, for one sample
+_SLOWER = 40  # a step of QR, or a pass over a matrix, which is not as well tuned as a product
+
 
 def small_dims(W: Representation) -> Dims:
     quiver, dims, reduced = W.quiver, W.dims, W.reduced_dims
@@ -23,19 +29,19 @@ def small_dims(W: Representation) -> Dims:
 
 
 def is_cheaper(W: Representation, samples: int) -> bool:
-    """Whether the small widths save work. The unit is one multiplication and addition in a large product."""
+    """Whether the small widths save work. The two sweeps take three products on each edge."""
     edges, hidden = W.quiver.edges, W.quiver.hidden
-    for_bases = 4_000_000 * len(hidden)
+    for_bases = _PER_BASIS * len(hidden)
 
     def sweeps(n: Dims) -> int:
-        return samples * (3 * sum(n[i] * n[j] for j, i in edges) + 100 * sum(n[i] for i in hidden))
+        return samples * (3 * sum(n[i] * n[j] for j, i in edges) + _PER_NEURON * sum(n[i] for i in hidden))
 
     n = W.dims
     if sweeps(n) <= for_bases:
         return False
     k = small_dims(W)
-    for_bases += sum(n[i] * n[j] * (40 + 2 * k[i] + 2 * k[j]) for j, i in edges)
-    return sweeps(k) + for_bases + 40 * sum(n[i] * k[i] ** 2 for i in hidden) < sweeps(n)
+    for_bases += sum(n[i] * n[j] * (_SLOWER + 2 * k[i] + 2 * k[j]) for j, i in edges)
+    return sweeps(k) + for_bases + _SLOWER * sum(n[i] * k[i] ** 2 for i in hidden) < sweeps(n)
 
 
 def gradient_in_small_widths(parameters: Parameters, differentiate: Differentiate) -> tuple[Matrix, Parameters]:
