@@ -102,7 +102,7 @@ GOAL_DIGITS = 300
 COUNTEREXAMPLE_SEARCH = 200_000
 """Operations on small matrices in the search for a counterexample."""
 
-FORMULA_WIDTH = 64
+FORMULA_WIDTH = 32
 """Coordinates in the `formula` of your own `Activation`. Its Jacobian has a formula for each pair of them."""
 
 PIECES = 100_000

@@ -190,8 +190,11 @@ class Radial(Profiled):
         return partial(_radial_on_tensors, tensors.profile(self.profile, True))
 
     def _commutes_with(self, group: str, shifted: bool) -> bool:
-        # An isometry keeps lengths, so it commutes with every radial map (Lemma E.1).
-        return group not in ("scalings", "linear maps") or (not shifted and scaling_degree(self.profile, (1,)) == 1)
+        if group not in ("scalings", "linear maps"):
+            return True  # an isometry keeps lengths, so it commutes with every radial map (Lemma E.1)
+        # Every comparison of networks asks this, so the named activations skip the derivation.
+        linear = self.name in ("identity", "relu") if self.name else scaling_degree(self.profile, (1,)) == 1
+        return linear and not shifted
 
     def kinks(self, v: Matrix, shift: Matrix | None) -> list[Matrix]:
         system: Any = v.arithmetic
@@ -249,8 +252,10 @@ class Pointwise(Profiled):
     def _commutes_with(self, group: str, shifted: bool) -> bool:
         if group in ("scalings", "signs"):
             return bool(self.degree(group) == 1)
-        # The other kinds mix coordinates, which only h(x) = c·x allows.
-        return group == "permutations" or (self.degree("scalings") == 1 and self.degree("signs") == 1)
+        if group == "permutations":
+            return True
+        # The other kinds mix coordinates, which only h(x) = c·x allows. Named activations skip the derivation.
+        return self.name == "identity" if self.name else self.degree("scalings") == 1 and self.degree("signs") == 1
 
     def degree(self, group: str = "scalings", shifted: bool = False) -> Any:
         if group == "signs":

@@ -245,8 +245,9 @@ def require_radial(net: Network) -> None:
     for vertex in net.weights.quiver.hidden:
         if not (activation := net._activations[vertex]).commutes_with("isometries"):
             raise Error(
-                f"only a radial network can be compressed, but vertex {vertex!r} has {activation!r}. That isn't known "
-                "to commute with rotations into fewer dimensions, so the result could be a different function."
+                f"only a radial network can be compressed, but vertex {vertex!r} has {activation!r}. Unless it is "
+                "linear, a pointwise or other activation isn't known to commute with rotations into fewer dimensions, "
+                "so the result could be a different function."
             )
 
 
