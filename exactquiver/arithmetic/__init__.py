@@ -1,8 +1,7 @@
 """The number systems, behind the one matrix interface of `matrix`."""
 
-from exactquiver.arithmetic.exact.arrays import filled, grid
 from exactquiver.arithmetic.exact.comparison import avoiding, divisors, shown
-from exactquiver.arithmetic.exact.matrices import EXACT, ExactMatrix
+from exactquiver.arithmetic.exact.matrices import EXACT
 from exactquiver.arithmetic.matrix import (
     QR,
     Arithmetic,

@@ -13,7 +13,7 @@ from exactquiver.exact import Profile, X
 from exactquiver.expressions import Backend
 
 _BLOCK = 40
-"""A sum of this many products of 15 by 31 bits and as many of 16 by 31 is below 2⁵³."""
+"""Products go through doubles, with one factor cut into 15 and 16 bits. Sums of this many stay below 2⁵³, so exact."""
 
 
 class Residues(Backend):
@@ -84,7 +84,7 @@ class ResidueMatrix:
         return nmod_mat(fmpz_mat(self.array.tolist()), self.prime)
 
     def rank(self) -> int:
-        """Handing FLINT an entry costs more than eliminating it, so FLINT only inverts blocks while that works."""
+        """By Schur complements while the top left block is invertible, since passing entries to FLINT is slow."""
         rest, found = self, 0
         while min(rest.shape) > _BLOCK:
             head, tail = slice(_BLOCK), slice(_BLOCK, None)

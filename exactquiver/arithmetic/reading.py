@@ -17,15 +17,16 @@ from sympy.core.function import UndefinedFunction
 
 from exactquiver import limits
 from exactquiver.arithmetic.exact import arrays
-from exactquiver.arithmetic.exact.matrices import EXACT, ExactMatrix
+from exactquiver.arithmetic.exact.matrices import EXACT
 from exactquiver.arithmetic.matrix import Arithmetic, Array, Matrix
 from exactquiver.arithmetic.rounded.float64 import Float64
 from exactquiver.arithmetic.rounded.multiprecision import Multiprecision
 from exactquiver.arithmetic.torch_tensors import RESOLUTIONS, dtype_name, tensor_values
 from exactquiver.errors import Error
-from exactquiver.exact import Keeping, distinct, field, is_unrestricted, is_zero, metered, to_sympy, unmarked
+from exactquiver.exact import distinct, field, is_unrestricted, is_zero, metered, to_sympy, unmarked
 from exactquiver.expressions import (
     NEGATIVE_ZERO,
+    Backend,
     brief,
     declared_assumptions,
     float_bits,
@@ -91,7 +92,7 @@ def read_scalar(value: Any, where: str) -> Read:
     with located(where):
         entry, wanted = _entry(value)
         number = entry if isinstance(entry, fmpq) else field().formula(tree(entry))
-        return Read(ExactMatrix(arrays.filled(number, 1, 1)), wanted)
+        return Read(EXACT.matrix([number], 1, 1), wanted)
 
 
 def read_expression(value: Any) -> tuple[sp.Expr, Arithmetic]:
@@ -144,7 +145,7 @@ def read_matrix(data: Any, where: str, typed: set[sp.Symbol] | None = None) -> R
             raise Error(f"{where}, entry ({i}, {j}): {array[i, j]} is not a finite number.")
         return Read(matrix, matrix.arithmetic)
     if array.dtype.kind in "iu":
-        return Read(ExactMatrix(arrays.grid(map(fmpq, array.ravel().tolist()), *array.shape)), EXACT)
+        return Read(EXACT.matrix(map(fmpq, array.ravel().tolist()), *array.shape), EXACT)
     entries: list[Any] = []
     numbers: list[Any] = []
     wanted: dict[Any, Arithmetic] = {}
@@ -163,11 +164,11 @@ def read_matrix(data: Any, where: str, typed: set[sp.Symbol] | None = None) -> R
     except Error as error:
         entry = f", entry {divmod(len(stage), array.shape[1])}" if len(stage) < array.size else ""
         raise type(error)(f"{where}{entry}: {error}") from None
-    return Read(ExactMatrix(arrays.grid(numbers, *array.shape)), asked_for(wanted.values()))
+    return Read(EXACT.matrix(numbers, *array.shape), asked_for(wanted.values()))
 
 
 def asked_for(arithmetics: Iterable[Arithmetic]) -> Arithmetic:
-    """The coarsest, except that of mpmath numbers the longest tells the precision: a short one may be exact."""
+    """The coarsest, but among mpmath numbers the most precise, since one with few digits may be exact."""
     arithmetics = list(arithmetics)
     bits = [a.bits for a in arithmetics if isinstance(a, Multiprecision)]
     floats = [a for a in arithmetics if isinstance(a, Float64)]
@@ -175,7 +176,7 @@ def asked_for(arithmetics: Iterable[Arithmetic]) -> Arithmetic:
 
 
 def require_shallow(expression: sp.Basic) -> None:
-    """SymPy and we both recurse through an expression."""
+    """Refuse an expression so deep that recursing through it, here or in SymPy, would exhaust the stack."""
     level, depth = [expression], 0
     while level := list({id(part): part for whole in level for part in whole.args}.values()):
         depth += 1
@@ -213,8 +214,8 @@ def _entry(value: Any) -> tuple[Any, Arithmetic]:
     raise Error(f"expected a real number, a string or a SymPy expression, but this is {kind}.")
 
 
-def substitution(values: Any, symbols: Iterable[Any]) -> tuple[Keeping, Arithmetic]:
-    """A backend that replaces some of these symbols, given as themselves or by name, and the arithmetic asked for."""
+def substitution(values: Any, symbols: Iterable[Any]) -> tuple[Backend, Arithmetic]:
+    """A backend that gives `values` to some of the `symbols`, and the arithmetic that those values ask for."""
     if not isinstance(values, Mapping):
         raise Error('subs takes a dictionary, such as {"a": 1}.')
     by_name: dict[str, list[Any]] = {}

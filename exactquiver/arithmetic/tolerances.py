@@ -41,7 +41,7 @@ def faithful(system: Arithmetic, tolerance: Any, matrices: Iterable[Matrix]) -> 
 
 
 def _keeps(system: Arithmetic, matrix: Matrix, tolerance: arb) -> bool:
-    """Whether converting a matrix uses up at most a sixteenth of the tolerance of any entry."""
+    """Whether converting a matrix moves no entry by more than a sixteenth of the tolerance, too little to matter."""
     try:
         converted = system.convert(matrix)
     except Error:

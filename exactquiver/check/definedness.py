@@ -7,7 +7,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
-from exactquiver.arithmetic import Enclosures, ExactMatrix, Matrix, divisors, filled, read_matrix
+from exactquiver.arithmetic import EXACT, Enclosures, Matrix, divisors, read_matrix
 from exactquiver.errors import Undecided
 from exactquiver.exact import (
     Factor,
@@ -39,7 +39,7 @@ def _of_activations(*nets: Network) -> list[Scalar]:
 def assumed_by(a: Network, b: Network) -> list[Factor]:
     """What the symbols in the weights, shifts and activations must satisfy, whatever the input."""
     parameters = [field().defined(x) for x in _of_activations(a, b) if symbols(x) <= a.symbols | b.symbols]
-    return divisors(*_matrices(a, b), *(ExactMatrix(filled(x, 1, 1)) for x in parameters))
+    return divisors(*_matrices(a, b), EXACT.matrix(parameters, 1, len(parameters)))
 
 
 def require_common_input(a: Network, b: Network) -> None:

@@ -85,7 +85,7 @@ def _reached_terms(W: Representation, alpha: Mapping[Vertex, Matrix], j: Vertex,
 
 
 def _reach(terms: Array, rows: Array | None = None) -> Array:
-    """`crossed`, except that a row of zeros, having no size of its own, is measured by the columns."""
+    """The size by which each entry is judged: as in `crossed`, but in a row of zeros the largest in its column."""
     zero = ~((terms if rows is None else rows) > 0).any(1, keepdims=True)
     return np.where(zero, terms.max(0, initial=0), crossed(terms, rows))
 

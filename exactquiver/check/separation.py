@@ -31,6 +31,7 @@ from exactquiver.networks import Network, forward
 
 Witness = dict[str, Any]
 
+# From 2⁻⁴⁰ to 2⁴⁰, since networks may differ only at small or at large inputs, and densest near 1.
 _RADII = [Fraction(0), *(Fraction(2) ** k for k in (-40, -20, -10, -6, -3, -2, -1, 0, 1, 2, 3, 5, 8, 12, 20, 40))]
 _MOST_WIDENED = 100_000  # weights, beyond which confirming a witness in mp would take too long
 
@@ -44,7 +45,7 @@ def separate(a: Network, b: Network, tolerance: Any, stops: list[str]) -> Witnes
     symbols = a.symbols | b.symbols
     matrices = [m for net in (a, b) for m in (*net.weights.blocks.values(), *net.parameters.shifts.values())]
     numbers = [x for m in matrices for x in m.array.flat] if symbols else []
-    for point in islice(points(*numbers, symbols=symbols), 8):
+    for point in islice(points(*numbers, symbols=symbols), 8):  # a point may be special, but seldom eight
         try:
             f, g = (net.substituted(field(point)) if point else net for net in (a, b))
             for inputs in _candidates(f, g, system):
@@ -89,7 +90,7 @@ def _near_kinks(net: Network, rays: Any) -> Iterator[Matrix]:
     branches = _branches(net, rays)
     changes = np.flatnonzero((branches[:, 1:] != branches[:, :-1]).any(0))
     changes = changes[(changes + 1) % len(_RADII) != 0]
-    changes = changes[:: 1 + len(changes) // 12]
+    changes = changes[:: 1 + len(changes) // 12]  # a dozen kinks at most, since each halving takes a sweep
     if not changes.size:
         return
     low, high, side = rays.array[:, changes], rays.array[:, changes + 1], branches[:, changes]
@@ -114,18 +115,18 @@ def _witness(inputs: Matrix, left: Matrix, right: Matrix) -> Witness:
 def _certain(f: Network, g: Network, inputs: Matrix) -> Witness | None:
     """An input at which enclosures of the two exact values are disjoint."""
     inputs = EXACT.convert(inputs)
-    for bits in (256, 4096) if inputs.shape[1] < 30 else (256,):
+    for bits in (256, 4096) if inputs.shape[1] < 30 else (256,):  # 4096 bits are too slow for many inputs
         balls = Enclosures(bits)
         left, right = (net.converted(balls).outputs(balls.convert(inputs)) for net in (f, g))
         gap = (left - right).array
         defined = np.array([x.is_finite() for x in gap.flat]).reshape(gap.shape).all(0)
         for k in np.flatnonzero(defined & ((gap > 0) | (gap < 0)).any(0)):
             x, column = inputs[:, k : k + 1], (slice(None), slice(k, k + 1))
-            if max(len(net.activations) for net in (f, g)) <= 3:
+            if max(len(net.activations) for net in (f, g)) <= 3:  # deeper exact values are too long to read
                 with suppress(Error):
                     return _witness(x, f.outputs(x), g.outputs(x))
             witness = _witness(x, left[column], right[column])
-            digits = max(15, 10 - int(float(max(abs(x.mid()) for x in gap[:, k]).log()) / 2.3))
+            digits = max(15, 10 - int(float(max(abs(x.mid()) for x in gap[:, k]).log()) / 2.3))  # to show the gap
             return witness | {side: [sp.Float(x, digits) for x in witness[side]] for side in ("left", "right")}
     return None
 
@@ -135,7 +136,7 @@ def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> 
     system: Any = f.weights.system
     inputs = system.convert(inputs)
     generator = np.random.default_rng(0)
-    level = max(tolerance, 16 * system.epsilon)
+    level = max(tolerance, 16 * system.epsilon)  # a smaller shake would itself be rounded away
 
     def shaken(matrix: Any) -> Matrix:
         # Steps of equal size could cancel just as the weights do, and so hide how far a value can move.
@@ -151,7 +152,7 @@ def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> 
     with system.working():
         left, right = f.outputs(inputs), g.outputs(inputs)
         gap, size = np.abs((left - right).array), np.maximum(np.abs(left.array), np.abs(right.array))
-        # Each output is judged alone. A small one is worth a closer look if it has lost half of the tolerance's digits.
+        # Look closer if an output is off by the tolerance of the largest output, or by √tolerance of its own size.
         if not (gap > np.minimum(level * size.max(0, initial=0), max(level, level**0.5) * size)).any():
             return None
         movements = (moved(net, sign) - value for net, value in ((f, left), (g, right)) for sign in (1, -1, 1, -1))

@@ -77,7 +77,7 @@ def left_out(*files: Loaded) -> list[str]:
     import exactquiver as eq
 
     values = [file.value for file in files]
-    rounded = any((v.weights if isinstance(v, eq.Network) else v).system.epsilon for v in values)
+    rounded = any((v.weights if isinstance(v, eq.Network) else v).system.rounds for v in values)
     # Bare weights stand for every radial activation, and some of those jump.
     jumps = any(
         not isinstance(v, eq.Network) or any(a.may_jump(i in v.shifts) for i, a in v.activations.items())

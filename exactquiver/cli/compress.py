@@ -80,7 +80,7 @@ def compress(
     facts, omitted = assumed(source, file), left_out(file)
     conditions = conditions_of(decomposition.assumed) if shrinks and before.symbols else ()
     measured = None
-    if before.system.epsilon:
+    if before.system.rounds:
         # OUT has no wrapper, so there a prefix is the names themselves.
         measured = _measured(loaded, target, list(file.source.tensors) if like and start and file.source else None)
     if as_json:

@@ -84,7 +84,7 @@ def _marked(W: Representation, parts: Sequence[Answer], kept: Dims, tolerance: A
             if verdicts[-1].status != "refuted":
                 continue
         reason, witness = step.mistake if isinstance(step, Step) else step
-        advice = ' If the cause is a decimal that was cut short, type a fraction as "1/3".' * bool(system.epsilon)
+        advice = ' If the cause is a decimal that was cut short, type a fraction as "1/3".' * system.rounds
         return Verdict("refuted", "instance", reason + advice, witness=witness)
     verdict = Verdict.all(verdicts)
     return Verdict("supported", "instance", f"{right}, up to rounding") if verdict.status == "supported" else verdict

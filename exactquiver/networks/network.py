@@ -11,10 +11,8 @@ from flint import fmpq
 from exactquiver.arithmetic import (
     EXACT,
     Arithmetic,
-    ExactMatrix,
     Matrix,
     coarsest,
-    grid,
     located,
     read_matrix,
     read_scalar,
@@ -195,7 +193,7 @@ class Network(Immutable, Typeset):
         if not any(needed):
             return outputs
         entries = (restored(y, needed[k]) for (_, k), y in np.ndenumerate(outputs.numbers()))
-        return ExactMatrix(grid(entries, *outputs.shape))
+        return EXACT.matrix(entries, *outputs.shape)
 
     def __rmatmul__(self, G: BasisChange) -> Network:
         if not isinstance(G, BasisChange):

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
-from exactquiver.arithmetic import EXACT, ExactMatrix, Matrix, grid, read_matrix
+from exactquiver.arithmetic import EXACT, Matrix, read_matrix
 from exactquiver.exact import ZERO, Number, Scalar, fraction, metered, raised, ring_of, spend, symbol_generator, union
 from exactquiver.polynomial.counts import Degrees, Exponents
 from exactquiver.quivers import Representation
@@ -22,13 +22,13 @@ def coefficients(W: Representation, degrees: Degrees, order: Sequence[Exponents]
     for k, degree in enumerate((*degrees, 1)):
         # The forward sweep would abbreviate values with irrational denominators, and so hide the variables in them.
         sums = (EXACT.convert(W.blocks[k, k + 1]) @ values).numbers()
-        values = ExactMatrix(grid((raised(z, degree) for z in sums.flat), len(sums), 1))
+        values = EXACT.matrix((raised(z, degree) for z in sums.flat), len(sums), 1)
     for form in values.array.flat:
         if isinstance(form, Scalar):
             spend(len(form.numerator) * (200 + 10 * len(form.ring.generators)))  # Python reads every exponent
     rows = [_collected(form, xs) for form in values.array.flat]
     entries = (row.get(exponents, ZERO) for row in rows for exponents in order)
-    return W.system.convert(ExactMatrix(grid(entries, len(rows), len(order))))
+    return W.system.convert(EXACT.matrix(entries, len(rows), len(order)))
 
 
 def _collected(form: Number, xs: Sequence[sp.Symbol]) -> dict[Exponents, Number]:

@@ -49,7 +49,8 @@ def decompose(W: Representation, minimal: bool = False) -> Factorisation:
             for k in quiver.outgoing(i):
                 U[i, k] = partial(Q[i].unreached, W.blocks[i, k])
         # R_L = V_L
-        R |= split(restriction(W, quiver.output, alpha), quiver, quiver.output, dims)
-    if not all(block.finite() for block in R.values()):
+        V = restriction(W, quiver.output, alpha)
+        R |= split(V, quiver, quiver.output, dims)
+    if not (V.finite() and all(found.R.finite() for found in qr.values())):
         raise Error('the compressed weights are too large for float64. Use to("mp", digits=30).')
     return Factorisation(W, Q, Representation.of(quiver, R, dims, W.system), U)

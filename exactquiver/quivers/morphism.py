@@ -11,7 +11,8 @@ import sympy as sp
 from exactquiver.arithmetic import Matrix, coarsest
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
-from exactquiver.exact import conditions_of
+from exactquiver.exact import Factor, conditions_of
+from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
 from exactquiver.quivers.basis_change import BasisChange, read_by_vertex
 from exactquiver.quivers.orthogonal import Orthogonal, restriction
@@ -183,6 +184,11 @@ class Factorisation(Decomposition):
     Q's remaining columns and U are computed when first asked for, so compression needs no n×n matrix.
     """
 
+    W: Representation
+    alpha: Mapping[Vertex, Matrix]
+    _orthogonal: Mapping[Vertex, Orthogonal]
+    _corrections: Mapping[Edge, Callable[[], Matrix]]
+
     def __init__(
         self,
         W: Representation,
@@ -190,54 +196,53 @@ class Factorisation(Decomposition):
         R: Representation,
         U: Mapping[Edge, Callable[[], Matrix]],
     ) -> None:
-        self._W, self._orthogonal, self._R, self._corrections = W, Q, R, U
-        self.alpha = {i: Q_i.alpha for i, Q_i in Q.items()}
-        self.assumed = tuple(factor for Q_i in Q.values() for factor in Q_i.assumed)
+        alpha = FrozenDict({i: Q_i.alpha for i, Q_i in Q.items()})
+        self.__dict__.update(W=W, alpha=alpha, _orthogonal=Q, _R=R, _corrections=U)
+
+    @property
+    def assumed(self) -> list[Factor]:
+        """What α and R assume not to be zero."""
+        return [factor for Q in self._orthogonal.values() for factor in Q.assumed]
 
     def _unreached(self, j: Vertex, i: Vertex, block: Matrix) -> Matrix:
         return self._corrections[j, i]() if j in self.alpha else block.arithmetic.zeros(*block.shape)
 
     @guarded
     def factored(self, vertex: Vertex) -> Matrix:
-        """The V_i that the sweep factored. It comes from the sweep's own α, since keeping it would copy the weights."""
-        return restriction(self._W, vertex, self.alpha)
+        """The V_i that the sweep factored. It is formed again, since keeping it would copy the weights."""
+        return restriction(self.W, vertex, self.alpha)
 
     @guarded
     def square(self, vertex: Vertex) -> Matrix:
         """Q_i, which is the identity at the output."""
         if vertex not in self.alpha:
-            return self._W.system.identity(self._W.dims[vertex])
+            return self.W.system.identity(self.W.dims[vertex])
         return self._orthogonal[vertex].square()
 
     @guarded
     def correction(self, vertex: Vertex) -> Matrix:
         """U_i, without the rest of U."""
-        sources = self._W.quiver.incoming(vertex)
-        return self._W.system.join([self._unreached(j, vertex, self._W.blocks[j, vertex]) for j in sources], 1)
+        sources = self.W.quiver.incoming(vertex)
+        return self.W.system.join([self._unreached(j, vertex, self.W.blocks[j, vertex]) for j in sources], 1)
 
     @cached_property
     def _Q(self) -> BasisChange:  # type: ignore[override]
-        return BasisChange.of({i: (Q := self.square(i), Q.T) for i in self.alpha}, self._W.system)
+        return BasisChange.of({i: (Q := self.square(i), Q.T) for i in self.alpha}, self.W.system)
 
     @cached_property
     def _U(self) -> Representation:  # type: ignore[override]
-        return self._W.mapped(self._unreached)
-
-    @property
-    def W(self) -> Representation:
-        """The weights that were decomposed."""
-        return self._W
+        return self.W.mapped(self._unreached)
 
     @property
     def steps(self) -> Steps:
-        return Steps(tuple(Step(self, vertex) for vertex in self._W.quiver.targets))
+        return Steps(tuple(Step(self, vertex) for vertex in self.W.quiver.targets))
 
     @property
     def conditions(self) -> tuple[sp.Expr, ...]:
-        if not self._W.symbols:
+        if not self.W.symbols:
             return ()
         return conditions_of([*self.assumed, *(f for Q in self._orthogonal.values() for f in Q.completion()[1])])
 
     @property
     def morphism(self) -> Morphism:
-        return Morphism.of(self._R, self._W, self.alpha)
+        return Morphism.of(self._R, self.W, self.alpha)

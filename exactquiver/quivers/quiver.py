@@ -113,17 +113,20 @@ class Quiver(Immutable, Displayed):
 
     def incoming(self, vertex: Vertex) -> tuple[Vertex, ...]:
         """The sources of the edges into a vertex."""
-        self.require(vertex)
-        return self._incoming[vertex]
+        return self._at(vertex, self._incoming)
 
     def outgoing(self, vertex: Vertex) -> tuple[Vertex, ...]:
         """The targets of the edges out of a vertex."""
-        self.require(vertex)
-        return self._outgoing[vertex]
+        return self._at(vertex, self._outgoing)
 
     def require(self, vertex: Any) -> None:
-        if not isinstance(vertex, Hashable) or vertex not in self._incoming:
-            raise Error(f"there is no vertex {vertex!r}. The vertices are {_some(self.vertices)}.")
+        self._at(vertex, self._incoming)
+
+    def _at(self, vertex: Any, table: Mapping[Vertex, tuple[Vertex, ...]]) -> tuple[Vertex, ...]:
+        try:
+            return table[vertex]
+        except (KeyError, TypeError):
+            raise Error(f"there is no vertex {vertex!r}. The vertices are {_some(self.vertices)}.") from None
 
     def widths(self, given: Any, default: Mapping[Vertex, int] | None = None) -> Dims:
         """A full dimension vector, from a dictionary or from the widths of the non-bias vertices in order."""
@@ -159,6 +162,8 @@ class Quiver(Immutable, Displayed):
 
     def same_graph(self, other: Quiver) -> bool:
         """Whether two quivers differ at most in the order in which their edges were listed."""
+        if self is other:
+            return True
         return (set(self.edges), self.inputs, set(self.bias)) == (set(other.edges), other.inputs, set(other.bias))
 
     def __eq__(self, other: object) -> bool:

@@ -269,12 +269,15 @@ class Representation(Immutable, Typeset):
         system = coarsest([self.system, other.system])
         return self.converted(system), other.converted(system)
 
+    @guarded
     def _within_range(self, change: Callable[[Vertex, Vertex, Matrix], Matrix]) -> Representation:
         """As `mapped`, but an overflow is an error at once. NumPy's flag tells it without a second pass."""
         try:
-            return self.mapped(np.errstate(over="raise")(change))
+            with np.errstate(over="raise"):
+                blocks = {(j, i): change(j, i, block) for (j, i), block in self.blocks.items()}
         except FloatingPointError:
             raise Error('a weight is too large to be a finite float64. Use to("mp", digits=30).') from None
+        return self.of(self.quiver, blocks, self._dims, self.system)
 
     def __add__(self, other: Representation) -> Representation:
         if not isinstance(other, Representation):

@@ -11,7 +11,9 @@ KINDS = "Float64|Doubles|Multiprecision|Enclosures|Rounded|Exact|RoundedMatrix|F
 WHICH = re.compile(
     rf"(\bis|\bis not|[=!]=) (EXACT|FLOAT64)\b|isinstance\(.*\b({KINDS})\b|(system|arithmetic)\.name ([=!]=|in|not in) "
 )
-REFUSALS_AND_COSTS = {"files/json_reader.py", "networks/network.py", "polynomial/forms.py", "training/loss.py"}
+# These ask so as to refuse an input, to word a message, or to choose the cheaper of two equal methods.
+NOT_CHECKS = {"files/json_reader.py", "networks/network.py", "polynomial/forms.py", "training/loss.py"}
+NOT_CHECKS |= {"cli/assumptions.py", "cli/compress.py", "examples/marking.py"}
 
 
 def matches(pattern):
@@ -28,4 +30,4 @@ def test_nothing_tests_the_type_or_name_of_an_arithmetic():
 def test_each_check_asks_once_whether_its_numbers_are_rounded():
     found = matches(r"\.rounds\b")
     assert set(found.values()) == {1}
-    assert {name for name in found if not name.startswith("check/")} <= REFUSALS_AND_COSTS
+    assert {name for name in found if not name.startswith("check/")} <= NOT_CHECKS

@@ -13,6 +13,8 @@ from exactquiver.arithmetic.matrix import Array
 from exactquiver.exact import ONE, TOO_LARGE, ZERO, Number, Scalar, dot, foresee, is_zero, reciprocal, terms, union
 from exactquiver.expressions import NEGATIVE_ZERO
 
+_LARGEST_SHARED_RING = 400  # each term stores an exponent for every generator, so a larger ring slows every product
+
 
 def negative_zeros(array: Array) -> Array:
     """The mask of the entries that are `NEGATIVE_ZERO`."""
@@ -62,8 +64,9 @@ def multiply(a: Array, b: Array) -> Array:
     foresee(count(a).sum(0) @ count(b).sum(1))
     rings = {x.ring for array in (a, b) for x in array.flat if isinstance(x, Scalar)}
     members = frozenset().union(*(ring.members for ring in rings))
-    if len(rings) > 1 and len(members) <= 400 and 2 * sum(not g.level for g in members) > len(members):
-        # Symbols meet in every product, so they move to one ring once. The roots of different samples seldom meet.
+    mostly_symbols = len(rings) > 1 and 2 * sum(not g.level for g in members) > len(members)
+    if mostly_symbols and len(members) <= _LARGEST_SHARED_RING:
+        # Every product would join the same symbols' rings, so do it once. Roots belong to one sample, and stay apart.
         ring = union(rings)
         move = np.frompyfunc(
             lambda x: Scalar(ring, x.within(ring), x.denominator) if isinstance(x, Scalar) else x, 1, 1
@@ -75,7 +78,7 @@ def multiply(a: Array, b: Array) -> Array:
 
 def require_elimination(array: Array, weight: float = 1) -> None:
     """Refuse to eliminate in a large rational array. Minors grow to about the rank times the bits of an entry."""
-    if array.size > 100:
+    if array.size > 100:  # a smaller array isn't worth the estimate, for which 500 of the entries are enough
         rank, sample = min(array.shape), array.ravel()[:: 1 + array.size // 500]
         bits = rank * 2 * (4 + sum(map(fmpq.height_bits, sample)) / len(sample))
         limits.require(
@@ -86,7 +89,7 @@ def require_elimination(array: Array, weight: float = 1) -> None:
 def echelon(array: Array) -> tuple[Array, list[int]]:
     """The non-zero rows of the reduced row echelon form for generic values of the symbols, and its pivot columns."""
     if is_rational(array):
-        require_elimination(array, weight=0.01)
+        require_elimination(array, weight=0.01)  # FLINT's elimination is far quicker than our Gram–Schmidt
         reduced, rank = to_flint(array).rref()
         rows = from_flint(reduced)[:rank]
         return rows, [next(j for j, x in enumerate(row) if x) for row in rows]

@@ -6,7 +6,7 @@ meet a square root. Where bases don't match, the roots are multiplied into the e
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -49,6 +49,9 @@ class Exact(Arithmetic):
     def __reduce__(self) -> str:
         return "EXACT"
 
+    def matrix(self, entries: Iterable[Number], rows: int, columns: int) -> ExactMatrix:
+        return ExactMatrix(arrays.grid(entries, rows, columns))
+
     def zeros(self, rows: int, columns: int) -> ExactMatrix:
         return ExactMatrix(arrays.filled(ZERO, rows, columns))
 
@@ -80,7 +83,7 @@ EXACT = Exact()
 
 
 def _aligned(parts: Sequence[tuple[Scales, Array]]) -> tuple[Scales, list[Array]]:
-    """One list of row scales for several arrays, and the arrays adjusted to it."""
+    """Write several matrices diag(√scales)·array with the same scales. A row with unrelated ones takes in its roots."""
     first = parts[0][0]
     if [scales for scales, _ in parts].count(first) == len(parts):
         return first, [array for _, array in parts]
@@ -206,7 +209,7 @@ class ExactMatrix(Matrix):
             if all(isinstance(scale, fmpq) for scale in parts[0] + parts[1]):
                 return type(self)(arrays.grid(parts[2], *self.shape), tuple(parts[0]), tuple(parts[1]))
         except Undefined:
-            # A scale's pole may cancel in every entry. That gives the right limit only for rational functions.
+            # A scale may be infinite though every entry is finite. Only rational functions may be multiplied out.
             if not all(map(is_free, self.exact_parts())):
                 raise
         return type(self)(arrays.grid(map(backend.substituted, self.numbers().flat), *self.shape))
@@ -218,7 +221,7 @@ class ExactMatrix(Matrix):
         return [type(self)(arrays.grid((held(value[k]) for value in values), *self.shape)) for k in range(len(nodes))]
 
     @metered
-    def radial(self, profile: Profile, shift: Any, noise: Any, differentiate: bool) -> tuple[Self, Jacobian | None]:
+    def radial(self, profile: Profile, shift: Any, slack: Any, differentiate: bool) -> tuple[Self, Jacobian | None]:
         coefficients = radial_coefficients(profile, None if shift is None else shift.numbers()[0, 0], differentiate)
         squares = zip(self.column_dots(self).array[0], self.array.T, self.right, strict=True)
         values = [coefficients(s, are_formal(column, (*self.left, r))) for s, column, r in squares]
@@ -230,6 +233,7 @@ class ExactMatrix(Matrix):
         return None if _is_plain(self.left) else _array(self.left)
 
     def _of(self, basis: gram_schmidt.Basis) -> Self:
+        """The matrix whose columns are the basis, normalised."""
         columns = arrays.grid((x for vector in basis.vectors for x in vector), len(basis.vectors), self.shape[0])
         symbolic = not arrays.is_rational(_array(basis.scales))
         formal = symbolic and are_formal(columns.flat, self.left)

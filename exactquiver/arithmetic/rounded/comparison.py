@@ -17,8 +17,8 @@ from exactquiver.errors import Undecided
 def tolerated_scales(matrix: Any, tolerance: Any) -> Any:
     """A rounded matrix's `scales` (or 0), as sizes that `tolerance` may be relative to.
 
-    A scale counts roundings of the arithmetic itself, so after storage in float32 it is 10^8 times its column. A
-    tolerance of 1e-6 relative to that would let any two columns agree.
+    A column may be off by its scale times the arithmetic's epsilon. So after storage in float32 the scale is 10^8 times
+    the column's length, and must be shrunk again: a tolerance of 1e-6 relative to it would let any two columns agree.
     """
     if matrix.scales is None:
         return 0

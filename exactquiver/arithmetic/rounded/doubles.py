@@ -49,20 +49,20 @@ def _small_power(base: Any, n: int) -> Any:
 class Arrays(Backend):
     def number(self, value: fmpq) -> Any:
         p, q = int(value.p), int(value.q)
-        if p and not -1000 < p.bit_length() - q.bit_length() < 1000:
-            return np.float64(0) / 0  # flagged, and so evaluated again in a wider range
+        if p and not -1000 < p.bit_length() - q.bit_length() < 1000:  # doubles end near 2^±1022
+            return np.float64(0) / 0  # NumPy reports this, so `evaluate` repeats the formula in mp
         return np.float64(p / q)
 
     def power(self, base: Any, exponent: fmpq) -> Any:
         p, q = int(exponent.p), int(exponent.q)
-        if q > 1 or not 0 < abs(p) <= 8:
+        if q > 1 or not 0 < abs(p) <= 8:  # beyond 8, repeated products lose more than they save
             return base ** float(exponent)
         return _small_power(base if p > 0 else 1 / base, abs(p))
 
     def function(self, head: Any, arguments: Sequence[Any]) -> Any:
         if head in _FUNCTIONS:
             return _FUNCTIONS[head](*arguments)
-        with precision(80, strict=True):
+        with precision(80, strict=True):  # a double's 53 bits, and some to spare
             return np.vectorize(lambda *xs: float(Balls().function(head, list(map(arb, xs)))), [float])(*arguments)
 
     def where(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
@@ -122,7 +122,7 @@ class Doubles(Rounded):
         return Multiprecision(53).finer()
 
     def size(self, array: Array) -> float:
-        # `vdot` is quicker, but would copy a large slice. The last term stands for squares that underflowed.
+        # `vdot` is quicker, but would copy a large slice. 1e-150 covers the entries whose squares underflowed.
         quick = array.size < 10_000 or array.flags.c_contiguous
         return math.sqrt(np.vdot(array, array) if quick else np.einsum("ij,ij", array, array)) + 1e-150
 
@@ -150,8 +150,8 @@ class Doubles(Rounded):
         results = [array if np.shape(array) == shape else np.full(shape, array) for array in results]
         underflowed = "underflow" in flagged
         if flagged:
-            # A step left the range of a double, though the result may lie well within it. What underflowed matters
-            # only beside something huge.
+            # A step left the range of a double, though the result may lie well within it. So repeat in mp each entry
+            # with an infinite step, or after an underflow with a huge one, which could have magnified what was lost.
             steps = [
                 np.abs(value) < (_LONG if underflowed else np.inf) for value in (*results, *backend.known.values())
             ]
@@ -182,7 +182,7 @@ class Doubles(Rounded):
 def _cholesky_qr(V: Array) -> tuple[Array, Array] | None:
     """QR by matrix products alone, at twice the speed of reflections, if the columns are far from dependent.
 
-    Its loss of orthogonality grows with the square of the condition number, so measuring that vouches for the rest.
+    Q loses orthogonality with the square of the condition number, so if Q is orthogonal then R is accurate too.
     """
     with np.errstate(all="ignore"):
         try:
@@ -206,7 +206,7 @@ def _keeps_small_entries(V: Array, lengths: Array, Q: Array, R: Array) -> bool:
 
 def _triangular_inverse(R: Array) -> Array:
     half = len(R) // 2
-    if half < 48:
+    if half < 48:  # NumPy has only a general inverse, whose wasted work is small for a small block
         return np.linalg.inv(R)
     A, B = _triangular_inverse(R[:half, :half]), _triangular_inverse(R[half:, half:])
     return np.block([[A, -A @ R[:half, half:] @ B], [np.zeros((len(B), half)), B]])
@@ -245,6 +245,7 @@ class FloatMatrix(RoundedMatrix):
     def lengths(self) -> Array:
         squares = self.squares()
         lengths = np.sqrt(squares)
+        # Near the ends of a double's range, 1e±308, squares lose digits or overflow. `hypot` doesn't, but is slow.
         if squares.size and not 1e-280 < squares.item(squares.argmin()) <= squares.item(squares.argmax()) < 1e280:
             extreme = ~((squares > 1e-280) & (squares < 1e280))
             lengths[extreme] = np.hypot.reduce(self.array[:, extreme], axis=0, initial=0.0)
@@ -252,7 +253,7 @@ class FloatMatrix(RoundedMatrix):
 
     def __matmul__(self, other: Matrix) -> Self:
         a, b = self.array, other.array
-        # BLAS multiplies a large matrix by a thin one sooner if the thin one is on the left.
+        # BLAS multiplies a matrix that is too large for the cache by a thin one sooner if the thin one is on the left.
         thin = a.shape[0] * a.shape[1] > 2**20 and 8 * b.shape[1] < a.shape[0]
         return self._new((b.T @ a.T).T if thin else a @ b)
 
@@ -261,6 +262,7 @@ class FloatMatrix(RoundedMatrix):
 
     def _factors(self, minimal: bool, sizes: Callable[[], Array] | None) -> tuple[Any, Any]:
         squares = self.squares()
+        # Within 1e±200, the products and pivots of a factorisation have room on both sides.
         if not squares.size or 1e-200 < squares.item(squares.argmin()) <= squares.item(squares.argmax()) < 1e200:
             return super()._factors(minimal, sizes)
         # Scaling a column by a power of 2 changes no digit, and keeps every step far from overflow and underflow.
@@ -274,6 +276,7 @@ class FloatMatrix(RoundedMatrix):
 
     def _triangulated(self) -> tuple[Array, Array]:
         V, (rows, columns) = self.array, self.shape
+        # Below about 200,000 multiplications, the extra calls cost more than Cholesky's method saves.
         if rows > columns and rows * columns**2 > 200_000 and (found := _cholesky_qr(V)):
             return found
         # LAPACK doesn't pivot rows. With the large ones first it seldom needs to, unless zeros upset that order.
@@ -288,6 +291,7 @@ class FloatMatrix(RoundedMatrix):
         return (q, r) if even or _keeps_small_entries(V, self.lengths(), q, r) else super()._triangulated()
 
     def complement(self) -> tuple[Self, Sequence[Factor]]:
+        # LAPACK's working copies take several times the room of Q itself.
         limits.require("ENTRIES", 4 * self.shape[0] ** 2, "Entries to complete Q", "Do without the square Q")
         return self._new(np.linalg.qr(self.array, "complete").Q[:, self.shape[1] :]), ()
 
@@ -297,7 +301,7 @@ class FloatMatrix(RoundedMatrix):
     def finite(self) -> bool:
         if self.array.size == 1:
             return math.isfinite(self.array.item())
-        large = min(self.shape) > 64
+        large = min(self.shape) > 64  # then the kept squares, which QR needs anyway, spare a pass over the entries
         return bool((large and np.isfinite(self.squares()).all()) or np.isfinite(self.array).all())
 
     def _require_finite(self) -> None:

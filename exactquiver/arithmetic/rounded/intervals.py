@@ -34,7 +34,7 @@ def rounded_up(x: arb) -> float:
 
 def _scaled(array: Array, exponent: int) -> Array:
     with np.errstate(under="ignore"):
-        return np.ldexp(array, max(exponent, -2200))
+        return np.ldexp(array, max(exponent, -2200))  # which takes every double to 0, and fits a C int
 
 
 class Interval:
@@ -118,7 +118,7 @@ class Interval:
 
 
 def _top_eigenvalue(gram: Array) -> float:
-    """An estimate from below, in a Krylov space."""
+    """An estimate from below, in a small Krylov space. A poor one can loosen the bound, but can't make it wrong."""
     basis = np.random.default_rng(0).normal(size=(len(gram), 1))
     with np.errstate(under="ignore"):
         for _ in range(min(len(gram), 20)):

@@ -55,14 +55,14 @@ class Namespace(Protocol):
     def series(self, h: Any, polar: Any, shift: Any, watched: bool) -> Any:
         """A mask of the radii at which h(r - t)/r should come from a series, and its sum there. Or None.
 
-        The result is `watched` if a jump comes after it.
+        `watched` says that a later activation can jump.
         """
 
 
 class Drift(NamedTuple):
-    """How far compression may have moved each of a matrix's `columns`, and the share of that which its `rows` pass on.
+    """How far compression may have moved each of a matrix's `columns`, and the share of that in each of its `rows`.
 
-    A neuron with tiny weights keeps its own digits, and later weights may be huge to make up for it.
+    A neuron with tiny weights has a tiny share. Otherwise the huge weights after it would magnify an error it lacks.
     """
 
     columns: Any
@@ -111,11 +111,11 @@ class Slack:
         self.movements = _plus(self.inherited, passed_on * self.shares) if self.follows else None
 
     def changed(self, matrix: Any, v: Any) -> None:
-        """Go on to matrix·v, where v is what this was the slack of."""
+        """Turn the slack of v into the slack of matrix·v."""
         self._sum([Term(matrix, v, self.movements)])
 
     def passed(self, argument: Any, height: Any, derivative: Callable[[Any], Any]) -> None:
-        """Go on to the value of an activation, whose h has this `height` for this radius or entry."""
+        """Turn the slack of an activation's input into that of its value. Its profile gave h(argument) = height."""
         if self.follows:
             self.movements = derivative(self.movements)
 
@@ -127,7 +127,7 @@ class Slack:
         return (reach if self.inherited is None else reach + abs((u * self.inherited).sum(1)).sum(0)) / length
 
     def covers(self, gap: Any, reach: Any, together: bool = False) -> Any:
-        """A mask of the gaps that rounding can close, or `together` of the columns of them. None means nowhere."""
+        """A mask of the gaps within `reach`, or if `together` of the columns in which all are. None means nowhere."""
         return (gap <= reach).all(0) if together else gap <= reach
 
     def covers_origin(self, v: Any, r: Any) -> Any:
@@ -135,7 +135,7 @@ class Slack:
 
 
 def pins(xp: Namespace, h: Any, x: Any, reach: Any, slack: Slack) -> Pins:
-    """What puts each entry of x on the steps of the profile h that it can meet by moving as far as `reach`."""
+    """The `Pins` that evaluate the profile h as on a jump, at each entry of x that is within `reach` of one."""
     found: dict[Node, tuple[Any, Any]] = {}
     for switch in h.switches:
         value, slope = xp.at([switch.nodes[0], switch.slope], x, found)

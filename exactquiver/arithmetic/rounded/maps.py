@@ -40,7 +40,8 @@ def _at_origin(xp: Namespace, h: Any, shift: Any, like: Any) -> tuple[Any, Any]:
     unshifted = xp.at(h.slope_at_origin, like, {})[0]
     if shift is None:
         return h.jumps_at_origin, unshifted
-    # h(r - t) starts from 0 if, just past r = 0, it is no larger than its slope explains.
+    # The map is continuous if h(-t) = 0. To allow for the rounding of t, look 4 roundings past -t: there |h| should
+    # be about the slope times that step.
     t = xp.fixed(shift)
     step = abs(t) * (4 * xp.epsilon)
     level, slope = xp.at(h.value_and_slope, step - t, {})

@@ -1,6 +1,7 @@
 """What the rounded arithmetics share: their matrix algebra, and the arrays on which `maps` works.
 
-Each column has a scale, the size of the products that formed it. An entry within a few roundings of that is noise.
+A column that came from products which cancelled is less accurate than its length suggests. So a matrix may record
+`scales`: for each column, the size of those products. An entry below a few roundings of its scale may be only noise.
 """
 
 from __future__ import annotations
@@ -192,7 +193,7 @@ class RoundedMatrix(Matrix):
         return self._new(value), Jacobian(self._new(parts[0]), *(self._new(row[None]) for row in parts[1:]))
 
     def turned(self, change: Matrix) -> Self:
-        # A projection has short columns, but it is its rows, of length 1, that form the entries.
+        # Scales grow by the longest column of `change`, or its longest row if it is wide, as a projection is.
         if self.scales is None:
             return self._new((change @ self).array)
         stretch = self.arithmetic.norms((change if change.shape[0] >= change.shape[1] else change.T).array)
@@ -226,7 +227,7 @@ class RoundedMatrix(Matrix):
     def _factors(self, minimal: bool, sizes: Callable[[], Array] | None) -> tuple[Any, Any]:
         """α and R. `sizes` returns the size of the products that were added to give each entry."""
         alpha, R = self._triangulated()
-        # Noise that is left in R would later pass for small neurons. Without `minimal`, it goes only if that is quick.
+        # Noise in R would later pass for small neurons. Remove it if the rank is wanted, or if that is quick.
         if minimal or (sizes and self.array.size * len(R) <= _QUICK_ELIMINATION):
             level = self.arithmetic.epsilon * max(ROUNDINGS, *self.shape)
             thresholds = self.column_scales() * level
@@ -237,7 +238,7 @@ class RoundedMatrix(Matrix):
                 width = len(U) if minimal else len(R)
                 alpha, R = self._new(L).padded(len(L), width)._triangulated()
                 R = (self._new(R[:, : len(U)]) @ self._new(U)).array
-        # The errors of a long column's sums add up, about as the root of its length once that passes 16.
+        # A sum of n terms is off by about √n roundings. Up to 16 terms, the allowance for noise already covers that.
         scales = self.column_scales() * (self.shape[0] / 16) ** 0.5 if self.shape[0] > 16 else self.scales
         return self._new(alpha), self._new(R, scales)
 

@@ -29,7 +29,7 @@ from exactquiver.exact import Balls, Number, enclosure, is_zero, precision, symb
 from exactquiver.expressions import Node
 
 _MIDPOINTS: Any = np.frompyfunc(lambda x: (+arb(x)).mid(), 1, 1)
-_HUGE = arb((1, 2**60))  # exponents have no end, so a diverging run would never overflow
+_HUGE = arb((1, 2**60))  # counts as infinite, since with unbounded exponents a diverging run would never stop
 _NEAREST: Any = np.frompyfunc(lambda x: (x + 0.5).mid().floor(), 1, 1)
 _BALLS: Any = np.frompyfunc(arb, 1, 1)
 
@@ -47,7 +47,7 @@ def accurate(x: Number, bits: int) -> arb:
     """A ball around the constant x that fixes this many of its bits."""
     if not isinstance(x, fmpq) and not symbols(x) and is_zero(x):
         return arb(0)
-    for guard in (32, 256, 2048, 32768):
+    for guard in (32, 256, 2048, 32768):  # extra bits, since its terms may cancel
         ball = enclosure(x, bits + guard)
         if ball.rel_accuracy_bits() > bits + 8:
             return ball
@@ -83,7 +83,7 @@ class Enclosures(Rounded):
         return type(self)(self.bits + 64)
 
     def size(self, array: Array) -> arb:
-        return (arb(0) + np.abs(array).sum()).mid() + arb((1, -(2**40)))
+        return (arb(0) + np.abs(array).sum()).mid() + arb((1, -(2**40)))  # negligible, but never 0
 
     def nearest(self, x: Array) -> Array:
         return _NEAREST(x)
@@ -104,11 +104,11 @@ class Enclosures(Rounded):
     def convert(self, matrix: Matrix) -> Matrix:
         if matrix.arithmetic == self:
             return matrix
-        arrays.require_entries(matrix.array.size * max(1, self.bits / 1000))
+        arrays.require_entries(matrix.array.size * max(1, self.bits / 1000))  # a long number counts as several
         if isinstance(matrix, RoundedMatrix):
             scales = None if matrix.scales is None else self._taken(matrix.scales)
             if scales is not None and self.epsilon > matrix.arithmetic.epsilon:
-                with self.working():  # scales count roundings, and each of ours is worth more
+                with self.working():  # a column's error is its scale times epsilon, and ours is larger
                     scales = scales * (matrix.arithmetic.epsilon / self.epsilon)
             return self.matrix(self._taken(matrix.array), scales)
         assert isinstance(matrix, ExactMatrix)

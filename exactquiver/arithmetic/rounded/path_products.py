@@ -64,7 +64,7 @@ class RoundedPaths(Paths):
 
     def _spanning(self, stacked: Any) -> Any:
         """The columns that span the rest, with each neuron measured by its own size, since a small one may matter."""
-        # What has cancelled is noise, which the next vertex would take at face value.
+        # Drop the columns that cancelled to noise, or the next vertex would scale them up and compare them.
         if not (kept := self.system.norms(stacked.array) > self.tolerance).all():
             kept |= (np.abs(stacked.array) > np.vstack([self._allowed(0), self._allowed(1)])).any(0)
         array = stacked.array[:, kept]

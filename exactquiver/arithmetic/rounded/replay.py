@@ -21,13 +21,13 @@ from exactquiver.arithmetic.rounded.watching import Screen
 from exactquiver.expressions import Node
 
 CACHED_ENTRIES = 130_000
-"""About how many doubles a block of samples may take at all vertices together."""
+"""About how many doubles a block of samples may take at all vertices together: a megabyte, to stay in cache."""
 
 RECORDED_WEIGHTS = 200_000
 """With more weights than this, products take all the time and a record would only copy them."""
 
 CLEARANCE = 2e-7
-"""The share of a bound on its products that every radius must pass. Two such cancellations stay above rounding."""
+"""Each radius must be at least this share of the size of its products. Even its square is well above a rounding."""
 
 
 class _Cells(Arrays):
@@ -155,8 +155,9 @@ class Replay:
     def __call__(self, fixed: Sequence[Matrix], samples: Sequence[Matrix]) -> list[Matrix]:
         system: Any = fixed[0].arithmetic
         count = samples[0].shape[1]
+        # A block must repay the Python calls that it costs, which are far more without a record.
         block = max(256 if self.recordable else 2048, CACHED_ENTRIES // self.width)
-        block = -(-count // -(-count // block))
+        block = -(-count // -(-count // block))  # as many blocks, of even size
         try:
             programs = self.idle.pop()
         except IndexError:
@@ -192,7 +193,7 @@ class Replay:
     def _program(self, programs: dict[int, _Program], fixed: Sequence[Any], arrays: list[Array]) -> _Program | None:
         count = arrays[0].shape[1]
         if count not in programs:
-            if len(programs) > 3:
+            if len(programs) > 3:  # batches need two sizes of block, and the last batch two more
                 programs.clear()
             sizes = [array.size for array in (*(matrix.array for matrix in fixed), *arrays)]
             try:

@@ -16,10 +16,11 @@ from exactquiver.arithmetic.matrix import Array
 from exactquiver.arithmetic.rounded.jumps import SCALE_ROUNDINGS, Drift, Slack, Term, directions
 
 ROUNDINGS = 32
-"""How many units in the last place of its scale an entry of a factorisation may be off and still be noise."""
+"""An entry of a factorisation is noise if it is below this many roundings of its column's scale."""
 
 CLEARANCE = 500_000
-"""How many roundings of a bound on a vertex's products must lie between every sample and a jump, to clear a sweep."""
+"""A `Screen` clears a sweep if every sample is this many roundings from a jump. Its estimate of a rounding is rough,
+hence the wide margin. Too large a margin only costs the time of a `Watch`."""
 
 
 class NearJump(Exception):
@@ -27,7 +28,7 @@ class NearJump(Exception):
 
 
 class Screen(Slack):
-    """A vertex's `bound`: the size of all its products, times the worst cancellation at any vertex before it."""
+    """One `bound` on how far rounding can move a vertex's sum, from its products and any cancellation before it."""
 
     follows = False
 
@@ -67,12 +68,13 @@ class Screen(Slack):
 def drifts(blocks: Mapping[Any, Any], epsilon: Any) -> dict[Any, Drift]:
     """For each edge, what compression may have done to it.
 
-    Compression records no scale for a column whose scale is its own length, so scales on one edge speak for all.
+    If any edge has scales, the whole network was compressed. A column without one then has its length as its scale.
     """
 
     def drift(block: Any) -> Drift:
         lengths = block.lengths()
-        # A row within 10,000 of the largest may be what cancelling left of it. A smaller one is taken to be scaled.
+        # A row above 1/10,000 of a column may have become small by cancelling, and so have the column's whole error.
+        # A smaller one is taken for a neuron that was scaled down, with its error.
         shares = (np.abs(block.array) / np.where(lengths > 0, lengths, 1)).max(1, initial=0, keepdims=True) * 10_000
         return Drift(block.column_scales() * (SCALE_ROUNDINGS * epsilon), np.minimum(shares, 1))
 
