@@ -5,8 +5,8 @@ Each vector of the second is shown to correspond to that of the first, as a = α
 back. Then both are replaced by fresh symbols, so nothing grows from vertex to vertex. A gradient is a sum over
 samples, so one generic sample stands for all data, and a generic gradient at the output for every cost.
 
-A network that is too large for that gets the theorem for all widths, and only after the library has been run too: the
-same expansion at small widths, and the decomposition on the network's own quiver.
+A network that is too large for that gets the theorem for all widths, after the same expansion at small widths. Neither
+proof meets the library's decomposition, so both wait until that has been checked on seeded weights.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from exactquiver.check.factorisation import decomposition
 from exactquiver.errors import LimitError, Undecided, require_type
 from exactquiver.networks import Parameters, Radial, backward, forward
 from exactquiver.prover import theorem
-from exactquiver.quivers import BasisChange, Representation, Vertex
+from exactquiver.quivers import BasisChange, Representation, Vertex, decompose
 from exactquiver.training import step
 from exactquiver.verdict import Verdict
 
@@ -159,22 +159,29 @@ def _expand(W: Representation, differentiate: bool) -> None:
         _confirm("a step of projected descent", image.stepped(True).weights, expected)
 
 
-def _for_all_widths(W: Representation, differentiate: bool, reason: str) -> Verdict:
+def _try_decomposing(W: Representation) -> None:
+    """Check the library's decomposition of seeded weights: rounded on W's quiver, and exact with Q and U in full."""
+    dims = {i: min(width, _WIDEST_TRIED) for i, width in W.dims.items()}
+    rounded, exact = Representation.initial(dims, quiver=W.quiver), Representation.random(_SMALL)
+    for tried in decomposition(rounded), decomposition(exact, decompose(exact)):
+        if not tried:
+            raise Undecided(f"the library's decomposition of random weights is wrong: {tried.reason}")
+
+
+def _for_all_widths(differentiate: bool, reason: str) -> Verdict:
     """The theorem is about formulas, so it speaks for the library only if the library is seen to follow them."""
     _expand(Representation.zeros(_SMALL), differentiate)
-    dims = {i: min(width, _WIDEST_TRIED) for i, width in W.dims.items()}
-    if not (tried := decomposition(Representation.initial(dims, quiver=W.quiver))):
-        raise Undecided(f"the library's decomposition of random weights is wrong: {tried.reason}")
     return replace(theorem("thm-4.7" if differentiate else "thm-4.3").verdict(), reason=reason)
 
 
 def prove(W: Representation, differentiate: bool, reason: str) -> Verdict:
     """Theorem 4.3, or if `differentiate` Theorem 4.7: by expansion at W's widths, or past a limit for all widths."""
     require_type(W, Representation, "W")
+    _try_decomposing(W)
     try:
         _expand(W, differentiate)
     except LimitError:
-        return _for_all_widths(W, differentiate, reason)
+        return _for_all_widths(differentiate, reason)
     return Verdict("proved", "all weights", reason, trusts=(_QR, _REFLECTIONS, _SWEEPS, *[_STEPS] * differentiate))
 
 
@@ -185,7 +192,7 @@ def lossless(W: Representation) -> Verdict:
     It shows that Q·T has the function of T's top left blocks, for every orthogonal Q and every T in the
     interpolating space. That all weights have this form is the existence of QR factorisations, which is trusted.
     Past `limits.PROOF_WEIGHTS` the verdict is that of `theorem("thm-4.3")`, if the library also passes the expansion
-    at small widths and decomposes random weights on W's quiver.
+    at small widths. Either way, it must first decompose seeded weights on W's quiver correctly.
 
     >>> lossless(Representation.zeros((1, 3, 1))).scope
     'all weights'

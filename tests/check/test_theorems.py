@@ -114,3 +114,18 @@ def test_a_pointwise_activation_breaks_the_descent_identities(arithmetic):
     verdict = eq.check.projected_descent(net, LOSS, rate="1/100", steps=1)
     assert verdict.status == "refuted"
     assert verdict.witness
+
+
+@theorems
+@pytest.mark.parametrize("width", [3, 18])
+@pytest.mark.parametrize("part", ["R", "U"])
+def test_a_wrong_decomposition_stops_the_proof_at_any_width(check, monkeypatch, width, part):
+    right = type(eq.decompose(eq.Representation.zeros((1, 1))))
+
+    def wrong(W, Q, R, U):
+        return right(W, Q, -R, U) if part == "R" else right(W, Q, R, {})
+
+    monkeypatch.setattr("exactquiver.quivers.decomposition.Factorisation", wrong)
+    verdict = check(eq.Representation.random((1, width, 1)))
+    assert verdict.status == "undecided"
+    assert "decomposition of random weights is wrong" in verdict.reason
