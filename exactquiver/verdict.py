@@ -23,7 +23,8 @@ class Verdict(Boxed):
 
     "proved" and "supported" are true, "refuted" is false and has a `witness`, and asking whether an "undecided"
     verdict is true raises an error. `conditions` are expressions that were assumed not to be zero, and
-    `trusts` are sentences that name what the verdict rests on and this run didn't check.
+    `trusts` are sentences that name what the verdict rests on and this run didn't check. The `legend` says what a
+    name in the `certificate` stands for, where that is not the symbol of the same name.
 
     >>> import exactquiver as eq
     >>> eq.check.equal("cos(t)^2 + sin(t)^2", 1).status
@@ -37,6 +38,7 @@ class Verdict(Boxed):
     witness: dict[str, Any] | None = field(default=None, hash=False)
     certificate: Any = field(default=None, hash=False)
     trusts: tuple[str, ...] = ()
+    legend: dict[str, str] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         if self.status not in STATUSES or self.scope not in SCOPES:

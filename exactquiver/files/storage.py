@@ -160,7 +160,7 @@ def _write_certificate(verdict: Verdict, path: Path) -> None:
         text = json.dumps(verdict.certificate, indent=2, ensure_ascii=False) + "\n"
     elif path.suffix.lower() == ".v":
         require_coq_file_name(path.name)
-        text = coq_source(verdict.certificate)
+        text = coq_source(verdict.certificate, verdict.trusts, verdict.legend)
     else:
         raise Error("the name of a certificate file must end in .json, or in .v for Coq.")
     path.write_text(text, encoding="utf-8")

@@ -9,7 +9,7 @@ import sympy as sp
 from exactquiver import limits
 from exactquiver.errors import Error, LimitError, Undecided
 from exactquiver.prover.counterexamples import LARGEST_SIZE, LARGEST_SIZE_SYMBOL, Counterexamples, Found
-from exactquiver.prover.equations import Equation, Reader, is_pair, unknowns
+from exactquiver.prover.equations import Equation, Reader, is_pair
 from exactquiver.prover.rewriting import Exhausted
 from exactquiver.prover.search import search
 from exactquiver.prover.translation import Translation
@@ -46,7 +46,6 @@ def prove(goal: Any, given: Any = ()) -> Verdict:
     goals = reader.equations(goal, "the goal")
     if not goals:
         raise Error("the list of goals is empty. Give at least one equation.")
-    unknowns([*goals, *hypotheses])
     translation = Translation(goals, hypotheses)
     try:
         _require_unsettled(goals)
@@ -134,4 +133,4 @@ def _proved(translation: Translation, certificate: dict[str, Any], satisfiable: 
     if translation.statement["hypotheses"] and not satisfiable:
         reason += ". A short search met neither an example of what it assumes nor a contradiction"
     conditions = tuple(sp.Determinant(base) if base.is_Matrix else base for base in translation.inverted)
-    return Verdict("proved", "all widths", reason, conditions, certificate=certificate)
+    return Verdict("proved", "all widths", reason, conditions, certificate=certificate, legend=translation.legend)

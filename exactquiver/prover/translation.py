@@ -18,11 +18,13 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from exactquiver import limits
 from exactquiver.errors import Error
 from exactquiver.expressions import brief
+from exactquiver.kernel import NAME
 from exactquiver.prover import blocks
 from exactquiver.prover.blocks import Cut, Grid
-from exactquiver.prover.equations import Equation, shape
+from exactquiver.prover.equations import Equation, shape, unknowns
 
 _ONE: Cut = (sp.S.One,)
+_SPELLED = str.maketrans({"'": " prime ", "′": " prime ", "+": " plus ", "-": " minus "})
 
 
 class Block(NamedTuple):
@@ -38,7 +40,8 @@ class Block(NamedTuple):
 class Translation:
     """The `statement`, the `meanings` of its matrices, its `sizes`, and the expressions that were `inverted`.
 
-    `inversions` has the hypotheses that say that an inverse exists, each with what is inverted.
+    `inversions` has the hypotheses that say that an inverse exists, each with what is inverted. `legend` explains
+    each name that stands for a user's symbol, a block of one or a size, and isn't written as the user wrote it.
     """
 
     def __init__(self, goals: Sequence[Equation], given: Sequence[Equation]) -> None:
@@ -47,6 +50,8 @@ class Translation:
         self.sizes: dict[sp.Expr, str] = {sp.S.One: "1"}
         self.inverted: dict[sp.Expr, None] = {}
         self.inversions: dict[str, sp.Expr] = {}
+        self.legend: dict[str, str] = {}
+        self._users = {symbol.name for symbol in unknowns([*goals, *given])}
         self._grids: dict[tuple[sp.Expr, Cut, Cut], Grid] = {}
         self._inverses: dict[tuple[sp.Expr, Cut, Cut], Grid] = {}
         self._written = 0
@@ -66,9 +71,18 @@ class Translation:
 
     def _size(self, size: sp.Expr) -> str:
         if size not in self.sizes:
-            name = str(size) if size.is_Integer and size >= 0 else _identifier(str(size).replace("+", "plus"))
-            self.sizes[size] = _fresh(name, self.sizes.values())
+            text = size.name if size.is_Symbol else str(size)
+            self.sizes[size] = text if size.is_Integer and size >= 0 else self._name(_identifier(text), text)
         return self.sizes[size]
+
+    def _name(self, wanted: str, meaning: str | None, taken: Container[str] = ()) -> str:
+        """A name for a matrix or size. Only a user's symbol gets that symbol's name, whichever is met first."""
+        if wanted == meaning and wanted not in taken:
+            return wanted
+        name = _fresh(wanted, self._users, self.meanings, self.legend)
+        if meaning is not None:
+            self.legend[name] = meaning
+        return name
 
     def _grid(self, expression: sp.Expr, rows: Cut, columns: Cut) -> Grid:
         # SymPy compares shapes only when they are numbers.
@@ -134,7 +148,11 @@ class Translation:
     def _declared(self, stem: str, expression: sp.Expr, rows: Cut, columns: Cut) -> Grid:
         grid: Grid = {}
         for i, j in product(range(len(rows)), range(len(columns))):
-            name = _fresh(_indexed(stem, i, j, len(rows) * len(columns)), self.meanings)
+            # An inverse needs no legend, since hypotheses define it.
+            count, meaning = len(rows) * len(columns), getattr(expression, "name", None)
+            if meaning is not None and count > 1:
+                meaning = f"block ({i + 1}, {j + 1}) of {meaning}"
+            name = self._name(_indexed(stem, i, j, count), meaning, self.meanings)
             self.statement["matrices"][name] = [self._size(rows[i]), self._size(columns[j])]
             self.meanings[name] = Block(expression, rows, columns, i, j)
             grid[i, j] = ((1, name),)
@@ -201,7 +219,9 @@ def _raised(base: sp.Expr, exponent: int) -> sp.Expr:
 
 
 def _identifier(name: str) -> str:
-    word = "_".join(re.findall(r"[^\W_]+", name))
+    if NAME.fullmatch(name) and name != "I":
+        return name
+    word = "_".join(re.findall(r"[^\W_]+", name.translate(_SPELLED)))
     return word if word[:1].isalpha() and word != "I" else f"_{word}"
 
 
@@ -209,7 +229,7 @@ def _indexed(stem: str, i: int, j: int, count: int) -> str:
     return f"{stem}_{i + 1}_{j + 1}" if count > 1 else stem
 
 
-def _fresh(name: str, taken: Container[str]) -> str:
-    while name in taken:
+def _fresh(name: str, *taken: Container[str]) -> str:
+    while any(name in names for names in taken):
         name += "_"
     return name

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -92,7 +93,7 @@ def test_the_statement_comes_first_in_mathcomps_notation(tmp_path):
     assert (
         (tmp_path / "proof.v")
         .read_text(encoding="utf-8")
-        .removeprefix(HEADER)
+        .partition(HEADER)[2]
         .startswith("""
 Definition statement : Prop :=
   forall (RR : numFieldType)
@@ -201,3 +202,46 @@ def test_coqc_checks_a_file_of_any_name_until_its_statement_is_changed(tmp_path,
     assert coqc(path).stdout.strip() == CLOSED
     path.write_text(path.read_text(encoding="utf-8").replace("*m Q = Q.", "*m Q = - Q."), encoding="utf-8")
     assert coqc(path).returncode == 1
+
+
+def saved(verdict, folder):
+    eq.save(verdict, folder / "proof.v")
+    return (folder / "proof.v").read_text(encoding="utf-8")
+
+
+def test_the_file_of_a_theorem_says_that_it_holds_only_steps(tmp_path):
+    verdict = eq.theorem("thm-4.3").verdict()
+    text = saved(verdict, tmp_path)
+    assert all(part in text for part in ("only the steps", "verify --coq", *verdict.trusts))
+    assert "has to be read" not in text
+    assert "has to be read" in saved(eq.prove(*TRUE["partial isometry"]), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("odd", "valid"), [("A'", "A"), ("A'", "A_prime"), ("a b", "a_b"), ("ab", "ab_"), ("α", "alpha_"), ("I", "A__")]
+)
+def test_a_valid_name_keeps_itself_and_another_is_explained(tmp_path, odd, valid):
+    P, X = (sp.MatrixSymbol(name, n, n) for name in (odd, valid))
+    text = saved(eq.prove((P * X, X), given=[(P, sp.Identity(n))]), tmp_path)
+    [(new, meaning)] = re.findall(r"\(\* (\w+) stands for (.*) \*\)", text[: text.index("Definition statement")])
+    assert meaning == odd
+    assert f"(* goal *) {new} *m {valid} = {valid}." in text
+
+
+def test_sizes_and_inverses_give_way_to_a_users_names(tmp_path):
+    X, Y = (sp.MatrixSymbol(name, n - 1, n - 1) for name in ("A", "A_inv"))
+    Z = sp.MatrixSymbol("n_minus_1", n - 1, n - 1)
+    verdict = eq.prove((X.I * Y, Z), given=[(Y, X * Z)])
+    assert verdict.legend == {"n_minus_1_": "n - 1"}
+    assert verdict.certificate["statement"]["conclusions"] == {"goal": "A_inv_*A_inv = n_minus_1"}
+    assert "(* n_minus_1_ stands for n - 1 *)" in saved(verdict, tmp_path)
+
+
+@needs_coq
+def test_the_legend_and_the_trusts_stay_comments(tmp_path):
+    text = saved(replace(oddly_named(MARKUP, "(*)"), trusts=tuple(MARKUP)), tmp_path)
+    comments = [line for line in text.split("\n") if " stands for " in line or line.startswith("(* - ")]
+    assert len(comments) > 2 * len(MARKUP)
+    (tmp_path / "comments.v").write_text("\n".join([*comments, "Fail Check no."]), encoding="utf-8")
+    run = coqc(tmp_path / "comments.v")
+    assert (run.returncode, run.stderr) == (0, "")

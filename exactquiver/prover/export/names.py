@@ -6,15 +6,20 @@ name never comes out in that form, so it can't be mistaken for either.
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from pathlib import PurePath
 
 from exactquiver.errors import Error
 
 
 class Names:
-    """Gives out distinct ASCII identifiers that resemble the names asked for."""
+    """Gives out distinct ASCII identifiers that resemble the names asked for.
 
-    def __init__(self) -> None:
+    A name among those `reserved` is given to no other, so one that Coq can take stays as it is.
+    """
+
+    def __init__(self, reserved: Iterable[str]) -> None:
+        self.reserved = set(reserved)
         self.taken: set[str] = set()
 
     def fresh(self, name: str) -> str:
@@ -22,7 +27,7 @@ class Names:
         stem = stem if stem[0].isalpha() else f"x{stem}"
         stem += "_" * bool(re.fullmatch("[A-Za-z]{2}[A-Za-z0-9]*", stem))
         identifier, copies = stem, 1
-        while identifier in self.taken:
+        while identifier in self.taken or (identifier != name and identifier in self.reserved):
             copies += 1
             identifier = f"{stem.rstrip('_')}_{copies}"
         self.taken.add(identifier)
@@ -35,6 +40,13 @@ def _spelled(character: str) -> str:
         word = greek[2].replace("LAMDA", "LAMBDA")  # Unicode's spelling
         return word.lower() if greek[1] == "SMALL" else word.title()
     return re.sub(r"\W", "", unicodedata.normalize("NFKD", character), flags=re.ASCII) or f"u{ord(character):04x}"
+
+
+def comment(text: str) -> str:
+    """A Coq comment. What could open or close a comment or a string, or can't be seen, is written as an escape."""
+    visible = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    safe = re.sub(r'"|(?<=\()\*|\*(?=\))', lambda found: f"\\x{ord(found[0]):02x}", visible)
+    return f"(* {safe} *)\n"
 
 
 def require_coq_file_name(name: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from itertools import groupby
 from typing import Any
@@ -10,11 +11,22 @@ from typing import Any
 from exactquiver import kernel
 from exactquiver.errors import Error
 from exactquiver.kernel import SCALAR
+from exactquiver.prover.export.names import comment
 from exactquiver.prover.export.terms import FIELD, Call, Term, Terms
 
+_WHOLE = """\
+(* A theorem about matrices of every size, from a certificate of exactquiver. Only `statement` has to be read: Coq
+   checks the rest. *)
+"""
+_STEPS = """\
+(* This file holds only the steps of a proof by exactquiver, and not the theorem itself. `statement` lists them side by
+   side, each with matrices of its own. Coq checks each step here, but not that they fit together to give the theorem.
+   To have Coq check the whole theorem, run `exactquiver verify --coq`.
+
+   Beyond these steps, the verdict takes the following on trust. *)
+"""
 HEADER = f"""\
-(* A theorem about matrices of every size, from a certificate of exactquiver. Run coqc on this file to check it. It
-   needs MathComp's algebra library. Only `statement` has to be read: Coq checks the rest.
+(* Run coqc on this file to check it. It needs MathComp's algebra library.
 
    {FIELD} is any numeric field, such as the reals. 'M[{FIELD}]_(n, m) is its n x m matrices, A *m B a product, c *: A a
    multiple, A^T the transpose, 1%:M the identity, A 0 0 the entry of a 1 x 1 matrix, and 2%:R the number 2. *)
@@ -27,13 +39,17 @@ Local Notation large n := (locked N.to_nat n%num)%:R.
 """
 
 
-def coq_source(certificate: Any) -> str:
-    """A Coq file that proves the statement of a certificate. Raises an `Error` if the kernel rejects it."""
+def coq_source(certificate: Any, trusts: Sequence[str], legend: Mapping[str, str]) -> str:
+    """A Coq file that proves the statement of a certificate. Raises an `Error` if the kernel rejects it.
+
+    `trusts` and `legend` are the verdict's. If it trusts anything, its certificate is only a part of its proof.
+    """
     if not isinstance(certificate, dict) or certificate.get("format") != kernel.FORMAT:
         raise Error("only a certificate of a matrix identity can be written for Coq. Save this one as .json.")
     kernel.check(certificate)
-    script = Script(certificate)
-    return "\n".join([HEADER, script.statement, checker(), script.proof, "Print Assumptions certified.\n"])
+    script = Script(certificate, legend)
+    opening = _STEPS + "".join(comment(f"- {trust}") for trust in trusts) if trusts else _WHOLE
+    return "\n".join([opening, HEADER, script.statement, checker(), script.proof, "Print Assumptions certified.\n"])
 
 
 def checker() -> str:
@@ -43,7 +59,8 @@ def checker() -> str:
 class Script:
     """The `statement` of a certificate in Coq, and its `proof`, which needs the checker."""
 
-    def __init__(self, certificate: dict[str, Any]) -> None:
+    def __init__(self, certificate: dict[str, Any], legend: Mapping[str, str] | None = None) -> None:
+        self._legend = legend or {}
         statement = certificate["statement"]
         self.terms = terms = Terms(statement)
         self._equations: list[str] = []
@@ -125,7 +142,8 @@ class Script:
             [self._line(*pair) for pair in statement[part].items()] for part in ("hypotheses", "conclusions")
         )
         names = (*self.terms.names.items(), *self.terms.sizes.items())
-        legend = "".join(f"(* {new} stands for {name} *)\n" for name, new in names if new not in (name, f"{name}_"))
+        meanings = {new: self._legend.get(name, name) for name, new in names}
+        legend = "".join(comment(f"{new} stands for {meaning}") for new, meaning in meanings.items() if new != meaning)
         body = "".join(f"{line} ->\n" for line in given) + " /\\\n".join(shown)
         return (
             f"{legend}Definition statement : Prop :=\n  forall ({FIELD} : numFieldType){''.join(binders)},\n{body}.\n"

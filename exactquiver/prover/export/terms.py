@@ -44,7 +44,8 @@ class Terms:
 
     def __init__(self, statement: dict[str, Any]) -> None:
         self.signature = signature = kernel.Signature(statement)
-        names = Names()
+        sizes = (size for shape in signature.matrices.values() for size in shape)
+        names = Names([*signature.matrices, *signature.functions, *sizes])
         self.names = {name: names.fresh(name) for name in (*signature.matrices, *signature.functions)}
         self._fresh = names.fresh
         self.sizes = {"1": "1"}
