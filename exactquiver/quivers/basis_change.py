@@ -11,7 +11,7 @@ from exactquiver.errors import Error
 from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
 from exactquiver.quivers.quiver import Immutable, Vertex
-from exactquiver.quivers.representation import Representation
+from exactquiver.quivers.representation import Representation, wanted_for
 
 Pair = tuple[Matrix, Matrix]
 
@@ -78,6 +78,14 @@ class BasisChange(Immutable, Typeset):
     @guarded
     def converted(self, system: Arithmetic) -> BasisChange:
         return self.of({i: (system.convert(a), system.convert(b)) for i, (a, b) in self.pairs.items()}, system)
+
+    def to(self, arithmetic: str, digits: int | None = None) -> BasisChange:
+        """The same matrices in another arithmetic, as for `Representation.to`.
+
+        >>> BasisChange({1: [["1/4"]]}).to("float64")[1]
+        array([[0.25]])
+        """
+        return self.converted(wanted_for(self, arithmetic, digits))
 
     def subs(self, values: Mapping[Any, Any]) -> BasisChange:
         """The matrices with values for some symbols. An error if one becomes undefined or singular."""

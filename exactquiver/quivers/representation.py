@@ -235,10 +235,7 @@ class Representation(Immutable, Typeset):
         >>> Representation.from_layers([[[0.5, 0.1]]]).to("exact").layers[0]
         Matrix([[1/2, 3602879701896397/36028797018963968]])
         """
-        system = named(arithmetic, digits, self.system)
-        if self.symbols and arithmetic.lower() == "exact":
-            raise Error(f"the symbol {min(s.name for s in self.symbols)} has no value. Give it one with subs.")
-        return self if system is self.system else self.converted(system)
+        return self.converted(wanted_for(self, arithmetic, digits))
 
     def subs(self, values: Mapping[Any, Any]) -> Representation:
         """The weights with values for some symbols, all at once. A division by zero is an error.
@@ -371,3 +368,11 @@ def without_corner(block: Matrix, rows: int, columns: int) -> Matrix:
     if rows == block.shape[0]:
         return block
     return block.arithmetic.join([block[:rows, :columns].padded(block.shape[0], columns), block[:, columns:]], 1)
+
+
+def wanted_for(value: Any, arithmetic: str, digits: int | None) -> Arithmetic:
+    """The arithmetic that `value.to(arithmetic, digits)` asks for."""
+    system = named(arithmetic, digits, value.system)
+    if value.symbols and arithmetic.lower() == "exact":
+        raise Error(f"the symbol {min(s.name for s in value.symbols)} has no value. Give it one with subs.")
+    return system

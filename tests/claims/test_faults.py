@@ -1,5 +1,6 @@
 """A claim is worth something only if it fails when the library is wrong."""
 
+import inspect
 import types
 
 import pytest
@@ -7,6 +8,9 @@ from click.testing import CliRunner
 
 import exactquiver as eq
 from exactquiver import claims
+from exactquiver.arithmetic.exact import gram_schmidt
+from exactquiver.arithmetic.rounded import maps
+from exactquiver.claims import oracles
 from exactquiver.cli.verify import verify
 from exactquiver.networks import activations
 from exactquiver.quivers import decomposition, representation
@@ -120,3 +124,28 @@ def test_small_widths_that_miss_the_backward_vectors(monkeypatch):
 
     monkeypatch.setattr("exactquiver.training.objective.gradient_in_small_widths", wrong)
     assert fails("wide-gradient")
+
+
+def test_verify_fails_on_a_completion_that_forgets_the_rows_square_roots(monkeypatch):
+    source = inspect.getsource(gram_schmidt.complete)
+    wrong = source.replace("u * (shrink * reciprocal(lengths[i]))", "u * shrink")
+    assert wrong != source
+    namespace = dict(vars(gram_schmidt))
+    exec(wrong, namespace)  # noqa: S102
+    monkeypatch.setattr(gram_schmidt.complete, "__code__", namespace["complete"].__code__)
+    assert exit_status("thm-4.3") == 3
+
+
+def test_a_rounded_jacobian_that_is_0_at_the_origin_under_any_shift(monkeypatch):
+    right = maps._at_origin
+
+    def wrong(xp, h, shift, like):
+        jumps, gain = right(xp, h, shift, like)
+        return jumps, gain if shift is None else 0 * gain
+
+    monkeypatch.setattr(maps, "_at_origin", wrong)
+    work = claims.Working("")
+    oracles.origin(work)
+    failed = [step.label for step in work.steps if not step.verdict]
+    assert len(failed) == 2
+    assert all("h(-t) = 0" in label for label in failed)

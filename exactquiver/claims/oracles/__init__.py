@@ -50,6 +50,10 @@ def _deficient(graph: Graph, *arithmetics: str) -> list[Case]:
     return [case.but(weights=kind, activations=_RATIONAL) for case in _each(graph, *arithmetics) for kind in kinds]
 
 
+def _rotated(*graphs: Graph) -> list[Case]:
+    return [Case(graph, "exact", _RATIONAL, weights="rotated") for graph in graphs]
+
+
 def layers(work: Working) -> None:
     compare(work, "Layers and sums", factors.layered, *_each(_branched(2, 3, 2)))
 
@@ -83,6 +87,7 @@ def backward_pass(work: Working) -> None:
         Case(_WIDE, "float64", _SMOOTH),
         Case(_BRANCHED, "float64", _SMOOTH),
     )
+    compare(work, "The gradient", training.gradients, *_rotated(chain(1, 3, 3, 1)))
     broad = [case.but(activations=_RATIONAL, samples=18) for case in _each(chain(5, 2, 5), "exact", "mp")]
     compare(work, "The gradient", training.gradients, *broad, Case(chain(40, 6, 40), "float64", samples=70))
     costed = [case.but(activations=_RATIONAL) for case in _each(_SMALL)]
@@ -102,6 +107,9 @@ def origin(work: Working) -> None:
             Case(chain(1, 2, 1), a, _radial(profile), None, shifts, "zero-column") for a in ("exact", "mp", "float64")
         ]
         compare(work, f"The gradient at $v = 0$, for $h$ = ${profile}$", training.gradients, *cases)
+    # This h vanishes at -1/2 with a slope, so a shift of 1/2 leaves no jump and a Jacobian that is not 0.
+    shifted = [case.but(activations=_radial("(1 + 2*r)/(1 + r^2)"), first_shift="0.5") for case in cases]
+    compare(work, "The gradient at $v = 0$, where $h(-t) = 0$", training.gradients, *shifted)
 
 
 def factorisation(work: Working) -> None:
@@ -133,6 +141,10 @@ def compression(work: Working) -> None:
     deficient = _deficient(chain(2, 4, 5, 1))
     compare(work, "The decomposition", factors.decomposed, Case(_TINY, "symbolic"), *wide, *deep, *deficient)
     compare(work, "The minimal decomposition", factors.decomposed, *deficient, minimal=True)
+    # Q needs three or more columns completed here, from rows that have square roots.
+    rotated = _rotated(chain(1, 4, 1, bias=False), chain(1, 5, 6, 1), chain(2, 5, 5, 1, bias=False))
+    compare(work, "The decomposition", factors.decomposed, *rotated)
+    compare(work, "The minimal decomposition", factors.decomposed, rotated[0], minimal=True)
     compare(work, "The steps of the sweep", factors.swept, *_each(_SMALL, "exact", "float64"))
     compare(work, "The library's checks", factors.refusals, *_each(_TINY, "exact", "float64"))
 
@@ -155,6 +167,7 @@ def projection(work: Working) -> None:
         factors.interpolating,
         *wide,
         *_each(_DEEP, "float64"),
+        *_rotated(chain(1, 4, 4, 1)),
         Case(_BRANCHED, "float64"),
     )
 
@@ -175,7 +188,7 @@ def _usual(shifts: bool = False) -> tuple[Case, ...]:
 def descent(work: Working) -> None:
     large = [Case(graph, "float64", _SMOOTH) for graph in (_WIDE, _DEEP, _BRANCHED)]
     compare(work, "The decomposition", factors.decomposed, *_usual())
-    _both_descents(work, "descent", *_usual(), *large)
+    _both_descents(work, "descent", *_usual(), *large, *_rotated(_TINY))
     compare(work, "A step", training.runs, Case(chain(1, 2, 1), "symbolic", _pointwise("square")), steps=1)
     compare(
         work, "120 steps", training.runs, Case(_TINY, "float64"), steps=120, projected=True, cost=lopsided, mean=True
@@ -242,7 +255,7 @@ def small_widths(work: Working) -> None:
 
 def action(work: Working) -> None:
     cases = *_each(_branched(2, 3, 2), "exact", "float64"), Case(_DEEP, "float64"), Case(chain(1, 18, 2, 1), "exact")
-    compare(work, "Changes of basis", factors.acted_on, *cases)
+    compare(work, "Changes of basis", factors.acted_on, *cases, *_rotated(chain(1, 3, 2, 1)))
 
 
 def conjugation(work: Working) -> None:

@@ -32,8 +32,9 @@ _ARITHMETICS = {
 class Case:
     """Seeded weights on a `graph`, in an `arithmetic`. The hidden vertices take the `activations` in turn.
 
-    `weights` is "random", "rank-two", "zero-column", "sparse", "graded" or "huge". In a "symbolic" case, the first
-    weight of each edge depends on a symbol for the library, which takes its value only in the results.
+    `weights` is "random", "rank-two", "zero-column", "sparse", "graded", "huge" or "rotated". The last are a result
+    of the library: Q⁻¹·W for the Q of other weights, so that exact ones have square roots. In a "symbolic" case, the
+    first weight of each edge depends on a symbol for the library, which takes its value only in the results.
     """
 
     graph: Graph
@@ -44,6 +45,7 @@ class Case:
     weights: str = "random"
     samples: int = 3
     origin: bool = False
+    first_shift: str = "0.9"
 
     def __str__(self) -> str:
         remarks = {
@@ -88,15 +90,23 @@ class Case:
                 return A * self.number("1e120") if seed == 1 else A
         return A
 
+    def _blocks(self, seed: int = 1) -> Weights:
+        dims = self.graph.dims
+        return {(j, i): self._block((dims[i], dims[j]), k) for k, (j, i) in enumerate(self.graph.edges, seed)}
+
+    @cached_property
+    def _rotated(self) -> eq.Representation:
+        return eq.decompose(self.representation(self._blocks(500))).Q.inverse() @ self.representation(self._blocks())
+
     @cached_property
     def reference(self) -> Net:
         graph = self.graph
-        W = {(j, i): self._block((graph.dims[i], graph.dims[j]), k) for k, (j, i) in enumerate(graph.edges, 1)}
+        W = self.read(self._rotated) if self.weights == "rotated" else self._blocks()
         activations = dict(zip(graph.hidden, cycle(self.activations)))
         if self.output:
             activations[graph.targets[-1]] = self.output
         shifted = [i for i, a in activations.items() if a.radial and self.shifts]
-        shifts = dict(zip(shifted, cycle(map(self.number, ("0.9", "-0.3", "0.4")))))
+        shifts = dict(zip(shifted, cycle(map(self.number, (self.first_shift, "-0.3", "0.4")))))
         return Net(graph, W, activations, shifts)
 
     @cached_property
@@ -123,7 +133,8 @@ class Case:
     def network(self) -> eq.Network:
         _, W, activations, shifts = self.reference
         theirs = {i: (eq.Radial if a.radial else eq.Pointwise)(a.profile) for i, a in activations.items()}
-        return eq.Network(self.representation(W), theirs, shifts={i: self.given(t) for i, t in shifts.items()})
+        weights = self._rotated if self.weights == "rotated" else self.representation(W)
+        return eq.Network(weights, theirs, shifts={i: self.given(t) for i, t in shifts.items()})
 
     def losses(self, cost: Any = None, mean: bool = False, l2: str = "0") -> tuple[eq.Loss, descent.Loss]:
         """The library's loss on the data, and the reference's."""
@@ -137,7 +148,7 @@ class Case:
             if value.symbols:
                 value = value.subs({_UNKNOWN: str(_ITS_VALUE)})
             # SymPy is slow to write out the roots of long integers, so the library rounds them first.
-            value = value.converted(self._rounding)
+            value = value.to("float64") if self.arithmetic == "float64" else value.to("mp", MP_DIGITS)
             keys = value.quiver.edges if isinstance(value, eq.Representation) else value
             return {key: self.read(value[key]) for key in keys}
         if isinstance(value, Mapping):
@@ -145,11 +156,6 @@ class Case:
         if self.arithmetic == "float64":
             return np.asarray(value, float)
         return np.vectorize(_decimal, [object])(np.array(value.tolist() if hasattr(value, "tolist") else value, object))
-
-    @cached_property
-    def _rounding(self) -> Any:
-        digits = None if self.arithmetic == "float64" else MP_DIGITS
-        return eq.Representation.zeros((1, 1)).to("mp" if digits else "float64", digits).system
 
 
 def _decimal(x: Any) -> Decimal:

@@ -20,6 +20,7 @@ PROFILES: dict[str, Callable[[Array], Array]] = {
     "relu": lambda r: r * (np.real(r) > 0),
     "step_relu": lambda r: r * (np.real(r) >= 1),
     "r/(1 + r^2)": lambda r: r / (1 + r * r),
+    "(1 + 2*r)/(1 + r^2)": lambda r: (1 + 2 * r) / (1 + r * r),
     "1/(1 + exp(2 - r))": lambda r: 1 / (1 + np.exp(2 - r)),
 }
 """Each function h, under the text that names it to the library. The last is the sigmoid with a fixed shift."""
