@@ -15,7 +15,7 @@ from exactquiver.prover import THEOREMS
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement, the function that decides it, and what that function takes on trust.
+    """A statement, the function that decides it, and what that verdict takes on trust.
 
     `expected` and `expected_correction` are statuses to compare the results with. They never enter a verdict.
     `our_reading` marks a refuted statement that the sources don't print, and which is therefore no erratum.
@@ -87,17 +87,9 @@ class Result:
 
     @property
     def checked_by(self) -> tuple[str, ...]:
-        """Those of "computation", "kernel" and "coq" that gave a verdict in this run."""
-        steps = self.working.steps + (self.corrected.steps if self.corrected else [])
-        verdicts = [step.verdict for step in steps if step.verdict is not None and step.verdict.status != "undecided"]
-        # A certificate of filling is written out for others to check, and the kernel hasn't seen it in this run.
-        by_kernel = [verdict.certificate is not None and verdict.scope == "all widths" for verdict in verdicts]
-        ran = {
-            "computation": not all(by_kernel),
-            "kernel": any(by_kernel),
-            "coq": self.coq is not None,
-        }
-        return tuple(name for name in ran if ran[name])
+        """Those of "computation", "kernel" and "coq" that gave a verdict in this run, a corrected one included."""
+        ran = {*self.working.checked_by, *(self.corrected.checked_by if self.corrected else ())}
+        return (*sorted(ran), *["coq"] * bool(self.coq))
 
     @property
     def verdict(self) -> eq.Verdict:

@@ -140,9 +140,9 @@ class Working:
             verdict = eq.Verdict("undecided", "instance", "the two values were not shown to differ at this point")
         self.check(quantity, verdict)
 
-    def correct(self, statement: str) -> "Working":
-        """Begin the working of an erratum's corrected statement, which earns a verdict of its own."""
-        self.corrected = Working(statement, trusted=list(self.trusted))
+    def correct(self, statement: str, trusts: Iterable[str] = ()) -> "Working":
+        """Begin the working of an erratum's corrected statement, which has a verdict and `trusts` of its own."""
+        self.corrected = Working(statement, trusted=list(trusts))
         return self.corrected
 
     @property
@@ -151,6 +151,14 @@ class Working:
         parts = [step.verdict for step in self.steps if step.verdict is not None and not step.cross_check]
         own = {plain(trust): trust for trust in self.trusted}
         return tuple(({trust: trust for part in parts for trust in part.trusts} | own).values())
+
+    @property
+    def checked_by(self) -> tuple[str, ...]:
+        """Those of "computation" and "kernel" that gave a verdict on a step."""
+        verdicts = [s.verdict for s in self.steps if s.verdict is not None and s.verdict.status != "undecided"]
+        # A certificate of filling is written out for others to check, and the kernel hasn't seen it in this run.
+        by_kernel = [verdict.certificate is not None and verdict.scope == "all widths" for verdict in verdicts]
+        return ("computation",) * (not all(by_kernel)) + ("kernel",) * any(by_kernel)
 
     @property
     def verdict(self) -> eq.Verdict:

@@ -96,16 +96,15 @@ def _progress(claim: Claim, number: int, total: int) -> contextlib.AbstractConte
 
 
 def _record(result: Result, working: bool) -> dict[str, Any]:
-    from exactquiver.claims import plain
-
     record = {"id": result.claim.id, "kind": result.claim.kind, **_decided(result.working, working)}
     if result.corrected:
-        record["corrected"] = _decided(result.corrected, working)
+        own = {"trusts": list(result.corrected.verdict.trusts), "checked_by": list(result.corrected.checked_by)}
+        record["corrected"] = _decided(result.corrected, working) | own
     return record | {
         "expected": result.claim.expected,
         "as_expected": result.as_expected,
-        "trusts": list(map(plain, result.trusts)),
-        "checked_by": list(result.checked_by),
+        "trusts": list(result.verdict.trusts),
+        "checked_by": [*result.working.checked_by, *["coq"] * bool(result.coq)],
         "seconds": round(result.seconds, 4),
     }
 

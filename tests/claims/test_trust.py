@@ -47,3 +47,18 @@ def test_coq_replaces_the_trusted_inductions():
 
 def test_a_certificate_that_was_only_written_is_not_a_check_by_the_kernel():
     assert claims.find("pnn-2-2-2-1").run().checked_by == ("computation",)
+
+
+def test_an_erratum_and_its_correction_each_have_their_own_trusts():
+    sigmoid, action = json.loads(CliRunner().invoke(verify, ["sec-5-sigmoid", "ex-F.4-action", "--json"]).stdout)
+    [continuity] = sigmoid["trusts"]
+    assert continuity not in sigmoid["corrected"]["trusts"]
+    assert set(eq.theorem("thm-4.7").verdict().trusts) <= set(sigmoid["corrected"]["trusts"])
+    assert (action["trusts"], len(action["corrected"]["trusts"])) == ([], 1)
+    assert action["checked_by"] == action["corrected"]["checked_by"] == ["computation"]
+
+
+def test_no_trust_only_points_to_another_claim():
+    assert not [
+        trust for c in claims.CLAIMS for trust in c.trusts if any(d.id in trust for d in claims.CLAIMS if "-" in d.id)
+    ]

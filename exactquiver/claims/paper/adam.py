@@ -70,7 +70,6 @@ def _cross_check_train(work: Working, projected: bool) -> None:
     "doesn't.)",
     expected="refuted",
     our_reading=True,
-    trusts=(*TRUSTS, "Swaps of neighbours and one change of sign generate the signed permutations."),
 )
 def symmetry(work: Working) -> None:
     W = eq.Representation.from_layers([[[3], [4]], [[1, 2]]], bias=False)
@@ -85,7 +84,10 @@ def symmetry(work: Working) -> None:
     quantity = "The first layer after a step of Adam from $W$, with no activation and the loss $f(1)^2$,"
     work.counterexample(quantity, at, (Q @ turned).layers[0], direct.layers[0])
 
-    corrected = work.correct("Adam commutes with the $Q$ that permute the hidden neurons and change their signs.")
+    corrected = work.correct(
+        "Adam commutes with the $Q$ that permute the hidden neurons and change their signs.",
+        trusts=(*TRUSTS, "Swaps of neighbours and one change of sign generate the signed permutations."),
+    )
     W = chain(1, 3, 1).symbolic()
     corrected.for_all(W)
     corrected.check("The gradient commutes with every orthogonal $Q$", eq.check.projected_descent(W))

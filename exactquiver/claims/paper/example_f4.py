@@ -64,7 +64,6 @@ def gap(work: Working) -> None:
     "ex-F.4-action",
     "In Example F.4, $Q$ in $O(3)$ acts on $(a,b,c,d,e,f,g,h,i,j)$ by the block matrix $diag(Q,Q,1,Q)$.",
     expected="refuted",
-    trusts=linear.TRUSTS,
 )
 def action(work: Working) -> None:
     def by_blocks(Q: sp.Matrix, order: tuple[sp.Symbol, ...]) -> sp.Matrix:
@@ -79,7 +78,9 @@ def action(work: Working) -> None:
     )
 
     order = (a, c, e, b, d, f, g, h, i, j)
-    corrected = work.correct(f"That matrix acts on the coordinates in the order $({','.join(map(str, order))})$.")
+    corrected = work.correct(
+        f"That matrix acts on the coordinates in the order $({','.join(map(str, order))})$.", trusts=linear.TRUSTS
+    )
     corrected.for_all(weights(*p))
     for name, Q in linear.orthogonal_generators(3):
         moved = eq.BasisChange({1: Q}) @ weights(*p)

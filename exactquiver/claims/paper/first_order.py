@@ -36,7 +36,7 @@ def in_the_rate(work: Working) -> None:
     quantity = "The coefficient of $eta$ in Example H.2's loss after a plain step less that after a projected one"
     work.counterexample(quantity, at, printed=sp.S.Zero, computed=_slope(gap, eta))
 
-    corrected = work.correct("The difference is $-eta*|(1 - Pr)*grad(L)|^2 + O(eta^2)$.")
+    corrected = work.correct("The difference is $-eta*|(1 - Pr)*grad(L)|^2 + O(eta^2)$.", trusts=(TAYLOR,))
     corrected.show("Whatever the weights, a step $D$ changes the loss by $⟨g, D⟩ + O(|D|^2)$, with $g$ the gradient")
     for architecture in ARCHITECTURES:
         g = architecture.symbolic()

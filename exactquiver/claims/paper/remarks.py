@@ -33,7 +33,6 @@ def _defect(entries: dict[int, Any], v: sp.Matrix) -> sp.Expr:
     "rem-D.7",
     "The changes of basis that commute with pointwise ReLU are the diagonal matrices with a positive diagonal.",
     expected="refuted",
-    trusts=("Positive diagonal matrices and swaps of neighbours generate the positive monomial matrices.",),
 )
 def remark_d7(work: Working) -> None:
     swap = sp.Matrix([[0, 1], [1, 0]])
@@ -47,7 +46,8 @@ def remark_d7(work: Working) -> None:
 
     n = 3
     corrected = work.correct(
-        f"They are the positive diagonal matrices times permutation matrices, as computed here at width {n}."
+        f"They are the positive diagonal matrices times permutation matrices, as computed here at width {n}.",
+        trusts=("Positive diagonal matrices and swaps of neighbours generate the positive monomial matrices.",),
     )
     e = [sp.eye(n)[k, :] for k in range(n)]
     corrected.check("A positive diagonal matrix commutes", _commutes(sp.diag(*sp.symbols(f"d:{n}", positive=True))))

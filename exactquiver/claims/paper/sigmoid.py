@@ -16,6 +16,7 @@ from exactquiver.claims.working import Working
 
 SIGMOID = eq.Radial("sigmoid")
 TARGET = sp.Rational(1, 100)
+ARB = "Arb's ball arithmetic."
 GRID = [fmpq(j, 20) - 3 for j in range(121)]
 
 # In hundredths: the result of 1,500 steps of Adam on part of the third experiment's data.
@@ -49,10 +50,7 @@ def h(radius: sp.Expr) -> sp.Expr:
     "sec-5-sigmoid",
     "The sigmoid $h$ of Section 5 meets the assumption of footnote 2, that $h(r)/r$ has a limit at $r = 0$.",
     expected="refuted",
-    trusts=(
-        "The sigmoid is continuous, so such a limit would make $h(0) = lim r*(h(r)/r)$ zero.",
-        "What the claims thm-4.3 and thm-4.7 trust.",
-    ),
+    trusts=("The sigmoid is continuous, so such a limit would make $h(0) = lim r*(h(r)/r)$ zero.",),
 )
 def origin(work: Working) -> None:
     quantity = "The sigmoid $h(r)$, which must vanish there if $h(r)/r$ has a limit,"
@@ -60,7 +58,8 @@ def origin(work: Working) -> None:
 
     corrected = work.correct(
         "Theorems 4.3 and 4.7 need no such limit, once the activation is 0 at the origin and its Jacobian there is "
-        "taken as 0."
+        "taken as 0.",
+        trusts=(*eq.theorem("thm-4.3").trusts, *eq.theorem("thm-4.7").trusts),
     )
     W = chain(1, 6, 7, 1).zeros()
     corrected.show(
@@ -112,7 +111,7 @@ def _ten_thousandths(x: arb) -> sp.Rational:
     "mean squared error of 0.01.",
     expected="refuted",
     our_reading=True,
-    trusts=("The triangle inequality, and that $exp(r) > 1$ for $r > 0$.", "Arb's ball arithmetic."),
+    trusts=("The triangle inequality, and that $exp(r) > 1$ for $r > 0$.", ARB),
 )
 def activated_output(work: Working) -> None:
     v, p = generic("v", 2), sp.Symbol("p", positive=True)
@@ -135,7 +134,9 @@ def activated_output(work: Working) -> None:
     )
     work.check("An error of 0.01 can be reached, with $f$ other than 0 at the samples", verdict)
 
-    corrected = work.correct("With a linear output it can, at the reduced widths and so, by padding, at the full ones.")
+    corrected = work.correct(
+        "With a linear output it can, at the reduced widths and so, by padding, at the full ones.", trusts=(ARB,)
+    )
     W = eq.Representation.from_layers(FITTED) / 100
     corrected.show("Weights found by training", W)
     corrected.equal("Their widths", sp.Matrix([W.widths]), sp.Matrix([[2, 3, 4, 5, 6, 2]]))

@@ -27,10 +27,7 @@ def weierstrass(a: sp.Expr, b: sp.Expr) -> sp.Expr:
     "pnn-hesse-form",
     "A real change of basis takes any ternary cubic to $x**3 + y**3 + z**3 + lambda*x*y*z$, for a real $lambda$.",
     expected="refuted",
-    trusts=(
-        "A change of basis keeps the number of independent first derivatives.",
-        WEIERSTRASS,
-    ),
+    trusts=("A change of basis keeps the number of independent first derivatives.",),
 )
 def normal_form(work: Working) -> None:
     squares = steps.partials(PENCIL, XYZ, 3)[:, [0, 3, 5]]
@@ -40,7 +37,7 @@ def normal_form(work: Working) -> None:
     quantity = "The number of linearly independent first derivatives of $f$"
     work.counterexample(quantity, {sp.Symbol("f"): x**3}, sp.Integer(printed), computed)
 
-    corrected = work.correct("It takes any smooth real cubic to that form, with $lambda != -3$.")
+    corrected = work.correct("It takes any smooth real cubic to that form, with $lambda != -3$.", trusts=(WEIERSTRASS,))
     d = 1 + lam**3 / 27
     a, b = lam * (216 - lam**3) / 3888, (lam**6 + 540 * lam**3 - 5832) / 629856
     w = -x - lam**2 * z / 36
@@ -87,7 +84,8 @@ def rank_4(work: Working) -> None:
     work.counterexample("The real rank", {lam: 0}, printed=sp.Integer(4), computed=computed)
 
     corrected = work.correct(
-        "The real rank is 4 for every $lambda$ other than 0 and $-3$. At $lambda = 6$ the complex rank is only 3."
+        "The real rank is 4 for every $lambda$ other than 0 and $-3$. At $lambda = 6$ the complex rank is only 3.",
+        trusts=(steps.APOLARITY,),
     )
     corrected.suppose("Suppose that this is not 0", lam)
     corrected.suppose("Nor this", lam + 3)
