@@ -123,7 +123,7 @@ def test_a_wrong_decomposition_stops_the_proof_at_any_width(check, monkeypatch, 
     right = type(eq.decompose(eq.Representation.zeros((1, 1))))
 
     def wrong(W, Q, R, U):
-        return right(W, Q, -R, U) if part == "R" else right(W, Q, R, {})
+        return right(W, Q, -R, U) if part == "R" else right(W, Q, R, {e: lambda u=u: u() + u() for e, u in U.items()})
 
     monkeypatch.setattr("exactquiver.quivers.decomposition.Factorisation", wrong)
     verdict = check(eq.Representation.random((1, width, 1)))
