@@ -1,9 +1,8 @@
 """Write reference.md and limits.md from the docstrings: `python -m docs.reference`."""
 
-import ast
 import inspect
+import re
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -28,7 +27,10 @@ To raise one, assign to it in Python, as in `eq.limits.TERMS = 10**6`, or pass i
 refused on every machine or on none. Most refusals come at once. Symbolic work that can't be foreseen is counted against
 `PRODUCT`, which takes a few seconds to reach, and starts afresh with each operation on a matrix.
 
-`python -m docs.reference` writes this table from [limits.py](../exactquiver/limits.py).
+A pickle is for passing values between processes, and is not a file format: it may not open in another release, and no
+limit guards it. To keep a value, [save it as JSON](file-formats.md#other-values).
+
+`python -m docs.reference` writes these tables from [limits.py](../exactquiver/limits.py).
 """
 
 # A class has other public attributes for the library's own use, so those for users are listed.
@@ -86,10 +88,14 @@ def page() -> str:
 
 
 def limits_page() -> str:
-    body = ast.parse(inspect.getsource(eq.limits)).body
-    notes = {ast.unparse(a.targets[0]): b.value.value for a, b in pairwise(body) if isinstance(a, ast.Assign)}
-    rows = [f"| `{name}` | {getattr(eq.limits, name):,} | {' '.join(note.split())} |" for name, note in notes.items()]
-    return "\n".join([LIMITS_HEAD, "| Name | Value | What it counts |", "|---|---|---|", *rows, ""])
+    """A table for each comment in limits.py, which names the topic of the limits below it."""
+    lines = [LIMITS_HEAD.rstrip()]
+    for topic, name, note in re.findall(r'''(?ms)^# (.+?)$|^(\w+) = .+?"""(.+?)"""''', inspect.getsource(eq.limits)):
+        if topic:
+            lines += ["", f"## {topic}", "", "| Name | Value | What it counts |", "|---|---|---|"]
+        else:
+            lines.append(f"| `{name}` | {getattr(eq.limits, name):,} | {' '.join(note.split())} |")
+    return "\n".join([*lines, ""])
 
 
 if __name__ == "__main__":

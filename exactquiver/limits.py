@@ -5,23 +5,16 @@ FLINT aborts the process when it runs out of memory and can't be interrupted, so
 
 from exactquiver.errors import LimitError
 
+# Formulas in text
+
 TEXT_LENGTH = 10_000_000
 """Characters in one expression."""
 
 TOKENS = 2_000_000
 """Numbers, names, operators and brackets in one expression."""
 
-GROWTH_BITS = 50_000_000
-"""Bits in all the long numbers of one expression or file that are written briefly, as 1e99999 and 9^99999 are."""
-
 NESTING = 100
 """Levels of brackets, powers and functions in one expression."""
-
-EXPONENT = 100_000
-"""The size of an exponent."""
-
-BITS = 1_000_000
-"""Bits in the numerator or denominator of one exact number."""
 
 COMPOSITION = 10
 """Functions other than roots inside one another, in text. SymPy's time to form them can double with each."""
@@ -29,8 +22,19 @@ COMPOSITION = 10
 ARGUMENTS = 50
 """Arguments of one Max, Min or Piecewise in text."""
 
+GROWTH_BITS = 50_000_000
+"""Bits in all the long numbers of one expression or file that are written briefly, as 1e99999 and 9^99999 are."""
+
 OPERAND_BITS = 4_096
 """In text: bits in a number whose floor, sine or the like is taken, and n times the bits under an n-th root, n > 2."""
+
+# Exact numbers and expressions
+
+BITS = 1_000_000
+"""Bits in the numerator or denominator of one exact number."""
+
+EXPONENT = 100_000
+"""The size of an exponent."""
 
 TERMS = 100_000
 """Terms in one Gram determinant or power that is expanded symbolically."""
@@ -44,29 +48,36 @@ GENERATORS = 2_000
 RADICALS = 60
 """Levels of roots and functions inside one another, in an exact number."""
 
-SYMBOLS = 100_000
-"""Weights in a representation made of fresh symbols."""
-
-EXACT_ENTRIES = 2_000_000
-"""Entries in an exact or `mp` matrix, and in a random or zero representation. 1,000 bits of `mp` count as one."""
-
-ELIMINATION = 3 * 10**11
-"""The estimated work of one rational QR: rows × columns² × (bits of a minor)^1.5. This much takes about 20 s."""
-
 EXPRESSION_DEPTH = 150
 """Levels in a SymPy expression."""
 
 WRITTEN_SIZE = 300
 """Operations under a root or function in a result. A longer one is held as one SymPy atom, which `doit` opens."""
 
-DEPTH = 100_000
-"""Layers in a chain."""
+# Matrices and networks
 
 ENTRIES = 2**30
 """Entries in a float64 matrix, and in a representation from `initial`."""
 
+EXACT_ENTRIES = 2_000_000
+"""Entries in an exact or `mp` matrix, and in a random or zero representation. 1,000 bits of `mp` count as one."""
+
+SYMBOLS = 100_000
+"""Weights in a representation made of fresh symbols."""
+
+DEPTH = 100_000
+"""Layers in a chain."""
+
 DIGITS = 100_000
 """Decimal digits of the `mp` arithmetic."""
+
+ELIMINATION = 3 * 10**11
+"""The estimated work of one rational QR: rows × columns² × (bits of a minor)^1.5. This much takes about 20 s."""
+
+FORMULA_WIDTH = 32
+"""Coordinates in the `formula` of your own `Activation`. Its Jacobian has a formula for each pair of them."""
+
+# Checks and error bounds
 
 PROOF_WEIGHTS = 320
 """Weights, and the square of the largest width and of the number of vertices, in an architecture whose proof is
@@ -75,17 +86,10 @@ expanded entry by entry. Past it, the theorems for all widths are used."""
 FUNCTION_WEIGHTS = 1_000
 """Weights in a network whose function is expanded at a symbolic input."""
 
-CERTIFICATE_LENGTH = 10_000_000
-"""Characters in a certificate file."""
+PIECES = 100_000
+"""Intervals on which one activation is evaluated for an error bound."""
 
-CERTIFICATE_WORK = 2_000_000
-"""Factors that the kernel multiplies out for one certificate."""
-
-COQ_SECONDS = 1_800
-"""Seconds that Coq may take over one file. It is another program, so this one limit counts time."""
-
-SEARCH = 600_000
-"""Steps in the search for a certificate."""
+# Proofs and certificates
 
 GOAL_PARTS = 50_000
 """Symbols, numbers and operations in all the goals and hypotheses of one question. Each use counts."""
@@ -99,32 +103,42 @@ GOAL_BLOCKS = 40
 GOAL_DIGITS = 300
 """Digits in a coefficient of a goal or hypothesis."""
 
+SEARCH = 600_000
+"""Steps in the search for a certificate."""
+
 COUNTEREXAMPLE_SEARCH = 200_000
 """Operations on small matrices in the search for a counterexample."""
 
-FORMULA_WIDTH = 32
-"""Coordinates in the `formula` of your own `Activation`. Its Jacobian has a formula for each pair of them."""
+CERTIFICATE_LENGTH = 10_000_000
+"""Characters in a certificate file."""
 
-PIECES = 100_000
-"""Intervals on which one activation is evaluated for an error bound."""
+CERTIFICATE_WORK = 2_000_000
+"""Factors that the kernel multiplies out for one certificate."""
 
-EXERCISE_NEURONS = 200
-"""Neurons in a generated exercise."""
+COQ_SECONDS = 1_800
+"""Seconds that Coq may take over one file. It is another program, so this one limit counts time."""
 
-PLOTTED_ARCHITECTURES = 2_000
-"""Architectures in one plot of dimensions."""
-
-PLOTTED_CURVES = 50
-"""Members of the Hesse pencil in one plot."""
-
-JACOBIAN = 16_000_000
-"""Entries in the Jacobian of a polynomial network."""
+# Polynomial networks: dimensions and filling
 
 POLYNOMIAL_WIDTH = 1_000_000
 """Neurons in a layer of a polynomial network."""
 
 AMBIENT_BITS = 10_000
 """Inputs times the bits of the total degree, in a polynomial network: about the bits of its ambient dimension."""
+
+JACOBIAN = 16_000_000
+"""Entries in the Jacobian of a polynomial network."""
+
+FILLING_AMBIENT = 2_000
+"""The ambient dimension in a search for minimal filling architectures. Each step takes a rank of that size."""
+
+FILLING_BOX = 10**15
+"""Architectures in the box that such a search covers. Layers of degree 1 don't count."""
+
+FILLING_DEPTH = 1_000
+"""Layers in such a search."""
+
+# Polynomial networks: equations and membership
 
 EQUATION_DEGREE = 100
 """The degree of a neurovariety's equations."""
@@ -138,14 +152,22 @@ EQUATION_ENTRIES = 50_000_000
 EQUATION_TERMS = 500_000
 """Terms in all those equations."""
 
-FILLING_AMBIENT = 2_000
-"""The ambient dimension in a search for minimal filling architectures. Each step takes a rank of that size."""
+FORM_ENTRIES = 5_000_000
+"""Terms times variables in some forms, and entries in a matrix of their coefficients."""
 
-FILLING_BOX = 10**15
-"""Architectures in the box that such a search covers. Layers of degree 1 don't count."""
+MEMBERSHIP_DEGREE = 7
+"""The degree of the equations that a test of membership tries when no other method decides it."""
 
-FILLING_DEPTH = 1_000
-"""Layers in such a search."""
+MEMBERSHIP_MONOMIALS = 50_000
+"""Monomials in the coordinates at each degree that it tries. A tenth of this once some equations are known."""
+
+WITNESS_WEIGHTS = 1_000_000
+"""Weights in the witness that forms lie in a neuromanifold."""
+
+MEMBERSHIP_ROOTS = 12
+"""The degree of the algebraic numbers in such a witness, when several forms in n variables share n powers."""
+
+# Waring ranks
 
 RANK_VARIABLES = 200
 """Variables that occur in a form whose rank is sought."""
@@ -165,26 +187,27 @@ RANK_TOTAL_BITS = 200_000
 RANK_SEARCH = 3_000_000
 """Bits in the discriminant that decides a binary form's real rank past degree 5. With more, the bounds may differ."""
 
-FORM_ENTRIES = 5_000_000
-"""Terms times variables in some forms, and entries in a matrix of their coefficients."""
+# Exercises and plots
 
-WITNESS_WEIGHTS = 1_000_000
-"""Weights in the witness that forms lie in a neuromanifold."""
+EXERCISE_NEURONS = 200
+"""Neurons in a generated exercise."""
 
-MEMBERSHIP_ROOTS = 12
-"""The degree of the algebraic numbers in such a witness, when several forms in n variables share n powers."""
+PLOTTED_ARCHITECTURES = 2_000
+"""Architectures in one plot of dimensions."""
 
-MEMBERSHIP_DEGREE = 7
-"""The degree of the equations that a test of membership tries when no other method decides it."""
+PLOTTED_CURVES = 50
+"""Members of the Hesse pencil in one plot."""
 
-MEMBERSHIP_MONOMIALS = 50_000
-"""Monomials in the coordinates at each degree that it tries. A tenth of this once some equations are known."""
+# Files
 
 FILE_BYTES = 2**29
 """Bytes in a JSON file."""
 
 FILE_ENTRIES = 10_000_000
 """Values in a JSON file, and the largest width that it may state."""
+
+ROOT_DEGREE = 200
+"""The degree of a polynomial whose root a JSON file defines."""
 
 FILE_UNPACKING = 2**28
 """Bytes by which a compressed .npz or .pt file grows when it is unpacked."""

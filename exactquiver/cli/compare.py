@@ -18,7 +18,8 @@ from exactquiver.cli.options import (
     prefix_option,
     radial_option,
 )
-from exactquiver.cli.output import EXIT_STATUS, jsonable, say, say_json
+from exactquiver.cli.output import EXIT_STATUS, say, say_json
+from exactquiver.kinds import parts_of
 
 
 @click.command()
@@ -63,7 +64,8 @@ def compare(
     facts, omitted = list(map(assumed, paths, files)), left_out(*files)
     compared = "the functions of the two networks, as they were read"
     if as_json:
-        say_json(jsonable(verdict) | {"assumed": facts, "compared": compared, "left_out": omitted})
+        parts = {name: part for name, part in parts_of(verdict).items() if name != "trusts" or part}
+        say_json(parts | {"assumed": facts, "compared": compared, "left_out": omitted})
     else:
         say(*str(verdict).split("\n"), *assumed_lines(facts[0]), *assumed_lines(facts[1]))
         say(f"Compared {compared}.", *omitted)

@@ -8,6 +8,7 @@ import click
 from exactquiver.cli.interrupts import tidily
 from exactquiver.cli.options import degree_option, json_option
 from exactquiver.cli.output import EXIT_STATUS, say, say_json
+from exactquiver.kinds import parts_of
 
 
 @click.command()
@@ -31,8 +32,8 @@ def dimension(widths: tuple[str, ...], degree: str, certificate: Path | None, as
         with tidily():
             eq.save(filling, certificate)
     if as_json:
-        names = "value", "lower", "upper", "expected", "ambient", "defect", "derivation"
-        report = {"widths": arch.widths, "degrees": arch.degrees} | {name: getattr(found, name) for name in names}
+        report = {"widths": arch.widths, "degrees": arch.degrees} | parts_of(found)
+        del report["verdict"]
         report |= {"status": found.verdict.status, "reason": found.verdict.reason}
         report |= {"filling": filling.status, "identifiable": identifiable.status}
         say_json(report | {"identifiable_reason": identifiable.reason})

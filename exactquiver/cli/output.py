@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from exactquiver.errors import printable
+from exactquiver.kinds import kind_of, parts_of
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -54,7 +55,6 @@ def jsonable(value: Any) -> Any:
     import numpy as np
 
     from exactquiver.expressions import text
-    from exactquiver.verdict import Verdict
 
     if isinstance(value, np.generic):
         value = value.item()
@@ -62,9 +62,8 @@ def jsonable(value: Any) -> Any:
         return value
     if (isinstance(value, int) and abs(value) <= 2**53) or (isinstance(value, float) and math.isfinite(value)):
         return value
-    if isinstance(value, Verdict):
-        fields = ("status", "scope", "reason", "conditions", "witness", "certificate")
-        return {field: jsonable(getattr(value, field)) for field in fields}
+    if kind_of(value):
+        return jsonable(parts_of(value))
     if isinstance(value, Mapping):
         return {text(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -8,53 +8,55 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 from mpmath import libmp
-from sympy.core.facts import InconsistentAssumptions
 
 from exactquiver import limits
-from exactquiver.arithmetic import FLOAT64, Arithmetic, Float64, Multiprecision, located, named
+from exactquiver.arithmetic import FLOAT64, Arithmetic, Float64, Matrix, Multiprecision, located, named
 from exactquiver.errors import Error
-from exactquiver.expressions import ASSUMPTIONS, Growth, is_symbol_name, parse, parse_rational
+from exactquiver.expressions import parse, parse_rational
+from exactquiver.files.json_formulas import Glossary
 from exactquiver.files.json_syntax import Bare, decode, expect, fields, flag, whole, width, word
-from exactquiver.networks import KINDS, Activation, Network
+from exactquiver.networks import KINDS, Activation, Conjugated, Network
 from exactquiver.quivers import Edge, Quiver, Representation, Vertex
 
-FORMAT, VERSION = "exactquiver", 1
+FORMAT, VERSION = "exactquiver", 2
 MISSING = {"n/a", "na", "none", "null"}  # as formulas, these would quietly make the weights symbolic
 
-_KEYS = [
-    *("format", "version", "comment", "arithmetic", "digits", "bits", "resolution", "symbols"),
+KEYS = [
+    *("format", "version", "comment", "arithmetic", "digits", "bits", "resolution", "symbols", "definitions"),
     *("layers", "edges", "bias", "widths", "scales", "activation", "activations", "output", "shifts"),
 ]
 
 
-def read(path: Path) -> Network | Representation:
-    """The network in a JSON file, or the representation if it names no activation."""
+def contents(path: Path) -> dict[str, Any]:
+    """The `document` in a JSON file."""
     limits.require("FILE_BYTES", path.stat().st_size, "Bytes in a JSON file")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise Error("it is not UTF-8 text. Save it with the encoding UTF-8.") from None
-    return Reader(document(text)).value()
+    return document(text)
 
 
 def document(text: str) -> dict[str, Any]:
-    """The keys of a network file, once its version is known to be ours."""
+    """A file's object, with its keys in lower case, once its version is known to be ours."""
     data = decode(text)
     if not isinstance(data, dict):
         raise Error('a network file is an object, such as {"layers": [[[0, 1]]], "activation": {"radial": "squash"}}.')
     # A newer file may have new keys, so its version is the first thing to report.
     _check_header({key.strip().lower(): value for key, value in data.items()})
-    return fields(data, _KEYS)
+    return fields(data, [*KEYS, "value"]) | ({"value": None} if data.get("value", 0) is None else {})
 
 
 def _check_header(data: Mapping[str, Any]) -> None:
+    if str(data.get("format")).startswith(f"{FORMAT}-"):
+        raise Error("it is a certificate, which counts only once it is checked. Run `exactquiver check` on it.")
     if data.get("format") is not None:
         word(data["format"], [FORMAT], "format")
     with located("version"):
         version = VERSION if data.get("version") is None else whole(data["version"])
-    if version != VERSION:
-        remedy = "Upgrade exactquiver." if version > VERSION else f'Write "version": {VERSION}.'
-        raise Error(f"it is in version {version} of the format, and this release reads version {VERSION}. {remedy}")
+    if not 1 <= version <= VERSION:
+        remedy = "Upgrade exactquiver." if version > VERSION else 'Write "version": 1.'
+        raise Error(f"it is in version {version} of the format, and this release reads 1 to {VERSION}. {remedy}")
 
 
 def _arithmetic(data: Mapping[str, Any]) -> Arithmetic:
@@ -80,21 +82,6 @@ def _arithmetic(data: Mapping[str, Any]) -> Arithmetic:
     return system
 
 
-def _symbol(key: str, declaration: Any) -> Any:
-    if not is_symbol_name(key):
-        raise Error('a formula can\'t hold this name. Use another, and give this one as its "name".')
-    given = fields(declaration, ["name", "function", "dummy", *ASSUMPTIONS])
-    name = str(expect(given.pop("name", key), str))
-    dummy = whole(given.pop("dummy")) if "dummy" in given else None
-    assumptions = {fact: flag(value) for fact, value in given.items()}
-    try:
-        if assumptions.pop("function", False):
-            return sp.Function(name, **assumptions)
-        return sp.Symbol(name, **assumptions) if dummy is None else sp.Dummy(name, dummy, **assumptions)
-    except InconsistentAssumptions:
-        raise Error("its assumptions contradict one another.") from None
-
-
 def _label(value: Any) -> Vertex:
     if isinstance(expect(value, str), Bare):
         return -whole(value[1:]) if value.startswith("-") else whole(value)
@@ -109,15 +96,11 @@ def _vertex(quiver: Quiver, key: str) -> Vertex:
 
 
 class Reader:
-    def __init__(self, data: dict[str, Any]) -> None:
+    def __init__(self, data: dict[str, Any], glossary: Glossary | None = None) -> None:
         self.data = data
         self.system = _arithmetic(data)
-        self.growth = Growth()
-        self.symbols = {}
-        with located("symbols"):
-            for key, declaration in expect(data.get("symbols", {}), dict).items():
-                with located(repr(key)):
-                    self.symbols[key] = _symbol(key, declaration)
+        self.glossary = glossary or Glossary(data)
+        self.symbols, self.growth = self.glossary.symbols, self.glossary.growth
 
     def value(self) -> Network | Representation:
         data = self.data
@@ -137,10 +120,30 @@ class Reader:
         if "activation" in data:
             with located("activation"):
                 activations = dict.fromkeys(quiver.hidden, self.activation(data["activation"]))
-        activations |= self.by_vertex("activations", quiver, self.activation)
+        for vertex, item in self.by_vertex("activations", quiver, lambda item: item).items():
+            with located(f"activations: vertex {vertex}"):
+                activations[vertex] = self.conjugated(item, weights.dims[vertex])
         with located("output"):
             output = self.activation(data["output"]) if "output" in data else None
         return Network(weights, activations, output, self.shifts(quiver))
+
+    def only_matrix(self, item: Any) -> Matrix:
+        """A matrix in an arithmetic of its own, which is stored as the weights of one edge."""
+        weights = Reader(fields(item, KEYS), self.glossary).value()
+        if not isinstance(weights, Representation) or len(weights.quiver.edges) != 1:
+            raise Error('expected one matrix, as in {"bias": false, "layers": [[[1, 2], [3, 4]]]}.')
+        return weights.blocks[weights.quiver.edges[0]]
+
+    def conjugated(self, item: Any, size: int | None = None) -> Activation:
+        """An activation, perhaps conjugated by a matrix of this `size`. Its inverse is computed, never trusted."""
+        if not isinstance(item, dict) or not any(key.strip().lower() == "conjugate" for key in item):
+            return self.activation(item)
+        given = fields(item, ("conjugate", "by"))
+        G = self.only_matrix(given.get("by"))
+        n = G.shape[0] if size is None else size
+        if G.shape != (n, n) or (inverse := G.inverse()) is None:
+            raise Error(f'"by" must be an invertible {n}×{n} matrix.')
+        return Conjugated(self.conjugated(given.get("conjugate"), n), G, inverse)
 
     def shifts(self, quiver: Quiver) -> dict[Vertex, Any]:
         return self.by_vertex("shifts", quiver, self.number)

@@ -3,64 +3,44 @@
 import json
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from exactquiver.arithmetic import located
+from exactquiver.arithmetic import Matrix, located
 from exactquiver.errors import Error
-from exactquiver.expressions import declared_assumptions, is_symbol_name, text
-from exactquiver.files.json_reader import FORMAT, MISSING, VERSION, read
+from exactquiver.expressions import text
+from exactquiver.files.json_formulas import Speller
+from exactquiver.files.json_reader import FORMAT, MISSING, VERSION
 from exactquiver.networks import Activation, Network
 from exactquiver.quivers import Edge, Quiver, Representation, Vertex
 
 
-def write(value: Network | Representation, path: Path) -> None:
-    """Write a JSON file, and check that it reads back as `value`."""
-    writer = Writer(value)
-    path.write_text(_layout(writer.document()) + "\n", encoding="utf-8", errors="backslashreplace")
-    require_same(writer.value, lambda: read(path))
-
-
-def require_same(value: Network | Representation, read_back: Callable[[], Network | Representation]) -> None:
+def require_same(loads_the_same: Callable[[], bool]) -> None:
     try:
-        same = read_back() == value
+        same = loads_the_same()
     except Error as error:
         raise type(error)(f"the file would not load again, so use pickle for this value. {error}") from None
     if not same:
         raise Error("it has a constant or a formula that a file can't spell, so use pickle for this value.")
 
 
-def _layout(value: Any, indent: str = "") -> str:
+def layout(value: Any, indent: str = "") -> str:
     """JSON in which a list of numbers, or an object with no matrix in it, takes one line."""
     inner = indent + "  "
     if isinstance(value, list) and (list in (kinds := set(map(type, value))) or dict in kinds):
-        return "[\n" + ",\n".join(inner + _layout(item, inner) for item in value) + f"\n{indent}]"
+        return "[\n" + ",\n".join(inner + layout(item, inner) for item in value) + f"\n{indent}]"
     if isinstance(value, dict) and any(isinstance(item, list | dict) for item in value.values()):
-        lines = (f"{inner}{_layout(key)}: {_layout(item, inner)}" for key, item in value.items())
+        lines = (f"{inner}{layout(key)}: {layout(item, inner)}" for key, item in value.items())
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     return json.dumps(value, ensure_ascii=False)
 
 
-def _aliases(symbols: frozenset[Any]) -> dict[Any, str]:
-    """The name of each symbol in the file's formulas: its own, unless the parser would misread that."""
-    counts = Counter(symbol.name for symbol in symbols)
-    fresh = (name for k in range(1, 2 * len(symbols) + 1) if (name := f"s{k}") not in counts)
-    return {
-        symbol: symbol.name if is_symbol_name(symbol.name) and counts[symbol.name] == 1 else next(fresh)
-        for symbol in sorted(symbols, key=lambda symbol: (symbol.name, getattr(symbol, "dummy_index", 0)))
-    }
-
-
-def _declaration(symbol: Any, alias: str) -> dict[str, Any]:
-    declaration = {} if alias == symbol.name else {"name": symbol.name}
-    if isinstance(symbol, sp.FunctionClass):
-        return declaration | {"function": True} | declared_assumptions(symbol)
-    if isinstance(symbol, sp.Dummy):
-        declaration["dummy"] = str(symbol.dummy_index)
-    return declaration | declared_assumptions(symbol)
+def as_weights(matrix: Matrix) -> Representation:
+    """A matrix as the weights of one edge, which is how a file holds it together with its arithmetic."""
+    rows, columns = matrix.shape
+    return Representation.of(Quiver.chain(1, False), {(0, 1): matrix}, {0: columns, 1: rows}, matrix.arithmetic)
 
 
 def _require_labels(quiver: Quiver) -> None:
@@ -73,17 +53,21 @@ def _require_labels(quiver: Quiver) -> None:
 
 
 class Writer:
-    def __init__(self, value: Network | Representation) -> None:
+    def __init__(self, value: Network | Representation, speller: Speller | None = None) -> None:
         self.value = value
         self.weights = value.weights if isinstance(value, Network) else value
-        self.names = _aliases(value.symbols)
+        self.speller = speller or Speller()
+        self.speller.declare(value.symbols)
+        self.names, self.conjugates = self.speller.names, False
 
     def document(self) -> dict[str, Any]:
-        document = {"format": FORMAT, "version": VERSION, "arithmetic": self.weights.arithmetic}
-        document |= self.weights.system.header()
-        declared = {alias: s for s, alias in self.names.items() if s != sp.Symbol(alias, real=True)}
-        if declared:
-            document["symbols"] = {alias: _declaration(symbol, alias) for alias, symbol in declared.items()}
+        """The whole file, in version 1 unless it needs more."""
+        body = self.body()
+        version = VERSION if self.speller.definitions or self.conjugates else 1
+        return {"format": FORMAT, "version": version, "arithmetic": body["arithmetic"]} | self.speller.header() | body
+
+    def body(self) -> dict[str, Any]:
+        document = {"arithmetic": self.weights.arithmetic, **self.weights.system.header()}
         if isinstance(self.value, Network):
             document |= self.activations(self.value)
         document |= self.matrices()
@@ -113,11 +97,20 @@ class Writer:
     def shift(self, vertex: Vertex, value: Any) -> Any:
         return self.number(value)
 
+    def conjugator(self, matrix: Matrix) -> dict[str, Any]:
+        """For `Activation.stored`: a matrix, in its own arithmetic."""
+        self.conjugates = True
+        return Writer(as_weights(matrix), self.speller).body()
+
+    def expression(self, value: sp.Expr) -> str:
+        """For `Activation.stored`: a formula, which is to load in the same form."""
+        return text(self.speller.with_names(value), self.names)
+
     def activations(self, network: Network) -> dict[str, Any]:
         hidden = {vertex: self.activation(vertex, a) for vertex, a in network.activations.items()}
         output = hidden.pop(self.weights.quiver.output, None)
         first = next(iter(hidden.values()), None)
-        if first and all(item == first for item in hidden.values()):
+        if first and not self.conjugates and all(item == first for item in hidden.values()):
             part: dict[str, Any] = {"activation": first}
         else:
             part = {"activations": {str(vertex): item for vertex, item in hidden.items()}}
@@ -127,9 +120,9 @@ class Writer:
             part["shifts"] = {str(vertex): self.shift(vertex, shift) for vertex, shift in network.shifts.items()}
         return part
 
-    def activation(self, vertex: Vertex, activation: Activation) -> dict[str, str]:
+    def activation(self, vertex: Vertex, activation: Activation) -> dict[str, Any]:
         with located(f"the activation at vertex {vertex!r}"):
-            return activation.stored(self.names)
+            return activation.stored(self)
 
     def matrix(self, matrix: Any) -> list[list[Any]]:
         if isinstance(matrix, np.ndarray):
@@ -140,5 +133,5 @@ class Writer:
         return self.weights.system.encoded(value, self.formula)
 
     def formula(self, value: Any) -> str:
-        formula = text(value, self.names)
+        formula = self.speller.formula(value)
         return f"({formula})" if formula.lower() in MISSING else formula

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from exactquiver.errors import Error, LimitError
-from exactquiver.files import containers, json_reader, json_writer, tensor_files
+from exactquiver.files import containers, json_values, tensor_files
 from exactquiver.files.checkpoints import Prefix
+from exactquiver.kinds import kind_of
 from exactquiver.networks import Network
 from exactquiver.prover import coq_source, require_coq_file_name
 from exactquiver.quivers import Representation
@@ -22,20 +23,23 @@ FilePath = str | os.PathLike[str]
 
 
 def save(
-    value: Network | Representation | Verdict,
+    value: Any,
     path: FilePath,
     like: FilePath | None = None,
     *,
     prefix: Prefix = None,
     order: Sequence[str | int] | None = None,
 ) -> None:
-    """Write a network or a representation to `path`, without rounding anything. If that fails, `path` is untouched.
+    """Write a value to `path`, without rounding anything. If that fails, `path` is untouched.
+
+    A `.json` file takes any of the library's values, and lists and dictionaries of them. The other formats take a
+    network or a representation.
 
     With `like`, the path of a state dict, it takes that file's key names and rounds to its dtypes (float32 at the
     coarsest), so that the result loads into the same class. `prefix` and `order` say how to read that file, as in
     `load`. Its tensors outside the prefix are copied.
 
-    Of a verdict it writes the certificate: as `.json` for `exactquiver check`, or as `.v` for `coqc`.
+    Of a verdict that has a certificate it writes that: as `.json` for `exactquiver check`, or as `.v` for `coqc`.
 
     >>> import exactquiver as eq, tempfile
     >>> net = eq.Network(eq.Representation.random((1, 3, 1)), eq.Radial("squash"))
@@ -44,8 +48,8 @@ def save(
     ...     eq.load(f"{folder}/net.json") == net
     True
     """
-    if not isinstance(value, Network | Representation | Verdict):
-        raise Error(f"save takes a Network, Representation or Verdict and then a path, not a {type(value).__name__}.")
+    if isinstance(value, str | os.PathLike):
+        raise Error("save takes the value first, and then the path.")
     template, followed = None, {}
     if like is not None:
         with _naming(like, "follow") as file:
@@ -58,14 +62,16 @@ def save(
     with _naming(path, "save") as file:
         if template and file.suffix.lower() == ".json":
             raise Error("like= names tensors, so the file must be .safetensors, .npz or .pt.")
-        if isinstance(value, Verdict):
+        if isinstance(value, Verdict) and (value.certificate is not None or file.suffix.lower() != ".json"):
             write = partial(_write_certificate, value)
         elif file.suffix.lower() == ".v":
             raise Error("a .v file holds a proof for Coq, so save a verdict of `prove` to it.")
         elif container := containers.of_suffix(file, followed):
+            if not isinstance(value, Network | Representation):
+                raise Error(f"this format holds a network or a representation. Save a {type(value).__name__} as .json.")
             write = partial(tensor_files.write, container, template, value)
         else:
-            write = partial(json_writer.write, value)
+            write = partial(json_values.write, value)
         write_atomically(Path(os.path.realpath(file)), write)
 
 
@@ -103,8 +109,11 @@ def load(
     *,
     prefix: Prefix = None,
     order: Sequence[str | int] | None = None,
-) -> Network | Representation:
+) -> Any:
     """Read a file: a Network if the file or the caller names an activation, and otherwise a Representation.
+
+    Any other value that was saved comes back equal. But a verdict, or another result of a check, comes back as a
+    record of its parts that is neither true nor false, since loading checks nothing.
 
     `activation` and `output` are as in `Network`, and take the place of the file's own. Someone else's state
     dict is refused without an `activation`, and is read as a chain. If it holds more than the network, `prefix` names
@@ -119,11 +128,15 @@ def load(
     [0, 1/10],
     [1,  2/3]])
     """
+    if all(option is None for option in (activation, output, prefix, order)):
+        with _naming(path, "load") as file:
+            if not containers.of_content(file):
+                return json_values.read(file)
     return read(path, activation, output, prefix, order).value
 
 
 def read(path: FilePath, activation: Any, output: Any, prefix: Prefix, order: Any, if_needed: bool = False) -> Loaded:
-    """`load`. With `if_needed`, a file that records its one network is read without the prefix and order."""
+    """`load`, for weights. With `if_needed`, a file that records its one network is read without prefix and order."""
     with _naming(path, "load") as file:
         if container := containers.of_content(file):
             with container.opened(file) as checkpoint:
@@ -133,7 +146,9 @@ def read(path: FilePath, activation: Any, output: Any, prefix: Prefix, order: An
                 return Loaded(_activated(source.value(activation, output), activation, output), source)
         if not if_needed and (prefix is not None or order is not None):
             raise Error("prefix= and order= choose among named tensors, and a JSON file has none. Leave them out.")
-        return Loaded(_activated(json_reader.read(file), activation, output), None)
+        if not isinstance(value := json_values.read(file), Network | Representation):
+            raise Error(f"it holds a {kind_of(value) or type(value).__name__}, and not a network. Save that by itself.")
+        return Loaded(_activated(value, activation, output), None)
 
 
 def _activated(value: Network | Representation, activation: Any, output: Any) -> Network | Representation:

@@ -150,7 +150,7 @@ def write(container: Container, like: Template | None, value: Network | Represen
         arrays[name] = np.reshape([shifts[i] for i in vertices], like.source.tensors[name].shape if like else ())
     tensors = {name: Tensor(array.shape, "float64", array.view) for name, array in arrays.items()}
     writer = MetadataWriter(value, layout)
-    require_same(writer.value, lambda: MetadataReader(writer.text(), tensors).value())
+    require_same(lambda: MetadataReader(writer.text(), tensors).value() == writer.value)
     if like is None:
         container.write(arrays, Header({FORMAT: writer.text()}, hidden=False), path)
         return

@@ -132,8 +132,8 @@ class Activation(Immutable, Typeset):
     def written(self, shifted: bool = False) -> Written:
         return Written(repr(self))
 
-    def stored(self, names: Mapping[Any, str]) -> dict[str, str]:
-        """Its entry in a network file, in which symbols have these `names`."""
+    def stored(self, file: Any) -> dict[str, Any]:
+        """Its entry in a network file. `file` is the writer, which spells formulas and matrices."""
         raise Error(f"a file holds only radial and pointwise activations, not {self!r}. Save the network's weights.")
 
     @property
@@ -257,11 +257,8 @@ class Conjugated(Activation):
         where = (sp.Symbol("a"), self.inner.written(shifted)), (G, self.matrix)
         return Written(repr(self), (v, G * a(G**-1 * v)), where)
 
-    def stored(self, names: Mapping[Any, str]) -> dict[str, str]:
-        raise Error(
-            "a change of basis has conjugated it, and a file holds only radial and pointwise activations. Save the "
-            "network from before the change, or this one's weights."
-        )
+    def stored(self, file: Any) -> dict[str, Any]:
+        return {"conjugate": self.inner.stored(file), "by": file.conjugator(self.matrix)}
 
     @property
     def symbols(self) -> frozenset[Any]:

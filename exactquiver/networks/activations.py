@@ -13,7 +13,7 @@ from sympy.core.function import AppliedUndef, UndefinedFunction
 from exactquiver.arithmetic import Jacobian, Matrix, Slack, Term, located, pointwise, radial, read_expression
 from exactquiver.errors import Error, Undecided
 from exactquiver.exact import Number, Profile, X, field, metered, requirements, to_sympy
-from exactquiver.expressions import Defined, Node, Undefined, brief, parts, replaced, text, tree
+from exactquiver.expressions import Defined, Node, Undefined, brief, parts, replaced, tree
 from exactquiver.frozen import FrozenDict
 from exactquiver.networks.activation import Activation, Pullback, Written, without_floats
 from exactquiver.networks.homogeneity import parity, scaling_degree
@@ -107,15 +107,15 @@ class Profiled(Activation):
         title = f"{self.KIND} {self.name or self.expression}"
         return Written(title, (argument, value), (*letters, (_h(self.variable), self.expression)), self.name)
 
-    def stored(self, names: Mapping[Any, str]) -> dict[str, str]:
+    def stored(self, file: Any) -> dict[str, Any]:
         if self.name:
             return {self.KIND: self.name}
         name = self.VARIABLE.name
-        while name in names.values():
+        while name in file.names.values():
             name += "_"
         # A decimal in a formula would load as another number than the float that it came from.
         formula = without_floats(self.expression).xreplace({self.variable: sp.Dummy(name, real=True)})
-        return {self.KIND: text(formula, names), "variable": name}
+        return {self.KIND: file.expression(formula), "variable": name}
 
     @cached_property
     def symbols(self) -> frozenset[Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from typing import Any
 
@@ -129,10 +129,17 @@ class Decomposition(Immutable, Typeset):
     Q is a `BasisChange`, or a dictionary of matrices by hidden vertex. R and U are representations.
     """
 
-    def __init__(self, Q: BasisChange | Mapping[Vertex, Any], R: Representation, U: Representation) -> None:
+    def __init__(
+        self,
+        Q: BasisChange | Mapping[Vertex, Any],
+        R: Representation,
+        U: Representation,
+        conditions: Iterable[sp.Expr] = (),
+    ) -> None:
         require_type(R, Representation, "R")
         require_type(U, Representation, "U")
         self._Q, self._R, self._U = Q if isinstance(Q, BasisChange) else BasisChange(Q), R, U
+        self._conditions = tuple(conditions)
 
     @property
     def Q(self) -> BasisChange:
@@ -152,7 +159,7 @@ class Decomposition(Immutable, Typeset):
     @property
     def conditions(self) -> tuple[sp.Expr, ...]:
         """The expressions that were assumed not to be zero."""
-        return ()
+        return self._conditions
 
     @property
     def steps(self) -> Steps:

@@ -19,6 +19,8 @@ _PLACE = sp.Function("argument of the cost")
 class Squared:
     """|f - y|²."""
 
+    written = "squared"
+
     def __call__(self, outputs: Matrix, targets: Matrix, differentiate: bool) -> tuple[Matrix, Any]:
         """The total over the samples, and if `differentiate` its gradient with respect to the outputs."""
         error = outputs - targets
@@ -39,6 +41,7 @@ class Formula:
         with located("the cost's value"):
             expression = read_expression(value[0, 0] if getattr(value, "shape", None) == (1, 1) else value)[0]
             self.nodes = trees([expression, *(derivative(expression, f) for f in self.f)])
+        self.written = self.f, self.y, expression
         places = {name: _PLACE(k) for k, name in enumerate(self.f + self.y)}
         self.key = width, expression.xreplace(places)
 

@@ -10,7 +10,7 @@ from typing import Any
 from exactquiver.arithmetic import EXACT, located, read_matrix, read_scalar
 from exactquiver.displayed import Typeset
 from exactquiver.errors import Error, require_type
-from exactquiver.expressions import counted
+from exactquiver.expressions import at, counted
 from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
 from exactquiver.networks import Network, is_radial, require_radial
@@ -50,10 +50,22 @@ class Loss(Immutable):
         count, width = self._Y.shape
         if self._X.shape[0] != count or not count:
             raise Error(f"X and Y need one row for each sample, but X has {self._X.shape[0]} rows and Y has {count}.")
-        self._cost = read_cost(cost, width)
+        self._cost, self._mean = read_cost(cost, width), bool(mean)
         self._weight = read_scalar(Fraction(1, max(1, count * width) if mean else 1), "1/n").matrix
         self._l2 = read_non_negative(l2, "the penalty l2")
         self._converted: dict[Any, tuple[Any, ...]] = {}
+
+    def parts(self) -> dict[str, Any]:
+        """The arguments of `from_parts`. A cost of the user's is its output symbols, target symbols and formula."""
+        l2 = self._l2.scalar() if self._l2 else 0
+        return {"X": self._X.view(), "Y": self._Y.view(), "cost": self._cost.written, "mean": self._mean, "l2": l2}
+
+    @classmethod
+    def from_parts(cls, cost: Any, **parts: Any) -> Loss:
+        def function(f: Any, y: Any) -> Any:
+            return at(cost[2], dict(zip((*cost[0], *cost[1]), (*f, *y), strict=True)))
+
+        return cls(cost=cost if isinstance(cost, str) else function, **parts)
 
     def on(self, net: Network, method: str | None = "plain", samples: int | None = None) -> Objective:
         """This loss for a network's activations and arithmetic. The choice of method goes by `samples` at a time."""

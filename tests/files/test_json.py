@@ -148,7 +148,7 @@ def test_the_callers_activations_take_the_place_of_the_files(typed):
         ('{"layer": []}', "unknown key 'layer'. Did you mean 'layers'"),
         ('{"bias": true, "bias": false}', "'bias' is repeated"),
         ('{"bias": true, "Bias": false}', "'bias' is repeated"),
-        ('{"version": 2, "novelty": 1}', "version 2.*Upgrade"),
+        ('{"version": 3, "novelty": 1}', "version 3.*Upgrade"),
         ('{"layers": [[[1, 2], [3, NaN]]]}', r"layer 1, entry \(1, 1\).*not a finite"),
         ('{"layers": [[[1, null]]]}', r"entry \(0, 1\).*null"),
         ('{"layers": [[[1, "1,5"]]]}', "1.5 for a decimal"),
@@ -185,8 +185,7 @@ def test_a_failed_save_leaves_the_old_file(path):
     eq.save(weights, path)
     before = path.read_text()
     unsavable = {
-        "conjugated": eq.BasisChange({1: [[1, 1], [0, 1]]}) @ eq.Network(weights, SQUASH),
-        "can't spell": eq.Representation.from_layers([[[0, sp.EulerGamma]]]),
+        "LambertW": eq.Network(weights, eq.Radial(sp.LambertW(sp.Symbol("r")))),
         "Rename": eq.Representation(eq.Quiver([((0, 0), "y")]), {((0, 0), "y"): [[1]]}),
         "would not load": eq.Representation.from_layers([[[0, 1]]], arithmetic="mp") * 10**200_000,
     }

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import exactquiver as eq
-from exactquiver.files import json_reader
+from exactquiver.files import json_values
 
 POSIX = pytest.mark.skipif(os.name != "posix", reason="needs resource limits and signals")
 EMPTY = '"edges": [{"from": 0, "to": 1, "matrix": []}, {"from": 1, "to": 2, "matrix": [[]]}]'
@@ -66,7 +66,7 @@ def test_a_small_archive_of_a_large_array(tmp_path, monkeypatch, suffix, method,
 
 
 def test_too_little_memory_is_a_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(json_reader, "read", lambda path: bytes(2**62))
+    monkeypatch.setattr(json_values, "read", lambda path: bytes(2**62))
     with pytest.raises(eq.LimitError, match="more memory"):
         eq.load(tmp_path / "net.json")
 

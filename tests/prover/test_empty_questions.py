@@ -47,7 +47,7 @@ def reason(goal, given=()):
 def test_a_goal_that_sympy_has_settled_is_not_proved(goal, tmp_path):
     assert "SymPy had already" in reason(goal)
     with pytest.raises(eq.Error, match="no certificate"):
-        eq.save(eq.prove(goal), tmp_path / "proof.json")
+        eq.save(eq.prove(goal), tmp_path / "proof.v")
 
 
 def test_the_remedy_for_a_settled_goal_works():

@@ -129,7 +129,7 @@ def test_only_a_certificate_is_saved_from_a_verdict(tmp_path):
     verdict = eq.prove(*TRUE["Woodbury"])
     eq.save(verdict, tmp_path / "proof.json")
     with pytest.raises(eq.Error, match="no certificate"):
-        eq.save(eq.prove(A), tmp_path / "proof.json")
+        eq.save(eq.prove(A), tmp_path / "proof.v")
     with pytest.raises(eq.Error, match=r"\.json"):
         eq.save(verdict, tmp_path / "proof.npz")
     assert kernel.read(tmp_path / "proof.json") == verdict.certificate
