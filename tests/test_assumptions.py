@@ -20,6 +20,7 @@ from sympy.printing.pycode import MpmathPrinter
 from sympy.printing.str import StrPrinter
 
 import exactquiver
+import exactquiver as eq
 from exactquiver.expressions import sympy_internals as internals
 
 x, y = sp.symbols("x y")
@@ -99,10 +100,11 @@ def test_mpmath_rounds_only_when_it_is_given_a_precision():
     assert all(libmp.prec_to_dps(libmp.dps_to_prec(digits)) == digits for digits in range(1, 2000))
 
 
-def test_an_mpf_keeps_its_digits_through_pickle():
-    long = mpmath.mp.make_mpf(libmp.from_man_exp(2**200 + 1, 0))
-    assert pickle.loads(pickle.dumps(long)) == copy.deepcopy(long) == long
-    assert copy.deepcopy(mpmath.matrix([[long]]))[0, 0] == long
+def test_our_mpf_keeps_its_digits_through_pickle():
+    W = eq.Representation.from_layers([[["1/3"]]], bias=False).to("mp", digits=60)
+    long = eq.Loss([[1]], [[0]])(eq.Network(W, {}))
+    assert isinstance(long, mpmath.mpf)
+    assert pickle.loads(pickle.dumps(long)) == copy.deepcopy(long) == long != +long
 
 
 def test_flint_has_one_precision_for_all_threads_and_restores_it():

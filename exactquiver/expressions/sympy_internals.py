@@ -1,13 +1,10 @@
 """SymPy's private names. No other module uses them, and tests/test_assumptions.py says what each must do.
 
-The constructors here skip SymPy's evaluation, which would take most of the time of a large result. One repair of
-mpmath is here too.
+The constructors here skip SymPy's evaluation, which would take most of the time of a large result.
 """
 
-import copyreg
 from typing import Any
 
-import mpmath
 import sympy as sp
 from flint import fmpq
 from sympy.core.assumptions import _assume_defined
@@ -62,9 +59,3 @@ def declared_assumptions(name: Any) -> dict[str, Any]:
 def imported(printer: Any, name: str) -> str:
     """How printed code refers to a name such as "numpy.asarray". The printer notes that it must be imported."""
     return printer._module_format(name)
-
-
-# mpmath 1.4 rounds a pickled or copied number to the global precision, so our `mp` results would lose their digits
-# between processes. This adds the digits to the pickle as its state, which Python restores without our package.
-if not hasattr(mpmath.mpf, "__setstate__"):
-    copyreg.pickle(mpmath.mpf, lambda x: (x.__reduce__()[0], (x._mpf_,), (None, {"_mpf_": x._mpf_})))

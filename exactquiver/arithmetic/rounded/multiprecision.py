@@ -191,8 +191,21 @@ def binary(x: arb) -> tuple[int, int]:
     return int(mantissa), int(exponent)
 
 
+class _Whole(mpmath.mpf):
+    """A number that keeps its digits in a pickle or a copy. mpmath 1.4 rounds its own to the global precision."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _whole, (self._mpf_,)
+
+
+def _whole(digits: Any) -> mpmath.mpf:
+    number = object.__new__(_Whole)
+    number._mpf_ = digits
+    return number
+
+
 def to_mpf(x: arb) -> mpmath.mpf:
-    return mpmath.mp.make_mpf(from_man_exp(*binary(x)))
+    return _whole(from_man_exp(*binary(x)))
 
 
 def _restored(arithmetic: Rounded, shape: tuple[int, int], entries: list[Any], scales: list[Any] | None) -> BallMatrix:
@@ -248,3 +261,6 @@ class BallMatrix(RoundedMatrix):
         for (i, j), x in np.ndenumerate(self.array):
             result[i, j] = to_mpf(x)
         return result
+
+    def scalar(self) -> mpmath.mpf:
+        return to_mpf(self.array[0, 0])
