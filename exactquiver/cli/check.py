@@ -36,11 +36,11 @@ def described(file: str) -> list[str]:
         widths, degrees, ambient = kernel.check_filling(certificate)
         subject = f"The polynomial network of widths {tuple(widths)} and degrees {degrees}"
         return [f"{file}: proved", f"  {subject} fills its ambient space, of dimension {ambient}"]
-    return [f"{file}: proved at every size", *_lines(kernel.check(certificate))]
+    return [f"{file}: proved at every size", *_lines(kernel.check(certificate), int(certificate["version"]))]
 
 
-def _lines(theorem: kernel.Theorem) -> Iterator[str]:
-    statement, signature = theorem.statement, kernel.Signature(theorem.statement)
+def _lines(theorem: kernel.Theorem, version: int) -> Iterator[str]:
+    statement, signature = theorem.statement, kernel.Signature(theorem.statement, version)
     if signature.matrices:
         yield "  For all real matrices " + ", ".join(f"{a} ({'×'.join(s)})" for a, s in signature.matrices.items())
     for name, (arguments, value) in signature.functions.items():

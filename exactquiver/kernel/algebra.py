@@ -77,6 +77,10 @@ class Polynomial(NamedTuple):
             terms.append(("- " if c < 0 else "+ ") + ("*".join(factors) or "1"))
         return " ".join(terms).removeprefix("+ ") or "0"
 
+    def shaped_text(self) -> str:
+        """The same, but a zero matrix shows its shape."""
+        return self.text() if self.terms or self.shape == SCALAR else f"0[{','.join(self.shape)}]"
+
 
 def _text(word: Word) -> str:
     return "*".join(letter.name + "'" * letter.transposed for letter in word)

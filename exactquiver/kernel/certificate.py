@@ -1,8 +1,10 @@
-"""The two rules of proof.
+"""The three rules of proof.
 
 1. An equation holds if its left side less its right expands to a formula in which every term has a factor that is
    already known to be zero: the left side less the right of a hypothesis, or of a lemma that was checked before.
+   An inequality's formula may also have terms that their form shows to be semidefinite, and for > one is definite.
 2. f(p, …) = f(q, …) holds if p = q, … hold by the first rule.
+3. An instance of a fact in the table holds if its premises hold by the first rule.
 """
 
 import copy
@@ -15,10 +17,15 @@ from typing import Any, NamedTuple
 from exactquiver import limits
 from exactquiver.errors import Error
 from exactquiver.kernel.algebra import Polynomial, atom, signed_sum
+from exactquiver.kernel.facts import instance
 from exactquiver.kernel.signature import Signature, Value, table
 from exactquiver.kernel.syntax import parse
 
 FORMAT, VERSION = "exactquiver-certificate", 1
+EXTENDED_VERSION = 2
+"""The version that adds inequalities, known functions and the table of facts."""
+
+_SUFFICIENT = {"=": ("=",), ">=": ("=", ">=", ">"), ">": (">",)}
 
 
 class Theorem(NamedTuple):
@@ -46,15 +53,16 @@ def check(certificate: Any) -> Theorem:
     """
     if table(certificate, "a certificate").get("format") != FORMAT:
         raise Error(f'this is not a certificate, which has "format": "{FORMAT}". For networks, see compare')
-    if certificate.get("version") not in (VERSION, str(VERSION)):
-        raise Error(f"this release checks certificates of version {VERSION}, not {certificate.get('version')!r}")
+    if certificate.get("version") not in (1, "1", 2, "2"):
+        raise Error(f"this release checks certificates of version 1 or 2, not {certificate.get('version')!r}")
     table(certificate, "the certificate", ("format", "version", "statement", "proofs"), ("lemmas",))
     statement, lemmas = certificate["statement"], certificate.get("lemmas", [])
-    signature = Signature(statement)
+    signature = Signature(statement, int(certificate["version"]))
     facts = {}
     for name, text in table(statement["hypotheses"], "hypotheses").items():
         with _at(f"hypothesis {name!r}"):
-            facts[name] = Value(signature.equation(text), frozenset([name]))
+            relation, gap = signature.relation(text)
+            facts[name] = Value(gap, frozenset([name]), relation)
     if not isinstance(lemmas, list):
         raise Error("the lemmas must be a list")
     for lemma in lemmas:
@@ -62,31 +70,51 @@ def check(certificate: Any) -> Theorem:
         if not isinstance(name, str) or name in facts:
             raise Error(f"a lemma needs a name of its own, not {name!r}")
         with _at(f"lemma {name!r}"):
-            claim = signature.equation(lemma["equation"])
-            facts[name] = Value(claim, _proved(signature, facts, claim, lemma["proof"]))
+            relation, gap = signature.relation(lemma["equation"])
+            facts[name] = Value(gap, _proved(signature, facts, relation, gap, lemma["proof"]), relation)
     places = {name: place for place, name in enumerate(facts)}
     if not table(statement["conclusions"], "conclusions"):
         raise Error("the statement has no conclusion")
     proofs, used = table(certificate["proofs"], "proofs", tuple(statement["conclusions"])), {}
     for name, text in statement["conclusions"].items():
         with _at(f"conclusion {name!r}"):
-            needed = _proved(signature, facts, signature.equation(text), proofs[name])
+            needed = _proved(signature, facts, *signature.relation(text), proofs[name])
             used[name] = tuple(sorted(needed, key=places.__getitem__))
     return Theorem(copy.deepcopy(statement), used)
 
 
-def _proved(signature: Signature, facts: Mapping[str, Value], claim: Polynomial, proof: Any) -> frozenset[str]:
-    """The hypotheses from which a proof shows `claim` to be zero."""
-    if isinstance(proof, list):
+def _proved(
+    signature: Signature, facts: Mapping[str, Value], relation: str, claim: Polynomial, proof: Any
+) -> frozenset[str]:
+    """The hypotheses from which a proof shows that `claim` has this relation to zero."""
+    if isinstance(proof, list) and relation == "=":
         return _by_equal_arguments(signature, facts, claim, proof)
-    if proof == "0" and not claim.terms:
+    if isinstance(proof, dict) and signature.extended:
+        return _by_table(signature, facts, relation, claim, proof)
+    if proof == "0" and not claim.terms and relation != ">":
         return frozenset()
-    polynomial, zero_by = signature.value(parse(proof), facts)
-    if zero_by is None:
-        raise Error("a term of the proof has no hypothesis or lemma as a factor")
-    if polynomial != claim:
+    value = signature.value(parse(proof), facts)
+    if value.rests_on is None or value.relation not in _SUFFICIENT[relation]:
+        if relation == "=":
+            raise Error("a term of the proof has no hypothesis or lemma as a factor")
+        raise Error(f"the form of the proof doesn't show that it is {relation} 0")
+    if value.polynomial != claim:
         raise Error("the proof doesn't expand to the left side less the right")
-    return zero_by
+    return value.rests_on
+
+
+def _by_table(
+    signature: Signature, facts: Mapping[str, Value], relation: str, claim: Polynomial, proof: dict[str, Any]
+) -> frozenset[str]:
+    table(proof, "a proof by a fact", ("fact", "with"), ("premises",))
+    premises, conclusion = instance(signature, proof["fact"], proof["with"])
+    if signature.relation(conclusion) != (relation, claim):
+        raise Error(f"this instance of {proof['fact']} gives something else: {conclusion[:200]}")
+    proofs = proof.get("premises", [])
+    if not (isinstance(proofs, list) and len(proofs) == len(premises) and all(isinstance(p, str) for p in proofs)):
+        raise Error(f"{proof['fact']} needs a formula that proves each of its {len(premises)} premises")
+    pairs = zip(premises, proofs, strict=True)
+    return frozenset().union(*(_proved(signature, facts, *signature.relation(text), p) for text, p in pairs))
 
 
 def _by_equal_arguments(
@@ -95,11 +123,12 @@ def _by_equal_arguments(
     names = claim.names()
     if len(names) == 2 and all(name in signature.calls for name in names):
         (f, left), (g, right) = (signature.calls[name] for name in names)
-        shape = signature.functions[f][1]
-        gap = signed_sum([(1, atom(names[0], shape)), (-1, atom(names[1], shape))])
+        gap = signed_sum([(1, atom(names[0], claim.shape)), (-1, atom(names[1], claim.shape))])
         if f == g and claim == gap and len(proofs) == len(left) and all(isinstance(p, str) for p in proofs):
             gaps = [signed_sum([(1, p), (-1, q)]) for p, q in zip(left, right, strict=True)]
-            return frozenset().union(*(_proved(signature, facts, *pair) for pair in zip(gaps, proofs, strict=True)))
+            return frozenset().union(
+                *(_proved(signature, facts, "=", *pair) for pair in zip(gaps, proofs, strict=True))
+            )
     raise Error("a list of proofs, one for each argument, proves only an equation f(…) = f(…)")
 
 

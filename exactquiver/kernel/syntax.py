@@ -1,9 +1,10 @@
 """The notation of certificates, as one syntax tree. Everything that reads a formula reads this tree.
 
-relation = sum "=" sum
+relation = sum ("=" | ">=" | ">") sum
 sum      = ["-"] product {("+" | "-") product}
 product  = factor {"*" factor}
-factor   = (number | name | name "(" sum {"," sum} ")" | "I[" size "]" | "{" fact "}" | "(" sum ")") {"'"}
+factor   = (number | name | name "(" sum {"," sum} ")" | constant | "{" fact "}" | "(" sum ")") {"'"}
+constant = "I[" size "]" | "ones[" size "]" | "0[" size "," size "]"
 """
 
 import re
@@ -15,11 +16,15 @@ from exactquiver.errors import Error
 
 NAME = re.compile(r"[^\W\d]\w*")
 _NUMBER = re.compile(r"[0-9]{1,1000}(?:/[1-9][0-9]{0,999})?")
-_TOKEN = re.compile(r"I\[\w+\]|\{[^{}]+\}|[\w/]+|\S")
+_TOKEN = re.compile(r"(?:I|ones)\[[\w*]+\]|0\[[\w*]+,[\w*]+\]|\{[^{}]+\}|[\w/]+|>=|\S")
 _END = "the end"
 
 T = TypeVar("T")
-Kind = Literal["number", "name", "identity", "fact", "call", "brackets", "transpose", "product", "sum", "relation"]
+Kind = Literal[
+    "number", "name", "identity", "ones", "zero", "fact", "call", "brackets", "transpose", "product", "sum", "relation"
+]
+_CONSTANTS: dict[str, Kind] = {"I": "identity", "ones": "ones", "0": "zero"}
+_BRACKETED = {"identity": "I[%s]", "ones": "ones[%s]", "zero": "0[%s]", "fact": "{%s}"}
 
 
 class Node(NamedTuple):
@@ -65,7 +70,7 @@ def _written(kind: Kind, label: str, parts: list[str]) -> str:
         case "sum":
             rest = "".join(f" {sign} {part}" for sign, part in zip(label[1:], parts[1:], strict=True))
             return label[0].strip("+") + parts[0] + rest
-    return f"I[{label}]" if kind == "identity" else f"{{{label}}}" if kind == "fact" else label
+    return _BRACKETED.get(kind, "%s") % label
 
 
 def parse(text: Any, *, relation: bool = False) -> Node:
@@ -74,15 +79,15 @@ def parse(text: Any, *, relation: bool = False) -> Node:
     >>> parse("-A'*(B+C) = 0", relation=True).parts[0].text()
     "-A'*(B + C)"
     """
-    if relation and not (isinstance(text, str) and text.count("=") == 1):
-        raise Error("an equation must be a string with one =")
+    if relation and not (isinstance(text, str) and len(re.findall(">=|>|=", text)) == 1):
+        raise Error("an equation must be a string with one =, or an inequality with one >= or >")
     if not isinstance(text, str):
         raise Error("a formula must be a string")
     limits.require("CERTIFICATE_WORK", sum(map(text.count, "+-*(',")), "Operations in a formula")
     parser = _Parser(text.replace("−", "-"))
     tree = parser.sum(0)
     if relation:
-        tree = Node("relation", parser.expect("="), (tree, parser.sum(0)), tree.at)
+        tree = Node("relation", parser.accept(">=", ">") or parser.expect("="), (tree, parser.sum(0)), tree.at)
     parser.expect(_END)
     return tree
 
@@ -138,8 +143,9 @@ class _Parser:
             return Node("brackets" if token == "(" else "call", token.strip("("), tuple(parts), at)
         if token[0] + token[-1] == "{}":
             return Node("fact", token[1:-1], (), at)
-        if token.startswith("I["):
-            return Node("identity", token[2:-1], (), at)
+        head, _, sizes = token.partition("[")
+        if head in _CONSTANTS and sizes:
+            return Node(_CONSTANTS[head], sizes[:-1], (), at)
         if _NUMBER.fullmatch(token):
             return Node("number", token, (), at)
         raise Error(f"expected a number, a name or a bracket, but found {token[:40]!r} at character {at + 1}")

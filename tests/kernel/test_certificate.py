@@ -16,7 +16,7 @@ def test_a_theorem_lists_the_hypotheses_that_its_lemmas_use():
     ("path", "value", "message"),
     [
         (("format",), "other", "not a certificate"),
-        (("version",), 2, "version 1"),
+        (("version",), 3, "version 1 or 2"),
         (("axioms",), [], "unknown key"),
         (("proofs",), {}, "no 'commutes'"),
         (("statement", "conclusions"), {}, "no conclusion"),
