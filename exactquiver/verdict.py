@@ -2,11 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from exactquiver.displayed import Boxed
+import sympy as sp
+
+from exactquiver.arithmetic import described
+from exactquiver.display import (
+    Badge,
+    Boxed,
+    Document,
+    Formula,
+    Paragraph,
+    Row,
+    Scalar,
+    Section,
+    Styled,
+    Variants,
+    joined,
+    readable,
+    some,
+)
 from exactquiver.errors import Error, Undecided
 from exactquiver.frozen import frozen
 
@@ -15,6 +32,7 @@ Scope = Literal["all widths", "all weights", "instance"]
 
 STATUSES: tuple[Status, ...] = ("proved", "supported", "undecided", "refuted")
 SCOPES: tuple[Scope, ...] = ("all widths", "all weights", "instance")
+_MOST_WITNESSES = 40  # enough for a value of every weight of a small network
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,3 +84,26 @@ class Verdict(Boxed):
             tuple(dict.fromkeys(condition for part in parts for condition in part.conditions)),
             trusts=tuple(dict.fromkeys(trust for part in parts for trust in part.trusts)),
         )
+
+    def document(self) -> Document:
+        status = [Badge(self.status, " if"), " ", assumed(self.conditions)] if self.conditions else Badge(self.status)
+        head = Paragraph([status, f" ({self.scope})", f": {self.reason}" if self.reason else ""])
+        witness = self.witness or {}
+        rows = some(witness, lambda name: Row(str(name), described(witness[name])), Paragraph, _MOST_WITNESSES)
+        title = Variants([], Paragraph(Styled("strong", "Witness"))) if witness else []
+        return Section(head, [title, rows, [Row("On trust", trust) for trust in self.trusts]], self.status)
+
+
+def assumed(conditions: Collection[Any], in_full: bool = False) -> Document:
+    """Conditions as comparisons with 0. `in_full` summarises none, and types their signs in ASCII."""
+
+    def condition(nonzero: Any) -> Formula:
+        side, sign = nonzero, "!="
+        if isinstance(nonzero, sp.Heaviside):  # a step that is not zero stands for an inequality
+            side, sign = nonzero.args[0], ">=" if nonzero.args[1] else ">"
+        if in_full:
+            return Formula(f"# {sign} 0", [Scalar(side)])
+        return Formula(readable(f"# {sign} 0"), [described(side)])
+
+    shown = map(condition, conditions) if in_full else some(conditions, condition, lambda n: n.removeprefix("… and "))
+    return joined(shown, " and ")

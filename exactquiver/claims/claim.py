@@ -8,8 +8,10 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import exactquiver as eq
+from exactquiver.claims import documents
 from exactquiver.claims.markup import plain
 from exactquiver.claims.working import Working
+from exactquiver.display import Boxed
 from exactquiver.prover import THEOREMS
 
 
@@ -65,8 +67,8 @@ class CoqProof(NamedTuple):
         return "Coq's kernel.", *axioms, f"That the Coq theorem {self.theorem} says what the claim says."
 
 
-@dataclass(frozen=True)
-class Result:
+@dataclass(frozen=True, repr=False)
+class Result(Boxed):
     """One run of a claim."""
 
     claim: Claim
@@ -115,6 +117,8 @@ class Result:
     def as_expected(self) -> bool:
         """Whether the verdict, and an erratum's corrected one, are those that the catalogue expects."""
         return not self.surprises
+
+    document = documents.result
 
 
 def claim(

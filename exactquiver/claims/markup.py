@@ -1,7 +1,8 @@
 """The `$...$` spans that mark the formulas in a claim's prose. The package's docstring gives their notation."""
 
 import re
-from collections.abc import Callable
+
+from exactquiver.display import Document, Formula
 
 SPAN = re.compile(r"\$([^$]+)\$")
 
@@ -9,13 +10,18 @@ _OPERAND = r"\b(?:[A-Z]|alpha|eta|kappa|\d+)\b(?:'|\^-1)?"
 _BARE = re.compile(rf"(?!A [a-z]){_OPERAND}(?:(?:\*| [-+=] ){_OPERAND})*")
 
 
-def plain(prose: str, formula: Callable[[str], str] = str) -> str:
-    """The prose with no marks, and with each `formula` rewritten.
+def prose(text: str) -> Document:
+    """Prose as a document, with each span as a formula."""
+    return [Formula(part) if k % 2 else part for k, part in enumerate(SPAN.split(text))]
+
+
+def plain(text: str) -> str:
+    """The prose with no marks.
 
     >>> plain("Descent starts from $Q^-1*W$.")
     'Descent starts from Q^-1*W.'
     """
-    return SPAN.sub(lambda match: formula(match[1]), prose)
+    return SPAN.sub(r"\1", text)
 
 
 def marked(says: str) -> str:

@@ -39,28 +39,28 @@ def verify(ids: tuple[str, ...], as_json: bool, page: Path | None, experiments: 
     that, and otherwise 3 when one is undecided.
     """
     from exactquiver import claims
-    from exactquiver.cli.report import file
-    from exactquiver.cli.verify_text import Report
+    from exactquiver.cli import report
+    from exactquiver.cli.verify_text import Listing
 
     asked = tuple(map(claims.find, ids)) or claims.CLAIMS
     chosen = list(dict.fromkeys(asked + (claims.EXPERIMENTS if experiments else ())))
     if page:
-        file.require_writable(page)
+        report.require_writable(page)
     audit = _audit() if with_coq else None
-    report = Report(console(), chosen, working=bool(ids))
+    listing = Listing(console(), chosen, working=bool(ids))
     results = []
     for number, claim in enumerate(chosen, start=1):
         with _progress(claim, number, len(chosen)):
             results.append(_confirmed(claim.run(), audit))
         if not as_json:
-            report.add(results[-1])
+            listing.add(results[-1])
     if as_json:
         say_json([_record(result, working=bool(ids)) for result in results])
     else:
-        report.summarise(results)
+        listing.summarise(results)
     if page:
         with tidily():
-            file.write(page, results)
+            report.write(page, results)
         click.echo(f"Wrote {page}.", err=as_json)
 
     surprises = {status for result in results for status in result.surprises}
@@ -117,8 +117,8 @@ def _figure(figure: Figure) -> dict[str, Any]:
 
 
 def _decided(work: Working, working: bool) -> dict[str, Any]:
-    from exactquiver.claims import plain
-    from exactquiver.cli.verify_text import value_lines
+    from exactquiver.claims import in_full, plain
+    from exactquiver.display import Text
 
     verdict = work.verdict
     record: dict[str, Any] = {
@@ -137,7 +137,7 @@ def _decided(work: Working, working: bool) -> dict[str, Any]:
         record["steps"] = [
             {
                 "label": plain(step.label),
-                "value": None if step.value is None else "\n".join(value_lines(step.value)),
+                "value": None if step.value is None else Text().render(in_full(step.value)),
                 "status": None if step.verdict is None else step.verdict.status,
                 "cross_check": step.cross_check,
             }

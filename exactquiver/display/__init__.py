@@ -1,7 +1,31 @@
-"""How the library's values read."""
+"""Documents, and their renderers for a terminal, LaTeX, HTML and SVG. No renderer knows what a document describes."""
 
-from exactquiver.display.html import value_html
-from exactquiver.display.latex import value_latex
-from exactquiver.display.notation import LETTERS, SIGNS, readable, split
-from exactquiver.display.svg import Diagram
-from exactquiver.display.text import value_text
+from exactquiver.display.document import (
+    Badge,
+    Document,
+    Flow,
+    Folded,
+    Formula,
+    Graph,
+    Grid,
+    Heading,
+    Inset,
+    Item,
+    Link,
+    Name,
+    Paragraph,
+    Row,
+    Scalar,
+    Section,
+    Styled,
+    Summary,
+    Table,
+    Variants,
+    joined,
+    some,
+)
+from exactquiver.display.hooks import Boxed, Described, Diagram, Typeset
+from exactquiver.display.html import html_page
+from exactquiver.display.latex import latex_page
+from exactquiver.display.notation import readable
+from exactquiver.display.text import Text

@@ -1,81 +1,101 @@
-"""Verdicts, and the values that are mostly verdicts, as HTML in the colours of the page around them."""
+"""Documents as HTML: a fragment for Jupyter, or a whole page with MathML that has no script and loads nothing."""
 
-from functools import singledispatch
+from __future__ import annotations
+
+from dataclasses import dataclass
 from html import escape
-from typing import Any
+from importlib import resources
 
-from exactquiver.display import text
-from exactquiver.display.text import MOST_WITNESSES, assumed, some, value_text
+from exactquiver.display import document as d
+from exactquiver.display.mathml import mathml
+from exactquiver.display.svg import svg
+from exactquiver.display.text import Text
 from exactquiver.errors import printable
-from exactquiver.polynomial import Dimension, MinimalFilling
-from exactquiver.verdict import STATUSES, Verdict
 
 _COLOURS = {"proved": "#1a7f37", "supported": "#0969da", "undecided": "#9a6700", "refuted": "#cf222e"}
-_CODE = "font-family:monospace;white-space:pre-wrap;overflow-wrap:anywhere"
-_MOST_ARCHITECTURES = 300
+# Jupyter strips style sheets and MathML from a notebook that it doesn't trust. A fragment therefore has its styles
+# inline, and its formulas as text.
+_INLINE = {
+    **{f"status {s}": f"background:{c};color:#fff;padding:.1em .6em;border-radius:1em" for s, c in _COLOURS.items()},
+    **{f"box {s}": f"border-left:4px solid {c};padding:.3em .8em" for s, c in _COLOURS.items()},
+    "code": "font-family:monospace;white-space:pre-wrap;overflow-wrap:anywhere",
+    "line": "margin-top:.3em;line-height:1.5",
+    "row": "margin-top:.3em;display:flex;gap:.8em;align-items:baseline",
+    "label": "opacity:.75",
+    "strong": "font-weight:bold",
+}
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body><h1>{title}</h1>
+{body}</body>
+</html>
+"""
 
 
-def _row(label: str, content: str) -> str:
-    return (
-        f'<div style="display:flex;gap:.8em;margin-top:.3em"><span style="opacity:.75">{escape(label)} </span>'
-        f'<span style="{_CODE};align-self:center">{escape(content)}</span></div>'
-    )
-
-
-def _line(markup: str) -> str:
-    return f'<div style="margin-top:.3em">{markup}</div>'
-
-
-def _badge(status: str, suffix: str = "") -> str:
-    return (
-        f'<b style="background:{_COLOURS[status]};color:#fff;padding:.1em .6em;border-radius:1em">{status}{suffix}</b>'
-    )
-
-
-def _box(status: str, parts: list[str]) -> str:
+def html(document: d.Document) -> str:
+    """A fragment in the colours of the notebook around it."""
     # The classes stop MathJax 2 and 3 from reading a name's dollar signs as mathematics.
-    style = f"border-left:4px solid {_COLOURS[status]};padding:.3em .8em;line-height:1.5"
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{"".join(parts)}</div>'
+    return f'<div class="tex2jax_ignore mathjax_ignore">{_Html(page=False).part(document)}</div>'
 
 
-@singledispatch
-def html(value: Any) -> str:
-    """A value as a fragment of a page."""
-    return f"<pre>{escape(value_text(value))}</pre>"
+def html_page(document: d.Document, title: str) -> str:
+    """A whole page, which reads offline."""
+    style = resources.files("exactquiver.display").joinpath("style.css").read_text(encoding="utf-8")
+    return _PAGE.format(title=escape(printable(title)), style=style, body=_Html(page=True).part(document))
 
 
-@html.register
-def _verdict(verdict: Verdict) -> str:
-    witness, badge = verdict.witness or {}, _badge(verdict.status, " if" * bool(verdict.conditions))
-    conditions = escape(assumed(verdict.conditions))
-    parts = [f'<div>{badge} <span style="{_CODE}">{conditions}</span> <i>({verdict.scope})</i></div>']
-    parts += [_line(escape(printable(verdict.reason)))] * bool(verdict.reason)
-    parts += [_line("<b>Witness</b>")] * bool(witness)
-    parts += some(witness, lambda name: _row(f"{printable(name)}:", value_text(witness[name])), most=MOST_WITNESSES)
-    parts += [_line("<b>Taken on trust</b>")] * bool(verdict.trusts)
-    parts += [_line(escape(printable(trust))) for trust in verdict.trusts]
-    return _box(verdict.status, parts)
+@dataclass(frozen=True)
+class _Html:
+    page: bool
 
+    def tag(self, name: str, kind: str, inner: str) -> str:
+        look = f'class="{escape(kind)}"' if self.page else f'style="{_INLINE.get(kind, "")}"'
+        return f"<{name} {look}>{inner}</{name}>"
 
-@html.register
-def _dimension(found: Dimension) -> str:
-    status = found.verdict.status
-    parts = [f"<div>{_badge(status)} <b>Dimension {found.value}.</b> {escape(text.sizes(found))}</div>"]
-    parts += [_line(escape(text.sentence(found.verdict.reason))), _line("<b>Upper bound</b>")]
-    return _box(status, parts + some(found.derivation, lambda step: _line(escape(step)), most=MOST_WITNESSES))
-
-
-@html.register
-def _minimal_filling(found: MinimalFilling) -> str:
-    parts = [f"<div><b>{text.filling_title(found)}</b> at degree {text.degrees(found.degrees)}, proved to fill</div>"]
-    for status in STATUSES:
-        if group := [widths for widths, v in zip(found, found.verdicts, strict=True) if v.status == status]:
-            cells = some(group, lambda w: f"<span>({','.join(map(str, w))})</span> ", most=_MOST_ARCHITECTURES)
-            parts.append(_line(f"{_badge(status)} to be minimal:"))
-            parts.append(_line(f'<div style="{_CODE};display:flex;flex-wrap:wrap;gap:0 1.5em">{"".join(cells)}</div>'))
-    complete = found.complete
-    parts.append(_line(f"{_badge(complete.status)} to be complete: {escape(complete.reason)}."))
-    return _box(complete.status, parts)
-
-
-value_html = html
+    def part(self, part: d.Document) -> str:
+        match part:
+            case list():
+                return "".join(map(self.part, part))
+            case str():
+                return escape(printable(part))
+            case d.Name() | d.Summary() | d.Scalar() | d.Grid() | d.Formula() | d.Inset() if not self.page:
+                return self.tag("span", "code", escape(Text().render(part)))
+            case d.Name() | d.Summary() | d.Scalar() | d.Grid() | d.Formula():
+                return mathml(part)
+            case d.Badge(status, more):
+                return self.tag("span", f"status {status}", escape(status + more))
+            case d.Styled(style, content):
+                return self.tag("span", style, self.part(content))
+            case d.Link(anchor, content):
+                return f'<a href="#{escape(anchor)}">{self.part(content)}</a>'
+            case d.Variants():
+                return self.part(part.in_full())
+            case d.Paragraph(content) | d.Inset(content):
+                return self.tag("div", "line", self.part(content)) + "\n"
+            case d.Heading(level, content):
+                return f"<h{level}>{self.part(content)}</h{level}>\n"
+            case d.Row(label, content) | d.Item(label, content):
+                label = self.tag("div", "label", self.part(label) + ": " * (isinstance(part, d.Row) and not self.page))
+                return self.tag("div", "row", f"{label}<div>{self.part(content)}</div>") + "\n"
+            case d.Flow(blocks):
+                return self.tag("div", "flow", self.part(list(blocks)))
+            case d.Section(head, content, status, anchor):
+                inner = self.tag("div", f"box {status}" if status else "", self.part([head, content]))
+                return f'<article id="{escape(anchor)}">{inner}</article>\n' if anchor else inner
+            case d.Folded(summary, content, opened):
+                start = '<details open="">' if opened else "<details>"
+                return f"{start}<summary>{escape(summary)}</summary>{self.part(content)}</details>"
+            case d.Table(rows):
+                wide = f'<th colspan="{max(map(len, rows))}">{{}}</th>'
+                cells = ([("<td>{}</td>" if row[1:] else wide).format(self.part(c)) for c in row] for row in rows)
+                return "<table>" + "".join(f"<tr>{''.join(row)}</tr>\n" for row in cells) + "</table>"
+            case d.Graph():
+                return svg(part)
+        raise TypeError(f"a {type(part).__name__} is no part of a document")

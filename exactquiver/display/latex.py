@@ -1,300 +1,206 @@
-"""Values as LaTeX that MathJax and KaTeX both render. Large ones are summarised."""
+r"""Documents as LaTeX: one formula that MathJax and KaTeX both render, or a whole page for pdflatex.
+
+MathJax expands commands such as \mathrm, or a backslash and a space, as macros, which fail in a formula of over 5 kB.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
-from functools import singledispatch
 from textwrap import wrap
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.printing.latex import LatexPrinter
 
-from exactquiver.display import blocks, text
-from exactquiver.display.blocks import Ruled
-from exactquiver.display.entries import Approximation, Summary, is_matrix, is_sequence
-from exactquiver.display.formulas import matrix, name, scalar, words
-from exactquiver.display.text import some
-from exactquiver.expressions import counted
-from exactquiver.networks import Activation, Network, Written
-from exactquiver.polynomial import Architecture, Dimension, MinimalFilling, Rank
-from exactquiver.quivers import BasisChange, Decomposition, Morphism, Quiver, Representation, Step, Steps, Vertex
-from exactquiver.training import Gradient, Run
-from exactquiver.verdict import Verdict
+from exactquiver.display import document as d
+from exactquiver.display.notation import GREEK, SYMBOLS, Piece, name, pieces, symbol_names
+from exactquiver.display.text import digits
+from exactquiver.errors import printable
 
-_BREAK = r" \\[6pt] &"
-_LINE = 85  # characters that fit across a notebook
-
-
-@singledispatch
-def latex(value: Any) -> str:
-    r"""LaTeX, without delimiters, for a number, expression, matrix, collection or value of this library.
-
-    >>> print(latex(sp.Matrix([[sp.Rational(1, 2), sp.Symbol("w1_0_0")]])))
-    \left[\begin{array}{cc}\frac{1}{2} & w_{1,0,0}\end{array}\right]
-    """
-    if is_matrix(value):
-        return matrix(value)
-    if isinstance(value, Mapping):
-        return _commas(some(value, lambda key: f"{name(key)} = {latex(value[key])}", words))
-    if is_sequence(value):
-        return rf"\left({_commas(some(value, latex, words))}\right)"
-    return scalar(value)
+_NAMED = (
+    "× times · cdot … ldots ≠ neq ≤ leq ≥ geq → to ← leftarrow ↦ mapsto ∘ circ ∈ in ⊂ subset ⊆ subseteq ∇ nabla ± pm "
+    "≈ approx ∞ infty ⊗ otimes ⊕ oplus ∑ sum ∂ partial ⟨ langle ⟩ rangle π pi Π Pi ~ sim \\ backslash"
+)
+_COMMANDS = {
+    **{sign: f"\\{word}" for sign, word in re.findall(r"(\S) (\w+)", _NAMED)},
+    **{letter: f"\\{word}" for word, letter in GREEK.items()},
+    **{letter: rf"\mathbb{{{plain}}}" for letter, plain in zip("ℝℂℚℤ", "RCQZ", strict=True)},
+    **{character: f"\\{character}" for character in "#$%&_{}"},
+} | {"<": "<", ">": ">", "|": "|", "−": "-", "′": "'", "^": r"{}^{\wedge}", "²": "{}^2", "³": "{}^3"}
+_SPECIAL = re.compile(f"([{re.escape(''.join(_COMMANDS))}]|(?<=-)-)")  # the second of two hyphens would form a dash
+_NO_GLYPH = re.compile(r"[^\x00-\x7fÀ-ÏÑ-ÖØ-Ýß-ïñ-öø-ý–—‘’“”§]")  # in LaTeX's basic fonts
+_LINE = 85  # characters that fit across a notebook or a page
+_PAGE = r"""\documentclass{article}
+\usepackage{amsmath,amsfonts}
+\usepackage[margin=2cm]{geometry}
+\setlength{\parskip}{6pt}\setlength{\lineskip}{3pt}\raggedright
+\begin{document}
+%s\end{document}
+"""
 
 
-latex.register(Approximation | Summary, scalar)
+def latex(document: d.Document) -> str:
+    """A document as one formula, without delimiters."""
+    lines = _math(document).removesuffix("\n").split("\n")
+    return r"\begin{aligned}&" + r" \\[6pt] &".join(lines) + r"\end{aligned}" if lines[1:] else lines[0]
 
 
-def _commas(items: Iterable[str]) -> str:
-    return r",\;".join(items)
+def latex_page(document: d.Document, title: str) -> str:
+    """A whole file that pdflatex compiles. A character that LaTeX's basic fonts lack is shown by its code point."""
+    body = _prose([d.Heading(1, title), document]).replace("\n", "\\par\n")
+    return _PAGE % _NO_GLYPH.sub(lambda match: f"[U+{ord(match[0]):04X}]", body)
 
 
-def _lines(lines: Iterable[str]) -> str:
-    return rf"\begin{{aligned}}&{_BREAK.join(lines)}\end{{aligned}}"
+def _words(text: str, plain: str = r"\text{%s}", special: str = "{%s}") -> str:
+    r"""Text as typed. A special character is set as mathematics, since MathJax and KaTeX differ on escapes in \text."""
+    parts = _SPECIAL.split(printable(re.sub(r"\s", " ", text)))
+    return "".join(special % _COMMANDS[part] if part in _COMMANDS else plain % part for part in parts if part)
+
+
+def _math(part: d.Document) -> str:
+    """A part in mathematics mode, where a newline ends a line."""
+    match part:
+        case str():
+            return "\n".join(map(_words, wrap(part, _LINE, drop_whitespace=False, expand_tabs=False)))
+        case d.Name(label):
+            return _piece(name(str(label), SYMBOLS))
+        case d.Summary(words):
+            return rf"\langle{_words(words)}\rangle"
+        case d.Scalar(value, approximate):
+            rounded = re.sub(r"(?:\.0)?e\+?(-?)0*([0-9]+)", r" \\cdot 10^{\1\2}", digits(part))
+            written = rounded.replace("inf", r"\infty") or _Printer(value).doprint(value)
+            return rf"{{\approx}}{{{written}}}" if approximate else written  # KaTeX allows few macros, and \, is one
+        case d.Grid():
+            return _grid(part)
+        case d.Formula():
+            return "".join(map(_piece, pieces(part)))
+        case d.Badge(status, more):
+            return rf"\textbf{{{status}{more}}}"
+        case d.Inset(content):
+            return latex(content)
+        case d.Paragraph(content):
+            return _math(content) + "\n"
+        case d.Heading(_, content):
+            return rf"\underline{{{latex(content)}}}" + "\n"
+        case d.Flow(blocks):
+            return "".join(f"{line}\n" for line in _flowed(blocks))
+    return "".join(map(_math, _simpler(part)))
+
+
+def _prose(part: d.Document) -> str:
+    """A part in text mode, where a newline ends a paragraph."""
+    match part:
+        case str():
+            return _words(part, "{%s}", r"\ensuremath{%s}")
+        case d.Name() | d.Summary() | d.Scalar() | d.Grid() | d.Formula():
+            return rf"\(\displaystyle {_math(part)}\)".replace("\n", "")
+        case d.Badge():
+            return _math(part)
+        case d.Paragraph(content):
+            return _prose(content) + "\n"
+        case d.Heading(level, content):
+            return rf"\{'sub' * (level - 1)}section*{{{_prose(content)}}}" + "\n"
+        case d.Section(head, content):
+            return rf"{_prose(head)}{{\advance\leftskip 1.5em {_prose(content)}}}"
+        case d.Flow(blocks):
+            return r"\hspace{2em plus 1em}".join(_prose(block).removesuffix("\n") for block in blocks) + "\n"
+    return "".join(map(_prose, _simpler(part)))
+
+
+def _simpler(part: d.Document) -> list[d.Document]:
+    """The simpler parts that stand for this one, in either mode."""
+    match part:
+        case list():
+            return part
+        case d.Variants():
+            return [part.in_full()]
+        case d.Styled(_, content) | d.Link(_, content) | d.Inset(content):
+            return [content]
+        case d.Row(label, content):
+            return [d.Paragraph([label, ": ", content])]
+        case d.Item(head, content) | d.Section(head, content):
+            return [head, content]
+        case d.Folded(summary, content):
+            return [d.Paragraph(summary), content]
+        case d.Table(rows):
+            return [d.Paragraph(d.joined(row, "; ")) for row in rows]
+        case d.Graph():
+            edges = d.some(part.edges, lambda edge: d.Formula("# -> #", list(map(d.Name, edge))))
+            return [d.Paragraph(["{", d.joined(edges), "}"])]
+    raise TypeError(f"a {type(part).__name__} is no part of a document")
+
+
+def _flowed(blocks: d.Document) -> list[str]:
+    lines: list[list[str]] = []
+    for formula in map(latex, blocks):
+        if not lines or sum(map(_width, [*lines[-1], formula])) > _LINE:
+            lines.append([])
+        lines[-1].append(formula)
+    # A formula that begins with a sign continues the one before it.
+    return [re.sub(r"\\qquad +(?=[-+])", "", r" \qquad ".join(line)) for line in lines]
 
 
 def _width(formula: str) -> int:
-    """Roughly how many characters wide a formula with one matrix is."""
+    """Roughly how many characters wide a formula with one matrix is, with the space after it."""
     rows = re.sub(r"\\(begin|end)\{array\}(\{[c|]*\})?|\[4pt\]", "", formula).split(r"\\")
     return 6 + max(len(re.sub(r"\\[a-zA-Z]+|[{}^_ ]", "", row)) + 2 * row.count("&") for row in rows)
 
 
-def _flowed(formulas: Iterable[str], between: str = r" \qquad ") -> list[str]:
-    """Formulas side by side, on as many lines as they need."""
-    lines: list[list[str]] = []
-    for formula in formulas:
-        if not lines or sum(map(_width, [*lines[-1], formula])) > _LINE:
-            lines.append([])
-        lines[-1].append(formula)
-    return [between.join(line) for line in lines]
+def _grid(grid: d.Grid) -> str:
+    if not grid.cells:
+        return r"\left[\,{} \times {}\text{{ matrix}}\,\right]".format(*grid.shape)
+    layout = "".join("|c" if j in grid.columns else "c" for j in range(grid.shape[1]))
+    lines = [r"\hline " * (i in grid.rows) + " & ".join(map(_math, row)) for i, row in enumerate(grid.cells)]
+    between = r" \\[4pt] " if any(r"\frac" in line for line in lines) else r" \\ "
+    return rf"\left[\begin{{array}}{{{layout}}}{between.join(lines)}\end{{array}}\right]"
 
 
-def _at(letter: str, vertex: Vertex) -> str:
-    return f"{letter}_{{{name(vertex)}}}"
-
-
-def _ruled(ruled: Ruled) -> str:
-    return matrix(*ruled.blocks, rows=ruled.rows, columns=ruled.columns)
-
-
-def _layers(W: Representation, letter: str = "W") -> list[str]:
-    quiver, reduced = W.quiver, W.reduced_dims
-
-    def layer(i: Vertex) -> str:
-        # On a chain a layer is [b | A], as in the paper. Elsewhere the order of the blocks needs saying.
-        plain = isinstance(i, int) and quiver.incoming(i) in ((i - 1,), ("bias", i - 1))
-        origin = "" if plain else r"\;\text{from }" + _commas(some(quiver.incoming(i), name, words))
-        return f"{_at(letter, i)} = {_ruled(blocks.layer(W, i, reduced))}{origin}"
-
-    return _flowed(some(quiver.targets, layer, words))
-
-
-def _by_vertex(matrices: Mapping[Vertex, Any]) -> list[str]:
-    return _flowed(some(matrices, lambda i: rf"\text{{at }}{name(i)}\colon\;{matrix(matrices[i])}", words))
-
-
-def _shifts(shifts: Mapping[Vertex, Any], letter: str = "t") -> list[str]:
-    return _flowed(some(shifts, lambda i: f"{_at(letter, i)} = {scalar(shifts[i])}", words))
-
-
-def _assumed(conditions: tuple[Any, ...]) -> list[str]:
-    def written(nonzero: Any) -> str:
-        side, relation = blocks.comparison(nonzero)
-        return f"{scalar(side)} {signs[relation]} 0"
-
-    signs = {"≠": r"\neq", "≥": r"\geq", ">": ">"}
-    shown = some(conditions, written, words)
-    return [rf"\text{{{'and' if k else 'if'} }}{condition}" for k, condition in enumerate(shown)]
-
-
-@latex.register
-def _quiver(quiver: Quiver) -> str:
-    edges = some(quiver.edges, lambda edge: rf"{name(edge[0])} \to {name(edge[1])}", words)
-    return rf"\left\{{{_commas(edges)}\right\}}"
-
-
-@latex.register
-def _representation(W: Representation) -> str:
-    return _lines([words(f"Representation: {text.summary(W)}"), *_layers(W)])
-
-
-@latex.register
-def _basis_change(G: BasisChange) -> str:
-    return _lines(_by_vertex({vertex: pair[0] for vertex, pair in G.pairs.items()}) or [words("the identity")])
-
-
-@latex.register
-def _morphism(alpha: Morphism) -> str:
-    return _lines(_by_vertex(alpha.maps))
-
-
-@latex.register
-def _written(written: Written) -> str:
-    if written.rule is None:
-        return words(written.title)
-    rule = r" \mapsto ".join(map(scalar, written.rule))
-
-    def defined(x: Any) -> str:
-        if isinstance(x, Written):
-            return rf"\colon {latex(x)}"
-        return f" = {scalar(x) if isinstance(x, sp.Expr) else matrix(x)}"
-
-    where = (scalar(letter) + defined(x) for letter, x in written.where)
-    return r",\quad ".join([rule, *where]) + (rf"\quad{words(f'({written.name})')}" if written.name else "")
-
-
-@latex.register
-def _activation(activation: Activation) -> str:
-    return latex(activation.written())
-
-
-def _network_lines(net: Network) -> list[str]:
-    activations, shifts, common = net.activations, blocks.shifts(net), text.common_activation(net)
-
-    def shown(i: Vertex) -> str:
-        return latex(activations[i].written(i in shifts))
-
-    if common and len(shifts) in (0, len(activations)):
-        lines = [rf"\rho\colon {shown(next(iter(activations)))}"]
-    else:
-        lines = some(activations, lambda i: rf"\rho_{{{name(i)}}}\colon {shown(i)}", words)
-    return [words(f"Network: {text.summary(net.weights)}"), *_layers(net.weights), *lines, *_shifts(shifts)]
-
-
-@latex.register
-def _network(net: Network) -> str:
-    return _lines(_network_lines(net))
-
-
-def _factors(found: Mapping[str, Ruled], vertex: Vertex, zero: bool) -> list[str]:
-    return _flowed(
-        f"{_at(letter, vertex)} = {'0' if zero and letter == 'U' else _ruled(ruled)}" for letter, ruled in found.items()
+def _piece(piece: Piece) -> str:
+    kind, content = piece
+    if kind in ("infix", "prefix", "tight"):
+        sign = _COMMANDS.get(content) or (content if content.isascii() else _words(content))
+        return sign + " " * sign[-1].isalpha() if kind == "tight" else f"{sign}\\;" if sign in ",:;" else f" {sign} "
+    if kind == "mn" or (kind == "mi" and re.fullmatch("[A-Za-z]", content)):
+        return content
+    if kind in ("mi", "mtext"):
+        return _COMMANDS[content] + " " if kind == "mi" and content in _COMMANDS else _words(content)
+    if kind in ("part", "mspace"):
+        return latex(content) if kind == "part" else r"\,"
+    base, *rest = map(_piece, content) if content else [""]
+    if kind in ("mrow", "msqrt"):
+        return r"\sqrt" * (kind == "msqrt") + f"{{{base}{''.join(rest)}}}"
+    base = f"{{{base}}}" if re.search("[_^]", base) else base.strip()
+    marks = {"msub": "_", "msup": "^", "msubsup": "_^"}[kind]
+    scripts = (
+        script[1:-1] if inner.kind == "mrow" else script for inner, script in zip(content[1:], rest, strict=True)
     )
+    return base + "".join(f"{mark}{{{script}}}" for mark, script in zip(marks, scripts, strict=True))
 
 
-@latex.register
-def _decomposition(d: Decomposition) -> str:
-    def vertex(i: Vertex) -> str:
-        return _BREAK.join(_factors(blocks.factors(d, i), i, blocks.vanishes(d, i)))
+class _Printer(LatexPrinter):
+    """Prints one expression, so that no two things in it look alike."""
 
-    conditions = blocks.conditions(d)
-    assumed = [words("where none of .conditions is zero")] if conditions is None else _assumed(conditions)
-    title = r"W = Q \cdot R + U" + words(f", with R of {text.summary(d.R)}")
-    return _lines([title, *some(d.R.quiver.targets, vertex, words), *assumed])
+    def __init__(self, whole: sp.Basic) -> None:
+        super().__init__()
+        self.names = symbol_names(whole)
 
+    def _print(self, expr: Any, **options: Any) -> str:
+        return r"\exp(1)" if expr is sp.E and "e" in self.names else super()._print(expr, **options)
 
-def _worked(step: Step) -> str:
-    d, i, found = step.decomposition, step.vertex, blocks.worked(step)
-    sources, inc = d.W.quiver.incoming(i), r"\text{inc}"
+    def _print_ExpBase(self, expr: sp.Expr, exp: str | None = None) -> str:
+        if "e" not in self.names:
+            return super()._print_ExpBase(expr, exp)
+        return self._do_exponent(rf"\exp\left({self._print(expr.args[0])}\right)", exp)
 
-    def isometry(j: Vertex) -> str:
-        if j not in d.alpha:
-            return "1" if j in d.W.quiver.bias else "I"
-        rows, columns = d.alpha[j].shape
-        return _at("Q", j) + rf"\,{_at(inc, j)}" * (columns < rows)
+    def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
+        piece = self.names.get(expr.name) or name(expr.name, SYMBOLS)
+        return f"{{{_piece(piece)}}}" if piece.kind == "mtext" else _piece(piece).strip()
 
-    moved = _commas(some(sources, isometry, words))
-    moved = rf"\text{{diag}}({moved})" if len(sources) > 1 else moved
-    V = f"{_at('V', i)} = {_at('W', i)}" + rf"\,{moved}" * any(j in d.alpha for j in sources)
-    V += f" = {_ruled(found.pop('V'))}"
-    if "Q" in found:
-        V += rf" = {isometry(i)}\,{_at('R', i)}"
-    else:
-        V += f" = {_at('R', i)}"
-        del found["R"]
-    return _BREAK.join(
-        [rf"\underline{{{words(text.step_title(step))}}}", V, *_factors(found, i, blocks.vanishes(d, i))]
-    )
+    _print_Dummy = _print_MatrixSymbol = _print_Symbol
 
-
-@latex.register
-def _step(step: Step) -> str:
-    return _lines([_worked(step)])
-
-
-@latex.register
-def _steps(steps: Steps) -> str:
-    return _lines([r" \\[16pt] &".join(some(steps, _worked, words)) or words("no steps")])
-
-
-@latex.register
-def _gradient(gradient: Gradient) -> str:
-    lines = [words(f"Gradient: {text.summary(gradient.weights)}"), rf"\text{{loss}} = {scalar(gradient.loss)}"]
-    return _lines([*lines, *_layers(gradient.weights, r"\nabla W"), *_shifts(gradient.shifts, r"\nabla t")])
-
-
-@latex.register
-def _run(run: Run) -> str:
-    losses = [words(f"loss after {counted(k, 'step')}: ") + scalar(loss) for k, loss in blocks.losses(run).items()]
-    return _lines([words(text.run_title(run)), *losses, *_network_lines(run.network)])
-
-
-@latex.register
-def _verdict(verdict: Verdict) -> str:
-    witness = verdict.witness or {}
-    shown = some(witness, lambda key: words(f"{key}: ") + latex(witness[key]), words, text.MOST_WITNESSES)
-    head = rf"\textbf{{{verdict.status}}}" + words(f" ({verdict.scope})")
-    trusted = [line for trust in verdict.trusts for line in _prose(f"On trust: {trust}")]
-    return _lines([head, *_assumed(verdict.conditions), *_prose(verdict.reason), *shown, *trusted])
-
-
-def _prose(paragraph: str) -> list[str]:
-    return list(map(words, wrap(paragraph, _LINE)))
-
-
-@latex.register
-def _architecture(architecture: Architecture) -> str:
-    widths, degrees = architecture.widths, architecture.degrees
-    layers = [rf"\rho_{{{r}}}\,W_{{{k}}}" for k, r in enumerate(degrees, 1)][::-1]
-    layers = layers if len(layers) < 8 else [*layers[:2], r"\cdots", *layers[-2:]]
-    network = r"\,".join([f"W_{{{len(widths) - 1}}}", *layers, "x"])
-    space = rf"\text{{Sym}}_{{{scalar(sp.Integer(architecture.total_degree))}}}(\mathbb{{R}}^{{{widths[0]}}})"
-    space += f"^{{{widths[-1]}}}" * (widths[-1] > 1)
-    sizes = rf"\text{{ambient dimension }}{scalar(sp.Integer(architecture.ambient_dimension))}"
-    sizes += words(f", expected {architecture.expected_dimension}")
-    title = f"Architecture: widths {text.value_text(widths)}, {counted(architecture.parameter_count, 'weight')}"
-    return _lines([words(title), rf"{network} \in {space}", sizes])
-
-
-@latex.register
-def _dimension(found: Dimension) -> str:
-    return _lines(line for paragraph in text.value_text(found).splitlines() for line in _prose(paragraph.strip()))
-
-
-@latex.register
-def _minimal_filling(found: MinimalFilling) -> str:
-    rows = [
-        latex(widths) + words(f" minimal: {verdict.status}")
-        for widths, verdict in zip(found, found.verdicts, strict=True)
-    ]
-    complete = words(f"complete: {found.complete.status}")
-    return _lines([words(text.filling_title(found)), *some(rows, str, words, text.MOST_WITNESSES), complete])
-
-
-def _power(term: tuple[sp.Expr, sp.Expr], degree: int) -> str:
-    """A term of a sum of powers, after its sign."""
-    factor, linear = term
-    sign, size = ("-", -factor) if factor.could_extract_minus_sign() else ("+", factor)
-    written = "" if size == 1 else rf"\left({scalar(size)}\right)" if size.is_Add else scalar(size)
-    base = f"{{{scalar(linear)}}}" if linear.is_Symbol else rf"\left({scalar(linear)}\right)"
-    return f"{sign} {written} {base}" + f"^{{{degree}}}" * (degree > 1)
-
-
-@latex.register
-def _rank(rank: Rank) -> str:
-    head = _prose(text.sentence(rank.verdict.reason))
-    if any(part.has(sp.CRootOf) for term in rank.terms for part in term):
-        # Summed over the roots of a polynomial, the terms are far shorter than one by one.
-        return _lines(
-            [
-                *head,
-                rf"{scalar(rank.form)}\text{{ is the sum of}}",
-                *(row for line in some(rank.lines, str) for row in _prose(line)),
-            ]
-        )
-    first, *rest = some(rank.terms, lambda term: _power(term, rank.degree), words) or ["0"]
-    rows = _flowed([scalar(rank.form), f"= {first.removeprefix('+')}", *rest], " ")
-    return _lines([*head, rf"{_BREAK}\quad ".join(rows)])
-
-
-value_latex = latex
+    def _print_Function(self, expr: sp.Function, exp: str | None = None) -> str:
+        if not isinstance(expr, AppliedUndef):
+            return super()._print_Function(expr, exp)
+        call = rf"{_math(d.Name(expr.name))}{{\left({', '.join(map(self._print, expr.args))}\right)}}"
+        return call if exp is None else f"{{{call}}}^{{{exp}}}"

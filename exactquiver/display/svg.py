@@ -1,18 +1,17 @@
-"""A quiver as an SVG drawing. Text is always on a filled box, so one drawing suits light and dark pages."""
+"""A graph as an SVG drawing. Text is always on a filled box, so one drawing suits light and dark pages."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from html import escape
 from math import hypot
 from unicodedata import east_asian_width
 
-from exactquiver.display.layout import HEIGHT, MARGIN, Box, Curve, Layout, columns_of
-from exactquiver.display.text import some
+from exactquiver.display.document import Graph
+from exactquiver.display.layout import HEIGHT, MARGIN, Box, Curve, Layout, Vertex, columns_of
 from exactquiver.errors import printable
 from exactquiver.expressions import counted
-from exactquiver.quivers import Dims, Quiver, Vertex
 
+# Past these, a drawing that is scaled to a notebook's width can't be read.
 MOST_COLUMNS, MOST_VERTICES, MOST_EDGES, MOST_CHARACTERS = 16, 60, 150, 40
 
 _LINE, _INK = "#848d97", "#1f2328"
@@ -24,46 +23,22 @@ _PAINTS = {
 }
 
 
-@dataclass(frozen=True, repr=False)
-class Diagram:
-    """A drawing of a quiver, with the width of each vertex if `dims` is given. Jupyter shows it, and `svg` is its text.
-
-    >>> Quiver.chain(1, bias=False).diagram((2, 3))
-    Diagram: 0 (width 2) → 1 (width 3)
-    """
-
-    quiver: Quiver
-    dims: Dims | None = field(default=None, hash=False)
-
-    @property
-    def svg(self) -> str:
-        quiver, layers = self.quiver, columns_of(self.quiver)[self.quiver.output]
-        if layers >= MOST_COLUMNS or len(quiver.vertices) > MOST_VERTICES or len(quiver.edges) > MOST_EDGES:
-            return self._summary(layers)
-        lines = {v: [_label(v), *([f"width {self.dims[v]:,}"] if self.dims else [])] for v in quiver.vertices}
-        layout = Layout(quiver, {vertex: _width(lines[vertex]) for vertex in lines})
-        roles = {**dict.fromkeys(quiver.inputs, "input"), **dict.fromkeys(quiver.bias, "bias"), quiver.output: "output"}
-        shapes = [_arrow(curves) for curves in layout.curves.values()]
-        shapes += [_box(box, lines[v], roles.get(v, "hidden")) for v, box in layout.boxes.items()]
-        return _document(shapes, layout.top, layout.right, layout.bottom - layout.top)
-
-    def _summary(self, layers: int) -> str:
-        counts = counted(len(self.quiver.vertices), "vertex", "vertices"), counted(len(self.quiver.edges), "edge")
-        lines = [f"{counts[0]}, {counts[1]}, depth {layers:,}", "too large to draw"]
-        if self.dims:
-            lines[1] += f"; widths up to {max(self.dims.values()):,}"
-        width = _width(lines)
-        box = _box(Box(MARGIN + width / 2, MARGIN + HEIGHT / 2, width), lines, "bias")
+def svg(graph: Graph) -> str:
+    """The text of an SVG file. A graph that is too large to read is one box, with its counts."""
+    output, widths = graph.vertices[-1], graph.widths
+    depth = columns_of(graph)[output]
+    if depth >= MOST_COLUMNS or len(graph.vertices) > MOST_VERTICES or len(graph.edges) > MOST_EDGES:
+        counts = f"{counted(len(graph.vertices), 'vertex', 'vertices')}, {counted(len(graph.edges), 'edge')}"
+        note = "too large to draw" + (f"; widths up to {max(graph.dims):,}" if widths else "")
+        width = _width(summary := [f"{counts}, depth {depth:,}", note])
+        box = _box(Box(MARGIN + width / 2, MARGIN + HEIGHT / 2, width), summary, "bias")
         return _document([box], 0, width + 2 * MARGIN, HEIGHT + 2 * MARGIN)
-
-    def _repr_svg_(self) -> str:
-        return self.svg
-
-    def __repr__(self) -> str:
-        def vertex(v: Vertex) -> str:
-            return printable(f"{v} (width {self.dims[v]})" if self.dims else v)
-
-        return "Diagram: " + ", ".join(some(self.quiver.edges, lambda edge: " → ".join(map(vertex, edge))))
+    lines = {v: [_label(v), *([f"width {widths[v]:,}"] if widths else [])] for v in graph.vertices}
+    layout = Layout(graph, {vertex: _width(lines[vertex]) for vertex in lines})
+    roles = {i: "hidden" for _, i in graph.edges} | dict.fromkeys(graph.bias, "bias") | {output: "output"}
+    shapes = [_arrow(curves) for curves in layout.curves.values()]
+    shapes += [_box(box, lines[v], roles.get(v, "input")) for v, box in layout.boxes.items()]
+    return _document(shapes, layout.top, layout.right, layout.bottom - layout.top)
 
 
 def _label(vertex: Vertex) -> str:

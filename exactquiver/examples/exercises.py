@@ -11,6 +11,7 @@ import sympy as sp
 
 from exactquiver import limits
 from exactquiver.arithmetic import is_list, is_whole
+from exactquiver.display import Document, Paragraph, Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.examples.marking import mark
 from exactquiver.quivers import Decomposition, Immutable, Representation, Vertex, decompose, read_seed
@@ -23,7 +24,7 @@ _ORTHOGONAL = (
 )
 
 
-class Exercise(Immutable):
+class Exercise(Immutable, Typeset):
     """The task of finding W = Q·R + U for some exact `weights`: those of `exercise`, or your own.
 
     >>> task = Exercise(Representation.from_layers([[[3], [4]], [[1, 2]]], bias=False))
@@ -65,9 +66,9 @@ class Exercise(Immutable):
     def __hash__(self) -> int:
         return hash(self.weights)
 
-    def __repr__(self) -> str:
+    def document(self) -> Document:
         task = f"Find an orthogonal Q, an upper triangular R of widths {self.weights.truncated().widths}, and U"
-        return f"{task}, with W = Q·R + U.\n{self.weights!r}"
+        return [Paragraph(f"{task}, with W = Q·R + U."), self.weights.document()]
 
 
 def exercise(seed: int = 0, widths: Any = (1, 3, 1), bias: bool = True) -> Exercise:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from exactquiver.display import Document, Paragraph, Typeset
 from exactquiver.networks import Network, Radial
 from exactquiver.quivers import Quiver, Representation
 from exactquiver.training import Loss
 
 
 @dataclass(frozen=True, repr=False)
-class Example:
+class Example(Typeset):
     """A `network` with a `title`."""
 
     title: str
@@ -22,8 +23,8 @@ class Example:
     def weights(self) -> Representation:
         return self.network.weights
 
-    def __repr__(self) -> str:
-        return f"{self.title}\n{self.network!r}"
+    def document(self) -> Document:
+        return [Paragraph(self.title), self.network.document()]
 
 
 @dataclass(frozen=True, repr=False)

@@ -3,5 +3,6 @@
 from exactquiver.networks.activation import Activation, Conjugated, Written
 from exactquiver.networks.activations import KINDS, Pointwise, Radial
 from exactquiver.networks.bounds import error_bound
+from exactquiver.networks.documents import shifts_document
 from exactquiver.networks.network import Network, compress, is_radial, require_radial
 from exactquiver.networks.sweeps import Hook, Parameters, backward, backward_vectors, forward, unhooked

@@ -14,10 +14,11 @@ from sympy.core.relational import Relational
 
 from exactquiver import limits
 from exactquiver.arithmetic import Matrix, located, read_expression
-from exactquiver.displayed import Typeset
+from exactquiver.display import Document, Paragraph, Typeset, Variants
 from exactquiver.errors import Error, Undecided
 from exactquiver.exact import Number
 from exactquiver.expressions import Node, derivative, in_pieces, parts, tests, tree, trees, unkinked
+from exactquiver.networks import documents
 from exactquiver.networks.lipschitz import Curve
 from exactquiver.quivers import Immutable
 
@@ -155,6 +156,9 @@ class Activation(Immutable, Typeset):
     def __repr__(self) -> str:
         given = (f"{name}={value!r}" for name, value in vars(self).items() if not name.startswith("_"))
         return f"{type(self).__name__}({', '.join(given)})"
+
+    def document(self) -> Document:
+        return Variants(Paragraph(repr(self)), Paragraph(documents.formula(self.written())))
 
 
 def without_floats(expression: sp.Expr) -> sp.Expr:

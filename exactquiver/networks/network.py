@@ -18,11 +18,12 @@ from exactquiver.arithmetic import (
     read_scalar,
     substitution,
 )
-from exactquiver.displayed import Typeset
+from exactquiver.display import Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.exact import Scalar, distinct, marks, metered, requirements, restored, to_sympy
 from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
+from exactquiver.networks import documents
 from exactquiver.networks.activation import Activation
 from exactquiver.networks.sweeps import Parameters, forward
 from exactquiver.quivers import BasisChange, Immutable, Quiver, Representation, Vertex, decompose
@@ -213,6 +214,8 @@ class Network(Immutable, Typeset):
 
     def __hash__(self) -> int:
         return hash(self.weights)
+
+    document = documents.network
 
 
 def _read_activations(quiver: Quiver, activation: Any, output: Any) -> dict[Vertex, Activation]:

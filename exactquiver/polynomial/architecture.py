@@ -12,13 +12,13 @@ import sympy as sp
 
 from exactquiver import limits
 from exactquiver.arithmetic import EXACT, is_list, is_whole, read_expression
-from exactquiver.displayed import Typeset
+from exactquiver.display import Typeset
 from exactquiver.errors import Error
 from exactquiver.exact import X
 from exactquiver.expressions import trees
 from exactquiver.guard import guarded
 from exactquiver.networks import Network
-from exactquiver.polynomial import counts
+from exactquiver.polynomial import counts, documents
 from exactquiver.polynomial.dimension import Dimension, dimension, is_filling, reaches
 from exactquiver.polynomial.weight_map import coefficients
 from exactquiver.quivers import BasisChange, Immutable, Quiver, Representation
@@ -215,3 +215,5 @@ class Architecture(Immutable, Typeset):
 
     def __hash__(self) -> int:
         return hash((self.widths, self.degrees))
+
+    document = documents.architecture

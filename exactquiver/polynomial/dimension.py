@@ -8,9 +8,9 @@ from itertools import count
 from typing import Any
 
 from exactquiver import kernel
-from exactquiver.displayed import Boxed
+from exactquiver.display import Boxed
 from exactquiver.errors import LimitError
-from exactquiver.polynomial import counts, jacobian
+from exactquiver.polynomial import counts, documents, jacobian
 from exactquiver.polynomial.bounds import narrowed, upper_bound
 from exactquiver.polynomial.counts import Degrees, Widths
 from exactquiver.verdict import Verdict
@@ -41,6 +41,8 @@ class Dimension(Boxed):
     def defect(self) -> int:
         """The expected dimension less `value`."""
         return self.expected - self.lower
+
+    document = documents.dimension
 
 
 @lru_cache(maxsize=1024)

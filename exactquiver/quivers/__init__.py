@@ -3,6 +3,7 @@
 from exactquiver.quivers.basis_change import BasisChange
 from exactquiver.quivers.building import read_seed
 from exactquiver.quivers.decomposition import decompose
+from exactquiver.quivers.documents import weights_document
 from exactquiver.quivers.hom import hom_basis
 from exactquiver.quivers.morphism import Decomposition, Factorisation, Morphism
 from exactquiver.quivers.orthogonal import Orthogonal, restriction

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from exactquiver.arithmetic import EXACT, Arithmetic, Matrix, asked_for, coarsest, located, read_matrix, substitution
-from exactquiver.displayed import Typeset
+from exactquiver.display import Document, Typeset
 from exactquiver.errors import Error
 from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
+from exactquiver.quivers.documents import by_vertex
 from exactquiver.quivers.quiver import Immutable, Vertex
 from exactquiver.quivers.representation import Representation, wanted_for
 
@@ -141,3 +142,6 @@ class BasisChange(Immutable, Typeset):
 
     def __hash__(self) -> int:
         return hash(BasisChange)
+
+    def document(self) -> Document:
+        return by_vertex("BasisChange", {vertex: pair[0] for vertex, pair in self.pairs.items()})

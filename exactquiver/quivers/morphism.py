@@ -9,12 +9,14 @@ from typing import Any
 import sympy as sp
 
 from exactquiver.arithmetic import Matrix, coarsest
-from exactquiver.displayed import Typeset
+from exactquiver.display import Document, Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.exact import Factor, conditions_of
 from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
+from exactquiver.quivers import documents
 from exactquiver.quivers.basis_change import BasisChange, read_by_vertex
+from exactquiver.quivers.documents import by_vertex
 from exactquiver.quivers.orthogonal import Orthogonal, restriction
 from exactquiver.quivers.quiver import Edge, Immutable, Vertex, edge_name
 from exactquiver.quivers.representation import Representation
@@ -122,6 +124,9 @@ class Morphism(Immutable, Typeset):
     def __hash__(self) -> int:
         return hash((self.source, self.target))
 
+    def document(self) -> Document:
+        return by_vertex("Morphism", self.maps)
+
 
 class Decomposition(Immutable, Typeset):
     """Q, R and U such that W = Q·R + U is claimed. `check.decomposition` decides whether it holds.
@@ -183,6 +188,8 @@ class Decomposition(Immutable, Typeset):
 
     def __hash__(self) -> int:
         return hash(self.R)
+
+    document = documents.decomposition
 
 
 class Factorisation(Decomposition):
@@ -253,3 +260,5 @@ class Factorisation(Decomposition):
     @property
     def morphism(self) -> Morphism:
         return Morphism.of(self._R, self.W, self.alpha)
+
+    document = documents.factorisation

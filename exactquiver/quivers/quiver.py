@@ -5,16 +5,14 @@ from __future__ import annotations
 import heapq
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from exactquiver import limits
 from exactquiver.arithmetic import is_list, is_whole
-from exactquiver.displayed import Displayed
+from exactquiver.display import Described, Diagram
 from exactquiver.errors import Error
 from exactquiver.frozen import FrozenDict
-
-if TYPE_CHECKING:
-    from exactquiver.display import Diagram
+from exactquiver.quivers import documents
 
 Vertex: TypeAlias = Any
 """Any hashable label."""
@@ -37,7 +35,7 @@ class Immutable:
         super().__setattr__(name, value)
 
 
-class Quiver(Immutable, Displayed):
+class Quiver(Immutable, Described):
     """A directed graph with no cycle and one sink, the output. Its sources are the inputs and the `bias` vertices.
 
     Inputs, and the edges into each vertex, are ordered as they first appear. `vertices` is in topological order,
@@ -178,12 +176,13 @@ class Quiver(Immutable, Displayed):
         >>> Quiver.chain(2).diagram((1, 3, 1)).svg.count("<rect")
         4
         """
-        from exactquiver.display import Diagram
-
-        return Diagram(self, None if dims is None else self.widths(dims))
+        widths = () if dims is None else tuple(map(self.widths(dims).__getitem__, self.vertices))
+        return Diagram(self.vertices, self.edges, self.bias, widths)
 
     def _repr_svg_(self) -> str:
         return self.diagram().svg
+
+    document = documents.quiver
 
 
 @lru_cache(maxsize=64)

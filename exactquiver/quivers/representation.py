@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -23,15 +23,13 @@ from exactquiver.arithmetic import (
     read_scalar,
     substitution,
 )
-from exactquiver.displayed import Typeset
+from exactquiver.display import Diagram, Document, Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
 from exactquiver.quivers import building
+from exactquiver.quivers.documents import weights_document
 from exactquiver.quivers.quiver import Dims, Edge, Immutable, Quiver, Vertex, edge_name
-
-if TYPE_CHECKING:
-    from exactquiver.display import Diagram
 
 
 class Representation(Immutable, Typeset):
@@ -361,6 +359,9 @@ class Representation(Immutable, Typeset):
     def diagram(self) -> Diagram:
         """A drawing of the quiver with these widths, as `Quiver.diagram`."""
         return self.quiver.diagram(self._dims)
+
+    def document(self) -> Document:
+        return weights_document("Representation: ", self)
 
 
 def without_corner(block: Matrix, rows: int, columns: int) -> Matrix:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from exactquiver.displayed import Typeset
+from exactquiver.display import Document, Paragraph, Typeset, some
+from exactquiver.quivers import documents
 from exactquiver.quivers.quiver import Vertex
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ class Step(Typeset):
         """The part of the vertex's layer that no input reaches, in that layer's shape."""
         return self.decomposition.correction(self.vertex).view()
 
+    document = documents.step
+
 
 @dataclass(frozen=True, repr=False)
 class Steps(Typeset, Sequence[Step]):
@@ -58,3 +61,6 @@ class Steps(Typeset, Sequence[Step]):
 
     def __getitem__(self, index: Any) -> Any:
         return Steps(self.steps[index]) if isinstance(index, slice) else self.steps[index]
+
+    def document(self) -> Document:
+        return some(self.steps, Step.document, Paragraph) or Paragraph("no steps")

@@ -11,8 +11,8 @@ from typing import Any
 import mpmath
 import numpy as np
 
-from exactquiver.arithmetic import Arithmetic, Matrix, is_whole, located, named, read_scalar
-from exactquiver.displayed import Typeset
+from exactquiver.arithmetic import Arithmetic, Matrix, is_whole, located, named, read_scalar, shortened
+from exactquiver.display import Document, Paragraph, Row, Section, Typeset
 from exactquiver.errors import Diverged, Error, require_type
 from exactquiver.expressions import counted
 from exactquiver.guard import guarded
@@ -31,6 +31,13 @@ class Run(Typeset):
 
     network: Network
     losses: tuple[Any, ...]
+
+    def document(self) -> Document:
+        last = len(self.losses) - 1
+        shown = range(last + 1) if last < 5 else (0, 1, 2, last)
+        losses = [Row(f"loss after {counted(k, 'step')}", shortened(self.losses[k])) for k in shown]
+        title = f"Run: {counted(last, 'step')}" if self.losses else "Run"
+        return Section(Paragraph(title), [losses, self.network.document()])
 
 
 def step(parameters: Parameters, gradient: Parameters, rate: Matrix, projected: bool, rule: Rule = plain) -> Parameters:

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from exactquiver.arithmetic import EXACT, located, read_matrix, read_scalar
-from exactquiver.displayed import Typeset
+from exactquiver.arithmetic import EXACT, located, read_matrix, read_scalar, shortened
+from exactquiver.display import Document, Row, Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.expressions import at, counted
 from exactquiver.frozen import FrozenDict
 from exactquiver.guard import guarded
-from exactquiver.networks import Network, is_radial, require_radial
-from exactquiver.quivers import Immutable, Representation, Vertex
+from exactquiver.networks import Network, is_radial, require_radial, shifts_document
+from exactquiver.quivers import Immutable, Representation, Vertex, weights_document
 from exactquiver.training.cost import read_cost
 from exactquiver.training.objective import Objective
 from exactquiver.training.optimisers import read_non_negative
@@ -28,6 +28,10 @@ class Gradient(Typeset):
     weights: Representation
     shifts: Mapping[Vertex, Any]
     loss: Any
+
+    def document(self) -> Document:
+        shifts = shifts_document({i: shortened(shift) for i, shift in self.shifts.items()}, "∇t")
+        return weights_document("Gradient: ", self.weights, Row("loss", shortened(self.loss)), shifts, letter="∇W")
 
 
 class Loss(Immutable):

@@ -7,18 +7,16 @@ from click.testing import CliRunner
 
 import exactquiver as eq
 from exactquiver import claims
-from exactquiver.cli.report.page import page
 from exactquiver.cli.verify import verify
-from exactquiver.display.html import html
-from exactquiver.display.latex import latex
+from exactquiver.display import html_page
 
 TRUSTING = eq.Verdict("proved", "instance", trusts=("Zorn <b>",))
 
 
-@pytest.mark.parametrize("printer", [str, html, latex])
+@pytest.mark.parametrize("printer", [str, eq.Verdict._repr_html_, eq.Verdict._latex])
 def test_every_printer_shows_the_trusts(printer):
     assert "Zorn" in printer(eq.Verdict.all([eq.Verdict("proved", "instance"), TRUSTING]))
-    assert "<b>" not in html(TRUSTING).partition("Zorn")[2]
+    assert "<b>" not in TRUSTING._repr_html_().partition("Zorn")[2]
 
 
 def test_a_part_lends_its_trusts_and_a_cross_check_does_not():
@@ -42,7 +40,7 @@ def test_coq_replaces_the_trusted_inductions():
     assert result.checked_by == ("computation", "kernel", "coq")
     trusted = " ".join(result.verdict.trusts)
     assert ("nduction" in trusted, "same_function" in trusted, "classic" in trusted) == (False, True, True)
-    assert "Coq (same_function)" in page([result])
+    assert "Coq (same_function)" in html_page(claims.report([result]), "")
 
 
 def test_a_certificate_that_was_only_written_is_not_a_check_by_the_kernel():

@@ -24,7 +24,7 @@ def test_our_readings_are_never_put_in_the_authors_mouths(tmp_path):
     text = run(*READINGS, "--report", str(tmp_path / "report.html"))
     assert "3 refuted (3 readings of our own)" in text
     assert "of any weights is at least 37/1000, whereas our reading requires 1/100" in text
-    report = (tmp_path / "report.html").read_text(encoding="utf-8").partition('<h2 id="summary">')[2]
+    report = (tmp_path / "report.html").read_text(encoding="utf-8").partition('<article id="summary">')[2]
     page = (Path(__file__).parents[2] / "proofs" / "errata.md").read_text(encoding="utf-8")
     page = page.partition("## Our own readings and questions")[2]
     assert re.findall(r"^`exactquiver verify (\S+)`$", page, re.MULTILINE) == READINGS

@@ -9,15 +9,20 @@ import pytest
 import sympy as sp
 
 import exactquiver as eq
+from exactquiver.arithmetic import described
 from exactquiver.arithmetic.exact.matrices import ExactMatrix
 from exactquiver.arithmetic.rounded.matrices import RoundedMatrix
-from exactquiver.display.latex import latex
-from exactquiver.display.text import value_text
+from exactquiver.display import Text
+from exactquiver.display.latex import latex as rendered
 
 NAME = "<b>&_$[red]"
 TYPED = r"{<}\text{b}{>}{\&}{\_}{\$}\text{[red]}"
 LAYERS = [[[1, 2], [2, 1], [2, -2]], [[1, "1/2", 0, 3]]]
 W = eq.Representation.from_layers(LAYERS)
+
+
+def latex(value):
+    return rendered(described(value))
 
 
 def shown(value):
@@ -100,7 +105,7 @@ def test_a_verdict_shows_status_scope_conditions_and_witness():
 
 
 def test_a_witness_keeps_the_digits_that_tell_two_floats_apart():
-    assert value_text(np.array([[1.0, 1 + 2**-52]])) == "[[1.0, 1.0000000000000002]]"
+    assert Text().render(described(np.array([[1.0, 1 + 2**-52]]))) == "[[1.0, 1.0000000000000002]]"
 
 
 def test_rounded_numbers():

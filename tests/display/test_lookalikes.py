@@ -2,7 +2,12 @@ import pytest
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.display.latex import latex
+from exactquiver.arithmetic import described
+from exactquiver.display.latex import latex as rendered
+
+
+def latex(value):
+    return rendered(described(value))
 
 
 @pytest.mark.parametrize("entry", ["a1 - a_1", "eta - η", "e - exp(1)"])
@@ -14,7 +19,7 @@ def test_different_things_look_different(entry):
 def test_a_name_that_reads_as_a_sum_is_bracketed():
     W = eq.Representation.from_layers([[[2 * sp.Symbol("a+b")]]], bias=False)
     assert "2*(a+b)" in repr(W)
-    assert r"\left(\text{a+b}\right)" in latex(W)
+    assert r"(\text{a+b})" in latex(W)
 
 
 def test_an_activation_says_which_symbol_is_the_radius():

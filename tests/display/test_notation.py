@@ -4,7 +4,7 @@ import pytest
 from rich.console import Console
 
 from exactquiver import claims
-from exactquiver.cli.verify_text import Report
+from exactquiver.cli.verify_text import Listing
 from exactquiver.display.notation import readable
 
 
@@ -24,5 +24,5 @@ def test_a_formula_for_a_terminal(typed, shown):
 @pytest.mark.parametrize(("terminal", "shown"), [(True, "−2·η·j²"), (False, "-2*eta*j**2")])
 def test_only_a_terminal_gets_unicode(terminal, shown):
     claim, console = claims.find("ex-F.4-gap"), Console(file=io.StringIO(), force_terminal=terminal)
-    Report(console, [claim], working=False).add(claim.run())
+    Listing(console, [claim], working=False).add(claim.run())
     assert shown in console.file.getvalue()

@@ -41,18 +41,18 @@ def test_a_dimension_shows_its_status_defect_and_derivation():
 def test_each_filling_architecture_stands_under_its_own_status():
     proved, supported = (eq.Verdict(status, "instance", "so") for status in ("proved", "supported"))
     found = pn.MinimalFilling(((2, 3, 1), (2, 4, 1)), (2,), (supported, proved), supported)
-    assert re.findall(r"(proved|supported) to be (\w+):(\S*)", prose(found)) == [
+    assert re.findall(r"(proved|supported) to be (\w+):\n?(\S*)", prose(found)) == [
         ("proved", "minimal", "(2,4,1)"),
         ("supported", "minimal", "(2,3,1)"),
         ("supported", "complete", ""),
     ]
     assert repr(found).splitlines()[1:3] == ["2,3,1  supported", "2,4,1  proved"]
-    assert r"\left(2,\;4,\;1\right)\text{ minimal: proved}" in sp.latex(found)
+    assert r"\textbf{proved}\text{ to be minimal:} \\[6pt] &\text{(2,4,1)}" in sp.latex(found)
 
 
 def test_a_rank_shows_its_sum_of_powers():
     written = sp.latex(pn.waring_rank("x*y"))
-    assert r"\frac{1}{4} \left(x + y\right)^{2} - \frac{1}{4} \left(x - y\right)^{2}" in written
+    assert r"\frac{1}{4}\,\left(x + y\right)^{2} - \frac{1}{4}\,\left(x - y\right)^{2}" in written
     assert "The real rank is 2" in written
 
 

@@ -12,8 +12,9 @@ from typing import Any
 
 from exactquiver import limits
 from exactquiver.arithmetic import is_whole
-from exactquiver.displayed import Boxed
+from exactquiver.display import Boxed
 from exactquiver.errors import Error
+from exactquiver.polynomial import documents
 from exactquiver.polynomial.architecture import Architecture
 from exactquiver.polynomial.counts import Degrees, Widths, form_count
 from exactquiver.polynomial.dimension import ERROR_BITS
@@ -50,6 +51,8 @@ class MinimalFilling(Sequence[Widths], Boxed):
 
     def __hash__(self) -> int:
         return hash(self.architectures)
+
+    document = documents.minimal_filling
 
 
 def minimal_filling(

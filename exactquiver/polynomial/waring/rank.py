@@ -10,9 +10,10 @@ import sympy as sp
 from flint import fmpq_mpoly
 
 from exactquiver import limits
-from exactquiver.displayed import Typeset
+from exactquiver.display import Typeset
 from exactquiver.errors import Error, Undecided
 from exactquiver.expressions import brief, counted
+from exactquiver.polynomial import documents
 from exactquiver.polynomial.counts import form_count
 from exactquiver.polynomial.forms import Form, height, read_form
 from exactquiver.polynomial.spans import essential
@@ -53,6 +54,8 @@ class Rank(Typeset):
         if self.lower < self.upper:
             raise Undecided(f"{self.verdict.reason}. Use lower and upper.")
         return self.lower
+
+    document = documents.rank
 
 
 def waring_rank(form: Any, field: Field = "real", variables: Any = None) -> Rank:

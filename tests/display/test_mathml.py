@@ -5,11 +5,23 @@ import pytest
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.cli.report.formulas import formula, prose
-from exactquiver.cli.report.values import typeset
+from exactquiver.claims import in_full, prose
+from exactquiver.display import Formula, html_page
 from exactquiver.prover.paper import STATEMENTS
 
 AWKWARD = "<b>&_$[red]"
+
+
+def body(document):
+    return html_page(document, "").partition("</h1>")[2].partition("</body>")[0].replace("\n", "")
+
+
+def formula(source):
+    return body(Formula(source))
+
+
+def typeset(value):
+    return body(in_full(value))
 
 
 def read(html):
@@ -51,12 +63,12 @@ def test_what_is_not_in_the_notation_is_refused(source):
 
 
 def test_prose_around_a_formula_stays_text():
-    assert read(prose(f"Take $x^2$, {AWKWARD}")) == f"Take x^{{2}}, {AWKWARD}"
+    assert read(body(prose(f"Take $x^2$, {AWKWARD}"))) == f"Take x^{{2}}, {AWKWARD}"
 
 
-@pytest.mark.parametrize("word", [AWKWARD, "&lt;", "a-b"])
-def test_a_symbol_or_string_appears_as_typed(word):
-    assert read(typeset(sp.Matrix([[sp.Symbol(word) ** 2]]))) == f"[{word}^{{2}}]"
+@pytest.mark.parametrize(("word", "shown"), [(AWKWARD, AWKWARD), ("&lt;", "&lt;"), ("a-b", "(a-b)")])
+def test_a_symbol_or_string_appears_as_typed(word, shown):
+    assert read(typeset(sp.Matrix([[sp.Symbol(word) ** 2]]))) == f"[{shown}^{{2}}]"
     assert read(typeset(word)) == word
 
 

@@ -1,4 +1,4 @@
-"""Putting the report on disk."""
+"""Putting the web page of `exactquiver verify --report` on disk."""
 
 import os
 import tempfile
@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from exactquiver.claims import Result
-from exactquiver.cli.report.page import page
+from exactquiver.claims import Result, report
+from exactquiver.display import html_page
 from exactquiver.errors import Error
 from exactquiver.files import write_atomically
 
@@ -24,7 +24,7 @@ def write(path: Path, results: Sequence[Result]) -> None:
     """Write the page. If that fails, `path` is untouched."""
 
     def fill(draft: Path) -> None:
-        draft.write_text(page(results), encoding="utf-8")
+        draft.write_text(html_page(report(results), "Verification report"), encoding="utf-8")
 
     with _resolved(path) as target:
         write_atomically(target, fill)

@@ -14,10 +14,8 @@ import exactquiver as eq
 from exactquiver import claims
 from exactquiver.claims.markup import SPAN
 from exactquiver.claims.paper import experiments
-from exactquiver.cli import main
-from exactquiver.cli.report import file
-from exactquiver.cli.report.formulas import prose
-from exactquiver.cli.report.page import page
+from exactquiver.cli import main, report
+from exactquiver.display import html_page
 
 RAW = re.compile(r"[$\\*^]|\w_\w")
 QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
@@ -42,22 +40,22 @@ def test_every_formula_is_marked_and_converts(results):
             texts += [work.statement, *(part.label for part in work.steps + work.figures)]
         for text in texts:
             assert not RAW.search(SPAN.sub("", text)), f"{result.claim.id} has a formula outside $...$: {text}"
-            assert prose(text).count("<math>") >= len(SPAN.findall(text))
+            assert html_page(claims.prose(text), "").count("<math>") >= len(SPAN.findall(text))
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not on the PATH")
 def test_a_browser_finds_every_claim_offline_and_within_the_width(results, tmp_path):
     path, requests = tmp_path / "report.html", []
-    file.write(path, results)
+    report.write(path, results)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET.split())
         tab = browser.new_page(offline=True, bypass_csp=True)  # the policy would hide an attempt to load something
         tab.on("request", lambda request: requests.append(request.url))
         tab.goto(path.as_uri())
         found = tab.evaluate(
-            """[...document.querySelectorAll('.summary a')].map(link => {
+            """[...document.querySelectorAll('#summary a')].map(link => {
                 const article = document.getElementById(link.hash.slice(1));
-                return [link.textContent, article.id, article.querySelector('dd .status').classList[1]];
+                return [link.textContent, article.id, article.querySelector('h3 .status').classList[1]];
             })"""
         )
         assert sorted(found) == sorted([r.claim.id, r.claim.id, r.verdict.status] for r in results)
@@ -76,8 +74,8 @@ def test_the_report_goes_with_json_which_has_no_markup(tmp_path):
     assert (result.exit_code, len(json.loads(result.stdout))) == (0, 2)
     assert "$" not in result.stdout + verify("ex-H.2-gap", "thm-B.2").stdout
     html = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert re.findall(r'<article id="(.*?)"', html) == ["ex-H.2-gap", "thm-B.2"]
-    assert all(f"<dt>{term}</dt>" in html for term in ("Witness", "Corrected", "Taken on trust"))
+    assert re.findall(r'<article id="(.*?)"', html) == ["summary", "ex-H.2-gap", "thm-B.2"]
+    assert all(f">{term}</div>" in html for term in ("Witness", "Corrected", "Taken on trust"))
     assert os.listdir(tmp_path) == ["report.html"]
 
 
@@ -113,7 +111,7 @@ def test_awkward_text_stays_text_and_a_surprise_is_shown():
         work.correct(awkward)
         raise eq.Error(f"{awkward} and {awkward}")
 
-    html = page([stopped.run()])
+    html = html_page(claims.report([stopped.run()]), "")
     assert "<b>" not in html
     assert escape(f"{awkward} and {awkward}") in html
-    assert '<span class="status unexpected">' in html
+    assert '<span class="alarm">UNEXPECTED' in html

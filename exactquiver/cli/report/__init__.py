@@ -1,1 +1,0 @@
-"""The web page that `exactquiver verify --report` writes."""
