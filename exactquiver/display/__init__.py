@@ -6,7 +6,6 @@ from exactquiver.display.document import (
     Flow,
     Folded,
     Formula,
-    Graph,
     Grid,
     Heading,
     Inset,

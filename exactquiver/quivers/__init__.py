@@ -5,8 +5,7 @@ from exactquiver.quivers.building import read_seed
 from exactquiver.quivers.decomposition import decompose
 from exactquiver.quivers.documents import weights_document
 from exactquiver.quivers.hom import hom_basis
-from exactquiver.quivers.morphism import Decomposition, Factorisation, Morphism
+from exactquiver.quivers.morphism import Decomposition, Morphism
 from exactquiver.quivers.orthogonal import Orthogonal, restriction
 from exactquiver.quivers.quiver import Dims, Edge, Immutable, Quiver, Vertex, edge_name
 from exactquiver.quivers.representation import Representation
-from exactquiver.quivers.steps import Step, Steps

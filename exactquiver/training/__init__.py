@@ -1,6 +1,6 @@
 """Losses, gradients and descent."""
 
-from exactquiver.training.descent import Run, descend, step, train
-from exactquiver.training.loss import Gradient, Loss
+from exactquiver.training.descent import descend, step, train
+from exactquiver.training.loss import Loss
 from exactquiver.training.objective import Objective
 from exactquiver.training.optimisers import Adam, Optimiser
