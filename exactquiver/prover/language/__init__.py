@@ -1,0 +1,4 @@
+"""The language of statements. Text and SymPy both become the typed tree that `tree` describes."""
+
+from exactquiver.prover.language.shapes import read_formula, read_text
+from exactquiver.prover.language.tree import SCALAR, Question, Relation, Shape, Size, Term, number

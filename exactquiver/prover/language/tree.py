@@ -1,0 +1,230 @@
+"""A question as one typed tree, which the prover lowers, the search for counterexamples evaluates and verdicts print.
+
+Every `Term` is a real matrix with a `shape`, and a scalar is a 1×1 matrix. A size is an expanded SymPy expression in
+the question's `sizes`, such as 3, n, n + m or n*m, and is at least 1. Shapes have been checked. Nothing is simplified.
+
+| `op` | `parts` | `label` | Value |
+|---|---|---|---|
+| name | | the name | An unknown of `Question.symbols`. A size that is used as a scalar is a name too. |
+| number | | a `Fraction` | |
+| zero, identity, ones | | whether the size was written | Of the term's shape. `ones` is a column. |
+| sum | two or more | | |
+| negative, transpose | one | | |
+| product | two or more | | From left to right. Where either side is 1×1, it scales the other. |
+| power | a square | a whole number ≥ 0 | A negative power is a power of `inv`. |
+| raised | a scalar | a size | The scalar to the power of that size. |
+| inv | a square | "/" if written as a division | Defined if the part is invertible. |
+| pinv | one | | The Moore–Penrose inverse. |
+| kron, hadamard | two | | |
+| diag | a column | | The diagonal matrix. |
+| blocks | the blocks, row by row | the blocks in a row | See `Term.lines`. |
+| tr, det | a square | | |
+| norm | one | | The square root of the sum of the squares of the entries. |
+| sqrt, exp, log | a scalar | | `sqrt` is defined from 0 up, and `log` above 0. |
+| call | the arguments | the function's name | A scalar: the value of any function at all of these matrices. |
+| grad | a scalar f, a name, a formula | | The formula, which is f's gradient. Defined where both it and f are. |
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from exactquiver import limits
+
+Size = sp.Expr
+Shape = tuple[Size, Size]
+SCALAR: Shape = (sp.S.One, sp.S.One)
+
+
+@dataclass(frozen=True, repr=False)
+class Term:
+    """A formula. Equal formulas are equal and hash alike, and `str` writes one in the language.
+
+    `source` is the user's SymPy expression, if it came from one. `count` is the number of terms in it.
+    """
+
+    op: str
+    parts: tuple[Term, ...]
+    shape: Shape
+    label: Any = None
+    source: Any = field(default=None, compare=False)
+    count: int = field(init=False, compare=False)
+    _hash: int = field(init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        count = 1 + sum(part.count for part in self.parts)
+        limits.require("GOAL_PARTS", count, "Parts of one formula")
+        self.__dict__.update(count=count, _hash=hash((self.op, self.parts, self.shape, self.label)))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Term, (self.op, self.parts, self.shape, self.label, self.source)  # a hash is good for one process
+
+    def __repr__(self) -> str:
+        return _written(self)[0]
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.shape == SCALAR
+
+    @property
+    def lines(self) -> list[tuple[Term, ...]]:
+        """The rows of a block matrix."""
+        return [self.parts[k : k + self.label] for k in range(0, len(self.parts), self.label)]
+
+    def walk(self) -> Iterator[Term]:
+        """Each distinct term in this one, after its parts."""
+        return walk([self])
+
+    def names(self) -> set[str]:
+        return {term.label for term in self.walk() if term.op == "name"}
+
+
+def walk(terms: Iterable[Term]) -> Iterator[Term]:
+    """Each distinct term in these, after its parts."""
+    seen, pending = set(), [(term, False) for term in terms][::-1]
+    while pending:
+        term, ready = pending.pop()
+        if ready:
+            yield term
+        elif term not in seen:
+            seen.add(term)
+            pending += [(term, True), *((part, False) for part in reversed(term.parts))]
+
+
+def number(value: Fraction | int) -> Term:
+    return Term("number", (), SCALAR, Fraction(value))
+
+
+class Relation(NamedTuple):
+    """`left` = `right`, or with `op` ">=" or ">", that left − right is symmetric and positive semidefinite or definite.
+
+    The sides have one shape. `flipped` is whether it was written the other way round, with <= or <.
+    """
+
+    op: str
+    left: Term
+    right: Term
+    flipped: bool = False
+
+    def __repr__(self) -> str:
+        if self.flipped:
+            return f"{self.right} {self.op.replace('>', '<')} {self.left}"
+        return f"{self.left} {self.op} {self.right}"
+
+
+def sign_facts(symbol: sp.Symbol) -> list[Relation]:
+    """What a scalar's assumptions say of its sign."""
+    name, zero = Term("name", (), SCALAR, symbol.name, symbol), Term("zero", (), SCALAR)
+    if symbol.is_nonnegative:
+        return [Relation(">" if symbol.is_positive else ">=", name, zero)]
+    return [Relation(">" if symbol.is_negative else ">=", zero, name, True)] if symbol.is_nonpositive else []
+
+
+@dataclass(frozen=True, repr=False)
+class Question:
+    """Whether all `goals` hold wherever the `hypotheses` hold and every term is defined.
+
+    `symbols` has a SymPy symbol for each name: a `MatrixSymbol` with its shape, or for a scalar or a size a `Symbol`
+    with its assumptions. They are the user's own unless `is_text`. `sizes` are the names that occur in shapes.
+    `functions` has the shapes of each unknown function's arguments. `declared` is what declarations say, as lam > 0.
+    """
+
+    goals: tuple[Relation, ...]
+    given: tuple[Relation, ...]
+    declared: tuple[Relation, ...]
+    symbols: Mapping[str, sp.Expr] = field(hash=False)
+    sizes: tuple[str, ...]
+    functions: Mapping[str, tuple[Shape, ...]] = field(hash=False)
+    is_text: bool
+
+    @property
+    def hypotheses(self) -> tuple[Relation, ...]:
+        return self.declared + self.given
+
+    def walk(self) -> Iterator[Term]:
+        """Each distinct term in the goals and hypotheses, after its parts."""
+        return walk(side for relation in self.goals + self.hypotheses for side in (relation.left, relation.right))
+
+    @property
+    def where(self) -> dict[str, str]:
+        """What each name is, whether that was declared or inferred."""
+        kinds = {name: _kind(symbol) for name, symbol in self.symbols.items() if name not in self.sizes}
+        for relation in self.declared:
+            if relation.op == "=":
+                kinds[relation.right.label] += " symmetric"
+        return kinds | dict.fromkeys(self.functions, "function")
+
+    def __repr__(self) -> str:
+        clauses = [" and ".join(map(str, self.goals))]
+        clauses += [f"given {' and '.join(map(str, self.given))}"] * bool(self.given)
+        clauses += [f"where {', '.join(f'{name}: {kind}' for name, kind in self.where.items())}"] * bool(self.where)
+        return ", ".join(clauses)
+
+
+def size_text(size: Size) -> str:
+    return str(size).replace("**", "^")
+
+
+def shape_text(shape: Shape, times: str = " x ") -> str:
+    return times.join(size_text(size) if size.is_Atom else f"({size_text(size)})" for size in shape)
+
+
+def _kind(symbol: sp.Expr) -> str:
+    if symbol.is_Matrix:
+        return shape_text(symbol.shape)
+    signs = ("positive", "negative", "nonnegative", "nonpositive")
+    return next((sign for sign in signs if getattr(symbol, f"is_{sign}")), "real")
+
+
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)  # how tightly a formula binds
+
+
+def _inside(term: Term, binding: int) -> str:
+    text, own = _written(term)
+    return text if own >= binding else f"({text})"
+
+
+def _written(term: Term) -> tuple[str, int]:
+    parts, label = term.parts, term.label
+    match term.op:
+        case "name":
+            return label, _ATOM
+        case "number":
+            return str(label), _SUM if label < 0 else _ATOM if label.denominator == 1 else _PRODUCT
+        case "zero":
+            return "0", _ATOM
+        case "identity" | "ones":
+            return ("ones" if term.op == "ones" else "I") + f"[{size_text(term.shape[0])}]" * bool(label), _ATOM
+        case "sum":
+            signed = [("-", part.parts[0]) if part.op == "negative" else ("+", part) for part in parts]
+            text = " ".join(f"{sign} {_inside(part, _PRODUCT)}" for sign, part in signed)
+            return text[0].strip("+") + text[2:], _SUM
+        case "negative":
+            return "-" + _inside(parts[0], _PRODUCT), _SUM
+        case "product":
+            rest = (
+                "/" + _inside(part.parts[0], _POWER)
+                if (part.op, part.label) == ("inv", "/")
+                else "*" + _inside(part, _POWER)
+                for part in parts[1:]
+            )
+            return _inside(parts[0], _POWER if parts[0].op == "product" else _PRODUCT) + "".join(rest), _PRODUCT
+        case "inv" if label:
+            return "1/" + _inside(parts[0], _POWER), _PRODUCT
+        case "transpose":
+            return _inside(parts[0], _ATOM) + "'", _ATOM
+        case "power" | "raised":
+            exponent = size_text(label) if term.op == "power" or label.is_Atom else f"({size_text(label)})"
+            return f"{_inside(parts[0], _ATOM)}^{exponent}", _POWER
+        case "blocks":
+            return str([list(line) for line in term.lines]), _ATOM
+    shown = parts[:2] if term.op == "grad" else parts
+    return f"{label if term.op == 'call' else term.op}({', '.join([_written(part)[0] for part in shown])})", _ATOM
