@@ -23,7 +23,7 @@ class Kind(NamedTuple):
 
 KINDS = {
     "Quiver": Kind("quivers", "edges bias"),
-    "BasisChange": Kind("quivers", lambda G: {"matrices": {vertex: G[vertex] for vertex in G}}),
+    "BasisChange": Kind("quivers", lambda G: {"matrices": {vertex: pair[0] for vertex, pair in G.pairs.items()}}),
     "Decomposition": Kind("quivers", "Q R U conditions"),
     "Morphism": Kind("quivers", "source target maps"),
     "Loss": Kind("training", lambda loss: loss.parts()),
@@ -38,6 +38,7 @@ KINDS = {
     "Theorem": Kind(None),
     "Step": Kind(None, "vertex V Q R U"),
     "Steps": Kind(None),
+    "Diagram": Kind(None, "svg"),
     "Dimension": Kind(None, "value lower upper expected ambient defect derivation verdict"),
     "MinimalFilling": Kind(None),
     "Rank": Kind(None),

@@ -135,6 +135,8 @@ def is_list(data: Any) -> bool:
 @metered
 def read_matrix(data: Any, where: str, typed: set[sp.Symbol] | None = None) -> Read:
     """`typed` collects the symbols in the entries as they were given, some of which may cancel."""
+    if isinstance(data, Matrix):
+        return Read(data, data.arithmetic)
     array = read_entries(data, where)
     limits.require("ENTRIES", array.size, f"Entries of {where}")
     if array.dtype.kind == "f" and array.itemsize <= 8:

@@ -73,9 +73,11 @@ class Speller(Backend):
                 self.declarations[alias] = _declaration(symbol, alias)
 
     def formula(self, value: sp.Expr) -> str:
+        if value.is_Rational or value in self.names:
+            return text(value, self.names)
         has_no_text = value.has(sp.Derivative, SlopeAtZero)
         # The normal form has no complex numbers, and would rewrite the powers of a polynomial's root.
-        if has_no_text or (self.stepwise and not value.is_Atom and not value.has(sp.I, sp.CRootOf)):
+        if has_no_text or (self.stepwise and not value.has(sp.I, sp.CRootOf)):
             value = self._define("value", self._in_steps(value))
         return self._text(value)
 

@@ -55,7 +55,7 @@ def _encoded(value: Any, speller: Speller, recorded: bool = False) -> Any:
     def inner(part: Any) -> Any:
         return _encoded(part, speller, recorded)
 
-    value = value.item() if isinstance(value, np.generic) else value.view() if isinstance(value, Matrix) else value
+    value = value.item() if isinstance(value, np.generic) else value
     if kind := kind_of(value):
         recorded = recorded or not KINDS[kind].package
         return {"kind": kind} | {name: inner(part) for name, part in parts_of(value).items()}
@@ -67,6 +67,8 @@ def _encoded(value: Any, speller: Speller, recorded: bool = False) -> Any:
         return value if math.isfinite(value) else {"kind": "float", "text": str(value)}
     if isinstance(value, Network | Representation):
         return {"kind": "weights"} | Writer(value, speller).body()
+    if isinstance(value, Matrix):  # what users see of it would not always tell its precision
+        return {"kind": "block"} | Writer(as_weights(value), speller).body()
     if isinstance(value, Activation):
         writer = Writer(Network.of(Parameters(Representation.zeros((1, 1)), {}), {1: value}), speller)
         return {"kind": "activation", "is": writer.body()["output"]}
@@ -80,7 +82,7 @@ def _encoded(value: Any, speller: Speller, recorded: bool = False) -> Any:
     if hasattr(value, "_mpf_") or hasattr(value, "ctx"):
         single = hasattr(value, "_mpf_")
         matrix, system = read_matrix([[value]] if single else value, "an mp value")
-        return {"kind": "mp" if single else "mp matrix"} | Writer(as_weights(system.convert(matrix)), speller).body()
+        return inner(system.convert(matrix)) | {"kind": "mp" if single else "mp matrix"}
     if isinstance(value, list | tuple):
         items = list(map(inner, value))
         return items if isinstance(value, list) else {"kind": "tuple", "items": items}
@@ -115,9 +117,9 @@ def _built(kind: str, item: dict[str, Any], glossary: Glossary) -> Any:
     match kind:
         case "weights":
             return Reader(fields(item, KEYS), glossary).value()
-        case "mp" | "mp matrix":
+        case "block" | "mp" | "mp matrix":
             matrix = Reader({}, glossary).only_matrix(item)
-            return matrix.scalar() if kind == "mp" else matrix.view()
+            return matrix if kind == "block" else matrix.scalar() if kind == "mp" else matrix.view()
         case "activation":
             return Reader({}, glossary).conjugated(item["is"])
         case "formula":
@@ -163,7 +165,7 @@ def _compared(value: Any) -> Any:
     if kind_of(value):
         return list(parts_of(value).values())
     if isinstance(value, Matrix):
-        value = value.view()
+        return as_weights(value)
     if isinstance(value, Mapping | tuple):
         return list(value.items() if isinstance(value, Mapping) else value)
     return value.tolist() if hasattr(value, "tolist") else value

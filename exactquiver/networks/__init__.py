@@ -1,6 +1,6 @@
 """Activations, networks, and the forward and backward sweeps."""
 
-from exactquiver.networks.activation import Activation, Conjugated
+from exactquiver.networks.activation import Activation, Conjugated, without_floats
 from exactquiver.networks.activations import KINDS, Pointwise, Radial
 from exactquiver.networks.bounds import error_bound
 from exactquiver.networks.documents import shifts_document

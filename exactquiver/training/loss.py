@@ -62,7 +62,7 @@ class Loss(Immutable):
     def parts(self) -> dict[str, Any]:
         """The arguments of `from_parts`. A cost of the user's is its output symbols, target symbols and formula."""
         l2 = self._l2.scalar() if self._l2 else 0
-        return {"X": self._X.view(), "Y": self._Y.view(), "cost": self._cost.written, "mean": self._mean, "l2": l2}
+        return {"X": self._X, "Y": self._Y, "cost": self._cost.written, "mean": self._mean, "l2": l2}
 
     @classmethod
     def from_parts(cls, cost: Any, **parts: Any) -> Loss:
