@@ -1,6 +1,6 @@
 """The parts of each kind of value, which both `save` and the commands' JSON are written from.
 
-A new kind of value needs one line in `KINDS`, and an export from its package.
+A new kind of value needs one line in `KINDS`.
 """
 
 from collections.abc import Callable, Mapping
@@ -13,11 +13,11 @@ from exactquiver.errors import Error
 class Kind(NamedTuple):
     """A class's `parts` are attributes, or come from a function. By default they are the fields of a dataclass.
 
-    To load it, its `package` is imported, and the parts are given by name to its `from_parts` or its constructor.
-    A kind with no package reports what a run checked. A file can't vouch for that, so it loads as a `Record`.
+    To load it, the parts go by name to the `from_parts` or the constructor of the class in the module `home`.
+    A kind with no home reports what a run checked. A file can't vouch for that, so it loads as a `Record`.
     """
 
-    package: str | None
+    home: str | None
     parts: str | Callable[[Any], dict[str, Any]] = ""
 
 
@@ -27,8 +27,8 @@ KINDS = {
     "Decomposition": Kind("quivers", "Q R U conditions"),
     "Morphism": Kind("quivers", "source target maps"),
     "Loss": Kind("training", lambda loss: loss.parts()),
-    "Gradient": Kind("training"),
-    "Run": Kind("training"),
+    "Gradient": Kind("training.loss"),
+    "Run": Kind("training.descent"),
     "Architecture": Kind("polynomial", lambda arch: {"widths": arch.widths, "degree": arch.degrees}),
     "Example": Kind("examples"),
     "DescentExample": Kind("examples"),

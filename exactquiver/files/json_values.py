@@ -57,7 +57,7 @@ def _encoded(value: Any, speller: Speller, recorded: bool = False) -> Any:
 
     value = value.item() if isinstance(value, np.generic) else value
     if kind := kind_of(value):
-        recorded = recorded or not KINDS[kind].package
+        recorded = recorded or not KINDS[kind].home
         return {"kind": kind} | {name: inner(part) for name, part in parts_of(value).items()}
     if value is None or isinstance(value, bool | str):
         return value
@@ -139,15 +139,15 @@ def _built(kind: str, item: dict[str, Any], glossary: Glossary) -> Any:
         return collection(parts["items"])
     if kind not in KINDS:
         raise Error("this release has no such kind of value. Upgrade exactquiver.")
-    if (package := KINDS[kind].package) is None:
+    if (home := KINDS[kind].home) is None:
         return Record(kind, parts)
-    made = getattr(import_module(f"exactquiver.{package}"), kind)
+    made = getattr(import_module(f"exactquiver.{home}"), kind)
     return getattr(made, "from_parts", made)(**parts)
 
 
 def _same(saved: Any, loaded: Any, by_value: bool) -> bool:
     """Whether what was loaded is what was saved. If `by_value`, a formula may have come back in another form."""
-    if (kind := kind_of(saved)) and KINDS[kind].package and saved == loaded:
+    if (kind := kind_of(saved)) and KINDS[kind].home and saved == loaded:
         return True
     saved, loaded = map(_compared, (saved, loaded))
     if isinstance(saved, list):
