@@ -65,7 +65,7 @@ def call(name: str, value: Any) -> str:
 
 def members(kind: type) -> list[str]:
     listed = MEMBERS.get(kind.__name__, "")
-    return [name for name in vars(kind) if name[0] != "_"] if listed == "*" else listed.split()
+    return [name for name in vars(kind) if name[0] != "_" and name != "document"] if listed == "*" else listed.split()
 
 
 def section(module: ModuleType, prefix: str) -> Iterator[str]:

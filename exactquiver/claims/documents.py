@@ -155,7 +155,7 @@ def _witness(witness: Mapping[str, Any], whose: str) -> Document:
 
 def _whole(value: Any, one_line: bool = True) -> Document:
     if isinstance(value, sp.MatrixBase):
-        return Grid(value.shape, [list(map(_whole, row)) for row in value.tolist()], one_line=one_line)
+        return Grid(value.shape, [list(map(_whole, row)) for row in value.tolist()], one_line=one_line, between=", ")
     if isinstance(value, int) and not isinstance(value, bool):
         return Scalar(sp.Integer(value))
     return Scalar(value, every_digit=True) if isinstance(value, sp.Basic | float) else str(value)

@@ -32,13 +32,17 @@ class Summary(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """A matrix, with a rule before some `rows` and `columns`. With no `cells`, only its shape is shown."""
+    """A matrix, with a rule before some `rows` and `columns`. With no `cells`, only its shape is shown.
+
+    Text has it on `one_line` as nested lists, or else as rows with `between` between their entries.
+    """
 
     shape: tuple[int, int]
     cells: Sequence[Sequence[Scalar | Summary]] = ()
     rows: Collection[int] = ()
     columns: Collection[int] = ()
     one_line: bool = False
+    between: str = "  "
 
 
 class Formula(NamedTuple):

@@ -85,7 +85,7 @@ class Text:
             case d.Folded(_, content):
                 return f"\n{self._part(content)}\n"
             case d.Table(rows):
-                return "".join(line.rstrip() + "\n" for line in self._aligned(rows, str.ljust))
+                return "".join(line.rstrip() + "\n" for line in self._aligned(rows, str.ljust, "  "))
             case d.Graph():
                 names = {v: f"{v} (width {n})" for v, n in part.widths.items()}
                 edges = d.some(part.edges, lambda edge: " → ".join(str(names.get(v, v)) for v in edge))
@@ -103,17 +103,17 @@ class Text:
         inner = replace(self, width=max(self.width - size, _NARROWEST))._part(content)
         return inner and self._part(mark) + textwrap.indent(inner, " " * size).removeprefix(" " * size)
 
-    def _aligned(self, rows: d.Document, justify: Callable[[str, int], str]) -> list[str]:
+    def _aligned(self, rows: d.Document, justify: Callable[[str, int], str], between: str) -> list[str]:
         cells = [list(map(self._part, row)) for row in rows]
         widths = [max(map(len, column)) for column in zip_longest(*cells, fillvalue="")]
-        return ["  ".join(map(justify, row, widths)) for row in cells]
+        return [between.join(map(justify, row, widths)) for row in cells]
 
     def _grid(self, grid: d.Grid) -> str:
         if not grid.cells:
             return ("a {}×{} matrix" if grid.one_line else "{}×{}").format(*grid.shape)
         if grid.one_line:
             return "[" + ", ".join(f"[{self._part(d.joined(row))}]" for row in grid.cells) + "]"
-        lines = [f"[{line}]" for line in self._aligned(grid.cells, str.rjust)]
+        lines = [f"[{line}]" for line in self._aligned(grid.cells, str.rjust, grid.between)]
         if len(lines[0]) > self.width:  # wrapped rows would be unreadable, so each entry gets a line
             numbered = ((i, j, cell) for i, row in enumerate(grid.cells, 1) for j, cell in enumerate(row, 1))
             lines = [f"({i},{j}): {self._part(cell)}" for i, j, cell in numbered]

@@ -73,7 +73,8 @@ def factorisation(d: Factorisation) -> Document:
     def conditions() -> Document:
         with suppress(Error):
             if not d.W.symbols or all(_is_light(d, i) for i in d.alpha):
-                return [Paragraph(["if ", assumed(d.conditions)])] if d.conditions else []
+                numbered = list(enumerate(d.conditions))
+                return some(numbered, lambda c: Paragraph(["and " if c[0] else "if ", assumed(c[1:])]), Paragraph)
         return Paragraph("where none of .conditions is zero")
 
     return _decomposed(d, lambda i: _factors(d, i), conditions)

@@ -36,7 +36,7 @@ def test_the_table_has_a_row_for_each_claim_and_fits_80_columns():
 def test_an_id_shows_the_working(columns):
     result = run("EX-h.2", columns=columns)
     assert result.exit_code == 0
-    assert "layer 2: [c  d]" in result.stdout
+    assert "layer 2: [c, d]" in result.stdout
     assert "Taken on trust" in result.stdout
     assert max(map(len, result.stdout.splitlines())) <= columns
 
@@ -79,5 +79,5 @@ def test_an_unknown_id_is_bad_input_and_nothing_is_run():
 
 def test_a_matrix_is_aligned_or_else_listed_by_entry():
     matrix = sp.Matrix([[1, -200], [300000, 4]])
-    assert Text().render(claims.in_full(matrix)).split("\n") == ["[     1  -200]", "[300000     4]"]
+    assert Text().render(claims.in_full(matrix)).split("\n") == ["[     1, -200]", "[300000,    4]"]
     assert Text(width=13).render(claims.in_full(matrix)) == "(1,1): 1\n(1,2): -200\n(2,1): 300000\n(2,2): 4"
