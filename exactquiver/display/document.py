@@ -82,13 +82,14 @@ class Inset(NamedTuple):
 
 
 class Variants(NamedTuple):
-    """What text shows, and what LaTeX and HTML show. A costly `typeset` is a function, which text never calls."""
+    """What text shows, and what LaTeX and HTML show. A costly one is a function, called only if it is needed."""
 
-    plain: Document
+    plain: Document | Callable[[], Document]
     typeset: Document | Callable[[], Document]
 
-    def in_full(self) -> Document:
-        return self.typeset() if callable(self.typeset) else self.typeset
+    def chosen(self, typeset: bool) -> Document:
+        variant = self.typeset if typeset else self.plain
+        return variant() if callable(variant) else variant
 
 
 class Paragraph(NamedTuple):

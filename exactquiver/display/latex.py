@@ -114,7 +114,7 @@ def _simpler(part: d.Document) -> list[d.Document]:
         case list():
             return part
         case d.Variants():
-            return [part.in_full()]
+            return [part.chosen(typeset=True)]
         case d.Styled(_, content) | d.Link(_, content) | d.Inset(content):
             return [content]
         case d.Row(label, content):
@@ -183,7 +183,7 @@ class _Printer(LatexPrinter):
 
     def __init__(self, whole: sp.Basic) -> None:
         super().__init__()
-        self.names = symbol_names(whole)
+        self.names = {} if whole.is_number else symbol_names(whole)
 
     def _print(self, expr: Any, **options: Any) -> str:
         return r"\exp(1)" if expr is sp.E and "e" in self.names else super()._print(expr, **options)

@@ -68,8 +68,8 @@ class Text:
                 return self.paint(style, self._part(content))
             case d.Link(_, content) | d.Inset(content):
                 return self.render(content)
-            case d.Variants(content, _):
-                return self._part(content)
+            case d.Variants():
+                return self._part(part.chosen(typeset=False))
             case d.Paragraph(content):
                 return "".join(map(self._wrapped, self._part(content).split("\n")))
             case d.Heading(_, content):

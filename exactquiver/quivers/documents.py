@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from exactquiver.arithmetic import Matrix, are_light, described, side_by_side
@@ -40,22 +41,29 @@ def quiver(self: Quiver) -> Document:
 
 def weights_document(title: Document, W: Representation, *rows: Document, letter: str = "W") -> Document:
     """A `title` with the widths and arithmetic of W, and under it some `rows` and the layers."""
-    reduced = W.reduced_dims
 
-    def layer(i: Vertex) -> Document:
-        sources, grid = W.quiver.incoming(i), _layer(W, i, reduced)
+    def listed(i: Vertex) -> Document:
+        return Item(f"{' | '.join(some(W.quiver.incoming(i), str))} → {i}: ", Paragraph(_layer(W, i)))
+
+    def typeset(reduced: Mapping[Vertex, int], i: Vertex) -> Document:
         # On a chain a layer is [b | A], as in the paper. Elsewhere the order of the blocks needs saying.
+        sources = W.quiver.incoming(i)
         chain = isinstance(i, int) and sources in ((i - 1,), ("bias", i - 1))
-        origin = [] if chain else [" from ", joined(some(sources, Name))]
-        return _labelled(f"{' | '.join(some(sources, str))} → {i}", grid, [_at(letter, i, grid), origin])
+        return Paragraph(
+            [_at(letter, i, _layer(W, i, reduced)), [] if chain else [" from ", joined(some(sources, Name))]]
+        )
 
-    return Section(_title(title, W), [*rows, Flow(some(W.quiver.targets, layer, Paragraph))])
+    layers = Variants(
+        lambda: some(W.quiver.targets, listed, Paragraph),
+        lambda: Flow(some(W.quiver.targets, partial(typeset, W.reduced_dims), Paragraph)),
+    )
+    return Section(_title(title, W), [*rows, layers])
 
 
 def by_vertex(title: str, matrices: Mapping[Vertex, Matrix]) -> Document:
     def at(i: Vertex) -> Document:
         grid = side_by_side(matrices[i])
-        return _labelled(f"vertex {i}", grid, ["at ", Name(i), ": ", grid])
+        return Variants(Item(f"vertex {i}: ", Paragraph(grid)), Paragraph(["at ", Name(i), ": ", grid]))
 
     head = Variants(Paragraph(title), [] if matrices else Paragraph("the identity"))
     return Section(head, Flow(some(matrices, at, Paragraph)))
@@ -108,10 +116,6 @@ def _title(title: Document, W: Representation) -> Paragraph:
     return Paragraph([title, f"widths {widths}, {counted(W.parameter_count, 'weight')}, {W.arithmetic}{digits}"])
 
 
-def _labelled(label: str, grid: Grid, typeset: Document) -> Document:
-    return Variants(Item(f"{label}: ", Paragraph(grid)), Paragraph(typeset))
-
-
 def _at(letter: str, vertex: Vertex, value: Document) -> Formula:
     return Formula(f"{letter}_# = #", [Name(vertex), value])
 
@@ -142,7 +146,7 @@ def _decomposed(d: Decomposition, factors: Callable[[Vertex], Any], conditions: 
         title = _title([Formula("W = Q · R + U"), ", with R of "], d.R)
         return [title, some(d.R.quiver.targets, lambda i: _flow(i, factors(i)), Paragraph), conditions()]
 
-    return Variants(weights_document("Decomposition W = Q·R + U, with R of ", d.R), typeset)
+    return Variants(lambda: weights_document("Decomposition W = Q·R + U, with R of ", d.R), typeset)
 
 
 def _is_light(d: Factorisation, vertex: Vertex) -> bool:
