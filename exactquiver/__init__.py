@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from exactquiver.errors import Diverged, Error, LimitError, Undecided
     from exactquiver.files import load, save
     from exactquiver.networks import Activation, Network, Pointwise, Radial, compress, error_bound
-    from exactquiver.prover import prove, theorem
+    from exactquiver.prover import differentiate, prove, theorem
     from exactquiver.pytorch import from_torch
     from exactquiver.quivers import BasisChange, Decomposition, Morphism, Quiver, Representation, decompose, hom_basis
     from exactquiver.training import Loss, train
@@ -39,6 +39,7 @@ _HOMES = {
     "compress": "networks",
     "decompose": "quivers",
     "error_bound": "networks",
+    "differentiate": "prover",
     "from_torch": "pytorch",
     "hom_basis": "quivers",
     "load": "files",
@@ -66,6 +67,7 @@ __all__ = [
     "check",
     "compress",
     "decompose",
+    "differentiate",
     "error_bound",
     "examples",
     "from_torch",

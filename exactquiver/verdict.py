@@ -33,6 +33,7 @@ Scope = Literal["all widths", "all weights", "instance"]
 STATUSES: tuple[Status, ...] = ("proved", "supported", "undecided", "refuted")
 SCOPES: tuple[Scope, ...] = ("all widths", "all weights", "instance")
 _MOST_WITNESSES = 40  # enough for a value of every weight of a small network
+_LONGEST_STATEMENT = 2000  # characters, which is about a screen
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,7 +43,8 @@ class Verdict(Boxed):
     "proved" and "supported" are true, "refuted" is false and has a `witness`, and asking whether an "undecided"
     verdict is true raises an error. `conditions` are expressions that were assumed not to be zero, and
     `trusts` are sentences that name what the verdict rests on and this run didn't check. The `legend` says what a
-    name in the `certificate` stands for, where that is not the symbol of the same name.
+    name in the `certificate` stands for, where that is not the symbol of the same name. A verdict of `prove` has
+    the `statement` that it is about, as text.
 
     >>> import exactquiver as eq
     >>> eq.check.equal("cos(t)^2 + sin(t)^2", 1).status
@@ -57,6 +59,7 @@ class Verdict(Boxed):
     certificate: Any = field(default=None, hash=False)
     trusts: tuple[str, ...] = ()
     legend: dict[str, str] = field(default_factory=dict, hash=False)
+    statement: str = ""
 
     def __post_init__(self) -> None:
         if self.status not in STATUSES or self.scope not in SCOPES:
@@ -91,7 +94,9 @@ class Verdict(Boxed):
         witness = self.witness or {}
         rows = some(witness, lambda name: Row(str(name), described(witness[name])), Paragraph, _MOST_WITNESSES)
         title = Variants([], Paragraph(Styled("strong", "Witness"))) if witness else []
-        return Section(head, [title, rows, [Row("On trust", trust) for trust in self.trusts]], self.status)
+        shown = self.statement[:_LONGEST_STATEMENT] + "…" * (len(self.statement) > _LONGEST_STATEMENT)
+        statement = [Row("statement", Styled("code", shown))] if shown else []
+        return Section(head, [statement, title, rows, [Row("On trust", trust) for trust in self.trusts]], self.status)
 
 
 def assumed(conditions: Collection[Any], in_full: bool = False) -> Document:

@@ -7,5 +7,5 @@ expands a tree and checks its shapes, `facts` is the table of facts, and `certif
 from exactquiver.kernel.algebra import SCALAR, Monomial, Polynomial, Shape, Word, collect, signed_sum, transposed
 from exactquiver.kernel.certificate import FORMAT, VERSION, Theorem, check, read
 from exactquiver.kernel.filling import FILLING_FORMAT, FILLING_VERSION, check_filling
-from exactquiver.kernel.signature import Signature, Value
+from exactquiver.kernel.signature import RESERVED, Signature, Value
 from exactquiver.kernel.syntax import NAME, Node, parse

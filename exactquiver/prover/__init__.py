@@ -2,4 +2,5 @@
 
 from exactquiver.prover.export import coq_source, require_coq_file_name
 from exactquiver.prover.identities import prove
+from exactquiver.prover.language import differentiate
 from exactquiver.prover.paper import THEOREMS, Statement, Theorem, combined, theorem

@@ -7,7 +7,6 @@ others are left to the luck of structured candidates.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from random import Random
@@ -16,10 +15,10 @@ from typing import Any, NamedTuple
 import sympy as sp
 from flint import fmpq_mat
 
-from exactquiver.prover.blocks import parts
 from exactquiver.prover.candidates import candidate
-from exactquiver.prover.equations import Equation, unknowns
+from exactquiver.prover.equations import Equation, parts, unknowns
 from exactquiver.prover.instances import Instance, to_sympy
+from exactquiver.prover.language import Question
 from exactquiver.prover.rewriting import Budgeted, Exhausted
 
 # These bounds keep one trial short. They can lose a counterexample, but can't make a false one.
@@ -47,7 +46,26 @@ class Counterexamples(Budgeted):
     hypotheses and at which every inverse exists.
     """
 
-    def __init__(self, goals: Sequence[Equation], given: Sequence[Equation]) -> None:
+    def __init__(self, question: Question) -> None:
+        plain = (
+            "name",
+            "number",
+            "zero",
+            "identity",
+            "sum",
+            "negative",
+            "transpose",
+            "product",
+            "power",
+            "inv",
+            "blocks",
+        )
+        usable = not question.is_text and all(r.op == "=" for r in question.goals + question.given)
+        usable &= all(t.op in plain or (t.op in ("tr", "det") and t.parts[0].is_scalar) for t in question.walk())
+        goals, given = (
+            [Equation(r.left.source, r.right.source) for r in part if usable]
+            for part in (question.goals, question.given)
+        )
         self.goals, self.given = goals, {equation: set(unknowns([equation])) for equation in given}
         self.mentions: dict[sp.Expr, list[Equation]] = {}
         for equation, needs in self.given.items():
@@ -61,6 +79,7 @@ class Counterexamples(Budgeted):
         self.size_symbols = [symbol for symbol in self.symbols if symbol in in_sizes]
         tried = range(1, LARGEST_SIZE_SYMBOL + 1)
         self.allowed = [[k for k in tried if _allows(n, sp.Integer(k))] for n in self.size_symbols]
+        self.allowed += [[]] * (not usable)
         self.sized = self.satisfiable = False
         self.invertible: dict[sp.Expr, bool] = {}
         self.random, self.trials, self.budget = Random(0), count(), 0

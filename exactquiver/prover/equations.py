@@ -1,10 +1,9 @@
-"""A user's goals and hypotheses, read as pairs of SymPy expressions."""
+"""A user's goals and hypotheses, as they come from SymPy."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -13,6 +12,9 @@ import sympy as sp
 from exactquiver import limits
 from exactquiver.errors import Error
 from exactquiver.expressions import brief
+from exactquiver.prover.language import FromSympy, Relation, Term
+
+_RELATIONS = sp.Eq, sp.Ge, sp.Gt, sp.Le, sp.Lt
 
 
 class Equation(NamedTuple):
@@ -21,26 +23,22 @@ class Equation(NamedTuple):
     left: sp.Expr
     right: sp.Expr
 
-    @property
-    def is_settled(self) -> bool:
-        """Whether the sides are the same, so that nothing is left of what was written before SymPy rewrote it."""
-        return self.left == self.right or (shape(self.left) == shape(self.right) and all(map(_is_written_zero, self)))
+
+def parts(expression: sp.Expr) -> list[list[sp.Expr]]:
+    """The blocks of a block matrix, the entries of an explicit one, and otherwise nothing."""
+    if isinstance(expression, sp.BlockMatrix):
+        return expression.blocks.tolist()
+    return expression.tolist() if isinstance(expression, sp.MatrixBase) and all(expression.shape) else []
 
 
-def _is_written_zero(side: sp.Expr) -> bool:
-    return isinstance(side, sp.ZeroMatrix) or all(
-        entry == 0 for entry in (side if isinstance(side, sp.MatrixBase) else [side])
-    )
+def is_settled(relation: Relation) -> bool:
+    """Whether the sides are the same, so that nothing is left of what was written before SymPy rewrote it."""
+    sides = relation.left, relation.right
+    return relation.op != ">" and (sides[0].source == sides[1].source or all(map(_is_written_zero, sides)))
 
 
-def shape(expression: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    rows, columns = expression.shape if expression.is_Matrix else (1, 1)
-    return _expanded(rows), _expanded(columns)
-
-
-@lru_cache(maxsize=1024)
-def _expanded(size: sp.Expr) -> sp.Expr:
-    return sp.expand(size)
+def _is_written_zero(side: Term) -> bool:
+    return all(part.op == "zero" for part in (side.parts if isinstance(side.source, sp.MatrixBase) else [side]))
 
 
 def _terms(e: sp.Basic) -> int:
@@ -58,13 +56,13 @@ class Reader:
     """
 
     def __init__(self) -> None:
-        self._parts, self.joined = 0, False
+        self._parts, self.joined, self.sympy = 0, False, FromSympy()
 
-    def equations(self, value: Any, what: str, depth: int = 0) -> list[Equation]:
-        """The equations in an `Eq`, a pair, an expression that is to be zero, or a list of those."""
+    def equations(self, value: Any, what: str, depth: int = 0) -> list[Relation]:
+        """The relations in an `Eq`, an inequality, a pair, an expression that is to be zero, or a list of those."""
         self._count(depth, what)
         if value is sp.true:
-            return [Equation(sp.S.Zero, sp.S.Zero)]
+            return [self.sympy.relation("=", sp.S.Zero, sp.S.Zero)]
         if value is sp.false:
             raise Error(
                 f"SymPy turned {what} into False before it got here, as it does when the sides have different shapes, "
@@ -73,20 +71,24 @@ class Reader:
             )
         if isinstance(value, bool):
             raise Error(f"{what} is Python's {value}, which is what == gives. Write sympy.Eq(left, right).")
-        if isinstance(value, sp.Eq) or is_pair(value):
-            left, right = (self._side(side, what) for side in (value.args if isinstance(value, sp.Eq) else value))
-            return [Equation(_zero_like(right) if left == 0 else left, _zero_like(left) if right == 0 else right)]
+        if isinstance(value, _RELATIONS) or is_pair(value):
+            op, sides = ("=", value) if is_pair(value) else (value.rel_op.replace("==", "="), value.args)
+            left, right = (self._side(side, what) for side in sides)
+            sides = _zero_like(right) if left == 0 else left, _zero_like(left) if right == 0 else right
+            return [self.sympy.relation(op, *sides)]
+        if isinstance(value, str):
+            raise Error(f"{what} is text, and other parts of the question are not. Write all as text, or all in SymPy.")
         if _is_side(value):
             return self.equations((value, 0), what, depth)
         # An array could be a list of equations or a matrix.
         is_array = hasattr(value, "ndim")
-        if isinstance(value, sp.And | Iterable) and not isinstance(value, str | bytes | dict) and not is_array:
+        if isinstance(value, sp.And | Iterable) and not isinstance(value, bytes | dict) and not is_array:
             self.joined |= isinstance(value, sp.And)
             parts = value.args if isinstance(value, sp.And) else value
             return [equation for part in parts for equation in self.equations(part, what, depth + 1)]
         raise Error(
-            f"{what} must be a sympy.Eq, a pair (left, right) or an expression that equals zero, "
-            f"not a {type(value).__name__}.{' Write a matrix as a sympy.Matrix.' * is_array}"
+            f"{what} must be text, a sympy.Eq, an inequality, a pair (left, right) or an expression that equals "
+            f"zero, not a {type(value).__name__}.{' Write a matrix as a sympy.Matrix.' * is_array}"
         )
 
     def _side(self, value: Any, what: str) -> sp.Expr:
@@ -98,7 +100,7 @@ class Reader:
             part, depth = pending.pop()
             self._count(depth, what)
             inner = part.args
-            if isinstance(part, sp.MatrixSymbol | sp.Identity | sp.ZeroMatrix):
+            if isinstance(part, sp.MatrixSymbol | sp.Identity | sp.ZeroMatrix | sp.OneMatrix):
                 inner = [size for size in part.shape if size.args]
                 sizes += inner
             pending += [(argument, depth + 1) for argument in inner]

@@ -1,7 +1,9 @@
-"""`prove`: a user's own matrix identity, proved for every size or refuted."""
+"""`prove`: a user's own statement about matrices, proved for every size or refuted."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -9,7 +11,8 @@ import sympy as sp
 from exactquiver import limits
 from exactquiver.errors import Error, LimitError, Undecided
 from exactquiver.prover.counterexamples import LARGEST_SIZE, LARGEST_SIZE_SYMBOL, Counterexamples, Found
-from exactquiver.prover.equations import Equation, Reader, is_pair
+from exactquiver.prover.equations import Reader, is_pair, is_settled
+from exactquiver.prover.language import Question, Relation, conditions, read_text
 from exactquiver.prover.rewriting import Exhausted
 from exactquiver.prover.search import search
 from exactquiver.prover.translation import Translation
@@ -19,57 +22,76 @@ from exactquiver.verdict import Verdict
 _INVERTIBLE = "To say that A is invertible, give A*X = I and X*A = I for a new symbol X"
 
 
-def prove(goal: Any, given: Any = ()) -> Verdict:
+def prove(goal: Any, given: Any = (), where: Any = None) -> Verdict:
     """Decide whether `goal` holds for all real matrices, of every size, that satisfy the hypotheses `given`.
 
-    An equation is a `sympy.Eq`, a pair (left, right) or an expression that is to be zero, in matrix symbols and
-    scalars. `goal` is one equation or a list of them, and `given` is a list. The inverses in them are assumed to
-    exist, and are listed in the verdict's `conditions`. A proof has a `certificate`, and a refutation a `witness`.
-    A goal whose sides SymPy has already made the same, and hypotheses that are found to contradict each other, give
-    "undecided".
+    `goal` is one statement or a list of them, and `given` is a list. A statement is text, or in SymPy an `Eq`, an
+    inequality, a pair (left, right) or an expression that is to be zero. For text, `where` gives a name a shape such
+    as "n x m", or makes it "real", "positive", "nonnegative", "symmetric" or a "function". Any other name is a matrix
+    of the most general shape that fits, and the verdict's `statement` shows what was inferred.
 
-    >>> import exactquiver as eq, sympy as sp
-    >>> n, m = sp.symbols("n m", integer=True, positive=True)
-    >>> Q = sp.MatrixSymbol("Q", n, m)
-    >>> isometry = sp.Eq(Q.T * Q, sp.Identity(m))
-    >>> eq.prove(sp.Eq(Q * Q.T * Q, Q), given=[isometry]).status
-    'proved'
-    >>> eq.prove(sp.Eq(Q * Q.T, sp.Identity(n)), given=[isometry]).status
-    'refuted'
+    Inverses, roots and logarithms are assumed to exist, and are listed in the verdict's `conditions`. A proof has a
+    `certificate`, and a refutation a `witness`. Hypotheses that are found to contradict each other give "undecided",
+    as does a goal whose sides SymPy has already made the same.
+
+    >>> import exactquiver as eq
+    >>> eq.prove("(A*B)' = B'*A'")
+    proved (all widths): the kernel checked a certificate
+      statement: (A*B)' = B'*A', where A: n x m, B: m x k
     """
+    given = () if given is None else given
+    goals, hypotheses, joined = _texts(goal), _texts(given), False
+    if goals and hypotheses is not None:
+        question = read_text(goals, hypotheses, where)
+    else:
+        question, joined = _read_sympy(goal, given)
+        if where:
+            raise Error("where is for statements in text. SymPy's symbols carry their own shapes and assumptions.")
+    translation = Translation(question)
+    try:
+        if not question.is_text:
+            _require_unsettled(question.goals)
+        verdict = _decide(translation, Counterexamples(question))
+        if verdict.status == "refuted" and not question.is_text:
+            _require_whole(question.given, joined)
+    except Undecided as error:
+        verdict = Verdict("undecided", "all widths", str(error))
+    return replace(verdict, statement=str(question))
+
+
+def _texts(value: Any) -> Sequence[str] | None:
+    if isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
+        return value
+    return [value] if isinstance(value, str) else None
+
+
+def _read_sympy(goal: Any, given: Any) -> tuple[Question, bool]:
+    """The question, and whether its hypotheses may have been joined by `&`."""
     if is_pair(given):
         raise Error("given=(a, b) could mean a = b, or a = 0 and b = 0. Write given=[(a, b)] or given=[a, b].")
     reader = Reader()
-    hypotheses = reader.equations(() if given is None else given, "a hypothesis")
-    # SymPy drops a part of `a & b` that it has reduced to True, and what is left may be a lone equation.
-    joined = reader.joined or isinstance(given, sp.Eq)
+    hypotheses = reader.equations(given, "a hypothesis")
+    # SymPy drops a part of `a & b` that it has reduced to True, and what is left may be a lone relation.
+    joined = reader.joined or isinstance(given, sp.Rel)
     goals = reader.equations(goal, "the goal")
     if not goals:
-        raise Error("the list of goals is empty. Give at least one equation.")
-    translation = Translation(goals, hypotheses)
-    try:
-        _require_unsettled(goals)
-        verdict = _decide(translation, Counterexamples(goals, hypotheses))
-        if verdict.status == "refuted":
-            _require_whole(hypotheses, joined)
-    except Undecided as error:
-        return Verdict("undecided", "all widths", str(error))
-    return verdict
+        raise Error("the list of goals is empty. Give at least one statement.")
+    return reader.sympy.question(goals, hypotheses), joined
 
 
-def _require_unsettled(goals: list[Equation]) -> None:
+def _require_unsettled(goals: Sequence[Relation]) -> None:
     for number, goal in enumerate(goals, 1):
-        if goal.is_settled:
+        if is_settled(goal):
             raise Undecided(
                 f"SymPy had already made the two sides of {f'goal {number}' if len(goals) > 1 else 'the goal'} the "
-                "same, and its rewriting proves nothing. Write a pair (left, right) with parts that it leaves alone, "
-                "such as Transpose(A*B), MatMul(A, Inverse(A)) and MatPow(A, 2)"
+                "same, and its rewriting proves nothing. Write it as text, or as a pair (left, right) with parts that "
+                "it leaves alone, such as Transpose(A*B), MatMul(A, Inverse(A)) and MatPow(A, 2)"
             )
 
 
-def _require_whole(hypotheses: list[Equation], joined: bool) -> None:
+def _require_whole(hypotheses: Sequence[Relation], joined: bool) -> None:
     """A hypothesis that was lost may have been A·A⁻¹ = I, which a counterexample need not satisfy."""
-    if any(hypothesis.is_settled for hypothesis in hypotheses):
+    if any(map(is_settled, hypotheses)):
         raise Undecided(
             f"SymPy reduced a hypothesis to True before it got here, and without it the goal is false. {_INVERTIBLE}"
         )
@@ -86,7 +108,9 @@ def _decide(translation: Translation, examples: Counterexamples) -> Verdict:
         return _refuted(found, examples)
     certificate = None
     try:
-        certificate = search(translation.statement, None if examples.satisfiable else Vacuity(translation).inspect)
+        certificate = search(
+            _of_equations(translation.statement), None if examples.satisfiable else Vacuity(translation).inspect
+        )
         obstacle = (
             "rewriting by the hypotheses ended without a proof (it uses no order, size or assumption on a symbol)"
         )
@@ -96,7 +120,7 @@ def _decide(translation: Translation, examples: Counterexamples) -> Verdict:
         obstacle = f"the search for a certificate stopped ({error})"
     if not certificate:
         found = examples.find(limits.COUNTEREXAMPLE_SEARCH)
-    elif translation.inverted:  # a shorter search, only to see that the inverses can exist
+    elif translation.inversions or translation.domains:  # a shorter search, only to see that the inverses can exist
         found = examples.find(limits.COUNTEREXAMPLE_SEARCH // 8, until_satisfiable=True)
     if found:
         return _refuted(found, examples)
@@ -115,6 +139,12 @@ def _decide(translation: Translation, examples: Counterexamples) -> Verdict:
     raise Undecided(f"{obstacle}, and no rational {sought} was found within limits.COUNTEREXAMPLE_SEARCH")
 
 
+def _of_equations(statement: dict[str, Any]) -> dict[str, Any]:
+    """The statement without its inequalities, which the search doesn't use."""
+    hypotheses = {name: text for name, text in statement["hypotheses"].items() if ">" not in text}
+    return statement | {"hypotheses": hypotheses}
+
+
 def _refuted(found: Found, examples: Counterexamples) -> Verdict:
     reason, witness = "the two sides differ at these exact values", found.witness
     if found.singular:
@@ -128,9 +158,12 @@ def _refuted(found: Found, examples: Counterexamples) -> Verdict:
 
 def _proved(translation: Translation, certificate: dict[str, Any], satisfiable: bool) -> Verdict:
     reason = "the kernel checked a certificate"
-    if any(base.is_Matrix for base in translation.inverted):
+    question = translation.question
+    if certificate["version"] > 1 and any(s.is_complex and not s.is_real for s in question.symbols.values()):
+        raise Undecided("the proof that was found is for real numbers, and a symbol is declared complex")
+    if not all(base.is_scalar for base in translation.inversions.values()):
         reason += ", in which the inverses are assumed to exist"
     if translation.statement["hypotheses"] and not satisfiable:
         reason += ". A short search met neither an example of what it assumes nor a contradiction"
-    conditions = tuple(sp.Determinant(base) if base.is_Matrix else base for base in translation.inverted)
-    return Verdict("proved", "all widths", reason, conditions, certificate=certificate, legend=translation.legend)
+    assumed = conditions(question.walk(), question)
+    return Verdict("proved", "all widths", reason, assumed, certificate=certificate, legend=translation.legend)

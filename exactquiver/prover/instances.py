@@ -10,8 +10,7 @@ import sympy as sp
 from flint import fmpq, fmpq_mat
 
 from exactquiver.expressions import sympy_rational
-from exactquiver.prover.blocks import parts
-from exactquiver.prover.equations import Equation
+from exactquiver.prover.equations import Equation, parts
 
 
 def identity(size: int) -> fmpq_mat:

@@ -1,7 +1,8 @@
-"""SymPy's matrix expressions as a statement for the kernel, which has no blocks and no inverses.
+"""A question as a statement for the kernel, which has no blocks, inverses, roots or gradients.
 
-This is trusted. Each matrix of the statement stands for a block of one of the user's matrices or of an inverse, and
-each equation for a block of one of the user's equations or of M·M⁻¹ = I or M⁻¹·M = I.
+This is trusted. Each matrix of the statement stands for a block of an unknown, an inverse, a pseudo-inverse or a root,
+or for some columns of an identity matrix. Each hypothesis is one of the user's, or holds for what its matrices stand
+for wherever the question's terms are defined.
 """
 
 from __future__ import annotations
@@ -9,28 +10,26 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Sequence
 from functools import reduce
-from itertools import product
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import sympy as sp
-from sympy.matrices.expressions.matexpr import MatrixElement
 
-from exactquiver import limits
 from exactquiver.errors import Error
-from exactquiver.expressions import brief
-from exactquiver.kernel import NAME
+from exactquiver.kernel import NAME, RESERVED
 from exactquiver.prover import blocks
-from exactquiver.prover.blocks import Cut, Grid
-from exactquiver.prover.equations import Equation, shape, unknowns
+from exactquiver.prover.blocks import Cut, Entry, Grid
+from exactquiver.prover.language import SCALAR, Question, Relation, Term, as_sympy
 
 _ONE: Cut = (sp.S.One,)
+_LARGEST_EXPANDED = 5  # a determinant of this many rows of scalars has 120 terms, and each further row multiplies them
 _SPELLED = str.maketrans({"'": " prime ", "′": " prime ", "+": " plus ", "-": " minus "})
 
 
 class Block(NamedTuple):
-    """What a matrix of the statement stands for: the block (i, j) of an expression that is cut in this way."""
+    """What a matrix of the statement stands for: the block (i, j) of a term that is cut in this way."""
 
-    expression: sp.Expr
+    term: Term
     rows: Cut
     columns: Cut
     i: int
@@ -38,42 +37,76 @@ class Block(NamedTuple):
 
 
 class Translation:
-    """The `statement`, the `meanings` of its matrices, its `sizes`, and the expressions that were `inverted`.
+    """The `statement` of a `question`, the `meanings` of its matrices, and the names of its `sizes`.
 
-    `inversions` has the hypotheses that say that an inverse exists, each with what is inverted. `legend` explains
-    each name that stands for a user's symbol, a block of one or a size, and isn't written as the user wrote it.
+    `inversions` has the hypotheses that say that an inverse exists, each with the term that is inverted, and `domains`
+    those that say that a root or logarithm exists, each with that term. `legend` explains each name that stands for a
+    user's symbol, a block of one or a size, and isn't written as the user wrote it.
     """
 
-    def __init__(self, goals: Sequence[Equation], given: Sequence[Equation]) -> None:
+    def __init__(self, question: Question) -> None:
+        self.question = question
         self.statement: dict[str, Any] = {"matrices": {}, "hypotheses": {}, "conclusions": {}}
         self.meanings: dict[str, Block] = {}
         self.sizes: dict[sp.Expr, str] = {sp.S.One: "1"}
-        self.inverted: dict[sp.Expr, None] = {}
-        self.inversions: dict[str, sp.Expr] = {}
+        self.inversions: dict[str, Term] = {}
+        self.domains: dict[str, Term] = {}
         self.legend: dict[str, str] = {}
-        self._users = {symbol.name for symbol in unknowns([*goals, *given])}
-        self._grids: dict[tuple[sp.Expr, Cut, Cut], Grid] = {}
-        self._inverses: dict[tuple[sp.Expr, Cut, Cut], Grid] = {}
+        self._users = {*question.symbols, *question.functions}
+        self._grids: dict[tuple[Term, Cut, Cut], Grid] = {}
+        self._first: dict[Any, tuple[Grid, Cut, Cut]] = {}
+        self._functions: dict[str, str] = {}
+        self._stems: dict[str, int] = {}
         self._written = 0
-        self._cuts = blocks.Cuts(side for equation in (*goals, *given) for side in equation)
-        for part, stem, equations in ("hypotheses", "given", given), ("conclusions", "goal", goals):
-            for number, sides in enumerate(equations, 1):
-                rows, columns = (self._cuts.common(*((side, axis) for side in sides)) for axis in (0, 1))
-                left, right = (self._grid(side, rows, columns) for side in sides)
-                self._equate(part, f"{stem}{number}" if len(equations) > 1 else stem, left, right)
+        terms = list(question.walk())
+        self._cuts = blocks.Cuts(terms)
+        self._multiplies_sizes = any(term.op == "kron" for term in terms)
+        self._counts = any(term.op in ("tr", "det", "norm", "ones", "raised") for term in terms)
+        self._whole_sizes = {size for term in terms for size in (*term.shape, term.op == "raised" and term.label)}
+        for part, stem, relations in [
+            ("hypotheses", "given", question.given),
+            ("hypotheses", "declared", question.declared),
+            ("conclusions", "goal", question.goals),
+        ]:
+            for number, relation in enumerate(relations, 1):
+                self._relate(part, f"{stem}{number}" if len(relations) > 1 else stem, relation)
 
-    def _equate(self, part: str, name: str, left: Grid, right: Grid) -> list[str]:
+    def expression(self, term: Term) -> sp.Expr:
+        return as_sympy(term, self.question.symbols)
+
+    def _relate(self, part: str, name: str, relation: Relation) -> None:
+        sides = relation.left, relation.right
+        if relation.op == "=":
+            rows, columns = (self._cuts.common(*((side, axis) for side in sides)) for axis in (0, 1))
+            left, right = (self._grid(side, rows, columns) for side in sides)
+        else:
+            cut = self._cuts.common(*product(sides, (0, 1)))
+            whole = (relation.left.shape[0],)
+            left, right = (self._recut(self._grid(side, cut, cut), cut, cut, whole, whole) for side in sides)
+        self._state(name, left, right, relation.op, part)
+
+    def _state(self, name: str, left: Grid, right: Grid, op: str = "=", part: str = "hypotheses") -> list[str]:
         names = []
         for i, j in left:
             names.append(_fresh(_indexed(name, i, j, len(left)), self.statement[part]))
-            self.statement[part][names[-1]] = f"{blocks.text(left[i, j])} = {blocks.text(right[i, j])}"
+            self.statement[part][names[-1]] = f"{blocks.text(left[i, j])} {op} {blocks.text(right[i, j])}"
         return names
 
     def _size(self, size: sp.Expr) -> str:
         if size not in self.sizes:
             text = size.name if size.is_Symbol else str(size)
-            self.sizes[size] = text if size.is_Integer and size >= 0 else self._name(_identifier(text), text)
+            if size.is_Integer and size >= 0:
+                self.sizes[size] = text
+            elif self._multiplies_sizes and len(factors := _factors(size)) > 1:
+                self.sizes[size] = "*".join(map(self._size, factors))
+            else:
+                self.sizes[size] = self._name(_identifier(text), text)
         return self.sizes[size]
+
+    def _stem(self, kind: str, of: Term) -> str:
+        """A name for the inverse or root of a term: `A_inv`, or `inv1` and so on."""
+        self._stems[kind] = self._stems.get(kind, 0) + 1
+        return f"{_identifier(of.label)}_{kind}" if of.op == "name" else f"{kind}{self._stems[kind]}"
 
     def _name(self, wanted: str, meaning: str | None, taken: Container[str] = ()) -> str:
         """A name for a matrix or size. Only a user's symbol gets that symbol's name, whichever is met first."""
@@ -84,138 +117,272 @@ class Translation:
             self.legend[name] = meaning
         return name
 
-    def _grid(self, expression: sp.Expr, rows: Cut, columns: Cut) -> Grid:
-        # SymPy compares shapes only when they are numbers.
-        if shape(expression) != (sum(rows), sum(columns)):
-            found, needed = "×".join(map(str, shape(expression))), f"{sum(rows)}×{sum(columns)}"
-            raise Error(f"{brief(expression)} is {found}, where a matrix that is {needed} is needed. Check the shapes.")
-        key = expression, rows, columns
+    def _grid(self, term: Term, rows: Cut, columns: Cut) -> Grid:
+        key = term, rows, columns
         if key not in self._grids:
             self._grids[key] = self._translated(*key)
             self._written += blocks.length(self._grids[key])
             blocks.require_writable(self._written)
         return self._grids[key]
 
-    def _translated(self, e: sp.Expr, rows: Cut, columns: Cut) -> Grid:
-        if isinstance(e, sp.Symbol | sp.MatrixSymbol):
-            return self._declared(_identifier(e.name), e, rows, columns)
-        if isinstance(e, sp.ZeroMatrix) or e is sp.S.Zero:
-            return dict.fromkeys(product(range(len(rows)), range(len(columns))), ())
-        if isinstance(e, sp.Rational):
-            digits = max(abs(e.p), e.q).bit_length() * 0.302  # log₁₀ 2, rounded up
-            limits.require("GOAL_DIGITS", digits, "Digits in a coefficient")
-            return {(0, 0): ((1 if e > 0 else -1, str(abs(e))),)}
-        if isinstance(e, sp.Identity):
-            return self._identity(rows, columns)
-        if isinstance(e, sp.Adjoint | sp.adjoint | sp.conjugate):
-            _require_real(e)
-        if isinstance(e, sp.Transpose | sp.Adjoint | sp.transpose | sp.adjoint):
-            return blocks.transpose(self._grid(e.args[0], columns, rows))
-        if isinstance(e, sp.conjugate):
-            return self._grid(e.args[0], rows, columns)
-        if (
-            isinstance(e, sp.Trace | sp.Determinant | MatrixElement)
-            and shape(e.args[0]) == (1, 1)
-            and not any(e.args[1:])
-        ):
-            return self._grid(e.args[0], _ONE, _ONE)
-        if isinstance(e, sp.Add):
-            return reduce(blocks.add, (self._grid(term, rows, columns) for term in e.args))
-        if isinstance(e, sp.Mul):
-            return self._product(e.args, rows, columns)
-        if isinstance(e, sp.Pow | sp.MatPow) and e.exp.is_Integer:
-            return self._power(e.base, int(e.exp), rows, columns)
-        if parts := blocks.parts(e):
-            lines = blocks.shared_out(rows, [shape(line[0])[0] for line in parts], e)
-            files = blocks.shared_out(columns, [shape(part)[1] for part in parts[0]], e)
-            return {
-                (top + i, left + j): entry
-                for line, (top, heights) in zip(parts, lines, strict=True)
-                for part, (left, widths) in zip(line, files, strict=True)
-                for (i, j), entry in self._grid(part, heights, widths).items()
-            }
-        if e in (sp.zoo, sp.nan):
-            raise Error(f"the question divides by zero, which SymPy turned into {e}. Check what is inverted.")
-        remedy = {
-            sp.Float: "Write it as a sympy.Rational.",
-            sp.Sum: "For the number in a 1×1 product, write sympy.Trace(product), not product[0, 0].",
-        }.get(type(e), "Put a symbol in its place, and give what is known about it as hypotheses.")
-        raise Error(
-            f"prove can't use {brief(e)} ({type(e).__name__}). It takes sums, products, whole powers, transposes, "
-            f"inverses and blocks. {remedy}"
-        )
+    def _translated(self, term: Term, rows: Cut, columns: Cut) -> Grid:
+        places, parts = list(product(range(len(rows)), range(len(columns)))), term.parts
+        match term.op:
+            case "name" if term.label in self.question.sizes and self._is_size(term.label):
+                return {(0, 0): _entry(f"tr(I[{self._size(self.question.symbols[term.label])}])")}
+            case "name" | "inv" | "pinv":
+                return self._unknown(term, rows, columns)
+            case "zero":
+                return dict.fromkeys(places, ())
+            case "identity":
+                return self._identity(rows, columns)
+            case "ones":
+                return {(i, 0): _entry("1" if n == 1 else f"ones[{self._size(n)}]") for i, n in enumerate(rows)}
+            case "sum":
+                return reduce(blocks.add, [self._grid(part, rows, columns) for part in parts])
+            case "negative":
+                return blocks.negative(self._grid(parts[0], rows, columns))
+            case "transpose":
+                return blocks.transpose(self._grid(parts[0], columns, rows))
+            case "product":
+                scalars, chain = term.factored()
+                grid = self._chain(chain, rows, columns) if chain else self._chain(scalars.pop(), _ONE, _ONE)
+                for group in reversed(scalars):
+                    grid = blocks.scale(self._chain(group, _ONE, _ONE)[0, 0], grid)
+                return grid
+            case "power":
+                return self._power(parts[0], term.label, rows, columns)
+            case "blocks":
+                return self._blocks(term, rows, columns)
+            case "kron":
+                return self._kron(term, rows, columns)
+            case "hadamard":
+                a, b = (self._grid(part, rows, columns) for part in parts)
+                return {(i, j): _product("hadamard", a[i, j], b[i, j], rows[i] == columns[j] == 1) for i, j in places}
+            case "diag":
+                column = self._grid(parts[0], rows, _ONE)
+                diagonal = [_linear("diag", column[i, 0], size) for i, size in enumerate(rows)]
+                grid = {(i, j): diagonal[i] * (i == j) for i, j in product(range(len(rows)), repeat=2)}
+                return self._recut(grid, rows, rows, rows, columns)
+            case "grad":
+                self._scalar(parts[0])  # for what it takes to exist
+                return self._grid(parts[2], rows, columns)
+        return {(0, 0): self._number(term)}
 
-    def _declared(self, stem: str, expression: sp.Expr, rows: Cut, columns: Cut) -> Grid:
+    def _is_size(self, name: str) -> bool:
+        """Whether a scalar is written as a size. In SymPy, a size such as n - 1 or n/2 doesn't make n one."""
+        return self.question.is_text or (self._counts and self.question.symbols[name] in self._whole_sizes)
+
+    def _scalar(self, term: Term) -> Entry:
+        return self._grid(term, _ONE, _ONE)[0, 0]
+
+    def _whole(self, term: Term) -> str:
+        """A term as one formula, for an argument of a function."""
+        return self._argument(self._grid(term, term.shape[:1], term.shape[1:])[0, 0], *term.shape)
+
+    def _argument(self, entry: Entry, rows: sp.Expr, columns: sp.Expr) -> str:
+        if entry or (rows, columns) == SCALAR:
+            return blocks.text(entry)
+        return f"0[{self._size(rows)},{self._size(columns)}]"
+
+    def _number(self, term: Term) -> Entry:
+        if term.op == "number":
+            return ((1 if term.label > 0 else -1, str(abs(term.label))),) * bool(term.label)
+        part = term.parts[0]
+        match term.op:
+            case "tr":
+                cut = self._cuts.common((part, 0), (part, 1))
+                grid = self._grid(part, cut, cut)
+                return tuple(found for i, size in enumerate(cut) for found in _linear("tr", grid[i, i], size))
+            case "det":
+                return self._determinant(part)
+            case "raised":
+                sizes = sp.Add.make_args(term.label)
+                scaled = {n: blocks.scale(self._scalar(part), self._identity((n,), (n,))) for n in sizes}
+                return reduce(blocks.times, [_linear("det", grid[0, 0], n) for n, grid in scaled.items()])
+            case "norm" | "sqrt":
+                return self._root(term, self._squared_norm(part) if term.op == "norm" else self._scalar(part))
+            case "log":
+                names = self._state(self._stem("log", part), {(0, 0): self._scalar(part)}, {(0, 0): ()}, ">")
+                self.domains |= dict.fromkeys(names, term)
+        function = self._function(term.label) if term.op == "call" else term.op
+        return _entry(f"{function}({', '.join(map(self._whole, term.parts))})")
+
+    def _function(self, name: str) -> str:
+        if name not in self._functions:
+            self._functions[name] = self._name(_fresh(_identifier(name), RESERVED), name)
+            arguments = [list(map(self._size, shape)) for shape in self.question.functions[name]]
+            signature = {"arguments": arguments, "value": ["1", "1"]}
+            self.statement.setdefault("functions", {})[self._functions[name]] = signature
+        return self._functions[name]
+
+    def _squared_norm(self, matrix: Term) -> Entry:
+        rows, columns = (self._cuts.common((matrix, axis)) for axis in (0, 1))
+        grid = self._grid(matrix, rows, columns)
+        flipped = blocks.transpose(grid)
+        squares = (_linear("tr", blocks.times(flipped[j, i], grid[i, j]), columns[j]) for i, j in grid)
+        return tuple(found for square in squares for found in square)
+
+    def _root(self, term: Term, square: Entry) -> Entry:
+        """The scalar s with s ≥ 0 and s² = `square`."""
+        if (key := ("root", square)) not in self._first:
+            stem = self._stem(term.op, term.parts[0])
+            root = self._declared(stem, term, _ONE, _ONE)
+            self._first[key] = root, _ONE, _ONE
+            names = self._state(f"{stem}_squared", blocks.multiply(root, root), {(0, 0): square})
+            names += self._state(f"{stem}_sign", root, {(0, 0): ()}, ">=")
+            self.domains |= dict.fromkeys(names * (term.op == "sqrt"), term)
+        return self._first[key][0][0, 0]
+
+    def _determinant(self, matrix: Term) -> Entry:
+        cut = self._cuts.common((matrix, 0), (matrix, 1))
+        if set(cut) == {1} and len(cut) <= _LARGEST_EXPANDED:
+            return blocks.determinant(self._grid(matrix, cut, cut), range(len(cut)))
+        if len(cut) != 2:
+            return _entry(f"det({self._whole(matrix)})")
+        grid = self._grid(matrix, cut, cut)
+        arguments = [self._argument(grid[i, j], cut[i], cut[j]) for i, j in product((0, 1), repeat=2)]
+        return _entry(f"blockdet({', '.join(arguments)})")
+
+    def _declared(self, stem: str, term: Term, rows: Cut, columns: Cut) -> Grid:
         grid: Grid = {}
         for i, j in product(range(len(rows)), range(len(columns))):
-            # An inverse needs no legend, since hypotheses define it.
-            count, meaning = len(rows) * len(columns), getattr(expression, "name", None)
+            # An inverse or a root needs no legend, since hypotheses define it.
+            count, meaning = len(rows) * len(columns), term.label if term.op == "name" else None
             if meaning is not None and count > 1:
                 meaning = f"block ({i + 1}, {j + 1}) of {meaning}"
             name = self._name(_indexed(stem, i, j, count), meaning, self.meanings)
             self.statement["matrices"][name] = [self._size(rows[i]), self._size(columns[j])]
-            self.meanings[name] = Block(expression, rows, columns, i, j)
-            grid[i, j] = ((1, name),)
+            self.meanings[name] = Block(term, rows, columns, i, j)
+            grid[i, j] = _entry(name)
         return grid
+
+    def _unknown(self, term: Term, rows: Cut, columns: Cut) -> Grid:
+        """A name, inverse or pseudo-inverse. It is declared once, in the cut in which it is first met."""
+        key = term.op, term.parts or term.label
+        if key not in self._first:
+            if term.op == "name":
+                grid = self._declared(_identifier(term.label), term, rows, columns)
+            else:
+                grid = (self._inverse if term.op == "inv" else self._pseudo_inverse)(term, rows, columns)
+            self._first[key] = grid, rows, columns
+        return self._recut(*self._first[key], rows, columns)
+
+    def _inverse(self, term: Term, rows: Cut, columns: Cut) -> Grid:
+        base = term.parts[0]
+        if base.op == "number":
+            if not base.label:
+                raise Error("the question divides by zero. Check what is inverted.")
+            return {(0, 0): self._number(Term("number", (), SCALAR, 1 / base.label))}
+        matrix = self._grid(base, columns, rows)
+        stem = self._stem("inv", base)
+        inverse = self._declared(stem, term, rows, columns)
+        names = self._state(f"{stem}_right", blocks.multiply(matrix, inverse), self._identity(columns, columns))
+        if not term.is_scalar:
+            names += self._state(f"{stem}_left", blocks.multiply(inverse, matrix), self._identity(rows, rows))
+        self.inversions |= dict.fromkeys(names, base)
+        return inverse
+
+    def _pseudo_inverse(self, term: Term, rows: Cut, columns: Cut) -> Grid:
+        """The matrix X with Penrose's four equations: AXA = A, XAX = X, and AX and XA symmetric."""
+        A = self._grid(term.parts[0], columns, rows)
+        stem = self._stem("pinv", term.parts[0])
+        X = self._declared(stem, term, rows, columns)
+        AX, XA = blocks.multiply(A, X), blocks.multiply(X, A)
+        sides = [(blocks.multiply(AX, A), A), (blocks.multiply(XA, X), X)]
+        for number, pair in enumerate([*sides, (blocks.transpose(AX), AX), (blocks.transpose(XA), XA)], 1):
+            self._state(f"{stem}_penrose{number}", *pair)
+        return X
 
     def _identity(self, rows: Cut, columns: Cut) -> Grid:
-        if rows != columns:
-            raise Error(f"an identity matrix meets blocks of heights {rows} and widths {columns}. Write it in blocks.")
         ones = ["1" if size == 1 else f"I[{self._size(size)}]" for size in rows]
-        return {(i, j): ((1, ones[i]),) * (i == j) for i, j in product(range(len(rows)), repeat=2)}
+        grid = {(i, j): _entry(ones[i]) * (i == j) for i, j in product(range(len(rows)), repeat=2)}
+        return self._recut(grid, rows, rows, rows, columns)
 
-    def _product(self, factors: Sequence[sp.Expr], rows: Cut, columns: Cut) -> Grid:
-        matrices = [factor for factor in factors if factor.is_Matrix] or [sp.S.One]
-        inner = [self._cuts.common((matrices[k - 1], 1), (matrices[k], 0)) for k in range(1, len(matrices))]
-        grid = reduce(blocks.multiply, map(self._grid, matrices, [rows, *inner], [*inner, columns]))
-        for scalar in reversed([factor for factor in factors if not factor.is_Matrix]):
-            grid = blocks.scale(self._grid(scalar, _ONE, _ONE)[0, 0], grid)
-        return grid
+    def _recut(self, grid: Grid, rows: Cut, columns: Cut, new_rows: Cut, new_columns: Cut) -> Grid:
+        """The same matrix in other blocks, by multiplying with identity matrices that are cut on one side only."""
+        if rows != new_rows:
+            grid = blocks.multiply(self._change(new_rows, rows), grid)
+        return grid if columns == new_columns else blocks.multiply(grid, self._change(columns, new_columns))
 
-    def _power(self, base: sp.Expr, exponent: int, rows: Cut, columns: Cut) -> Grid:
-        limits.require("EXPONENT", abs(exponent), "The size of an exponent")
-        if exponent == 0:
-            self._grid(base, rows, columns)
-            return self._identity(rows, columns)
-        if exponent == 1:
-            return self._grid(base, rows, columns)
-        if exponent == -1:
-            return self._inverse(base, rows, columns)
-        half = int(exponent / 2)
-        first, second = _raised(base, half), _raised(base, exponent - half)
+    def _change(self, rows: Cut, columns: Cut) -> Grid:
+        if rows[1:] and columns[1:]:
+            return blocks.multiply(blocks.transpose(self._selectors(rows)), self._selectors(columns))
+        return blocks.transpose(self._selectors(rows)) if rows[1:] else self._selectors(columns)
+
+    def _selectors(self, cut: Cut) -> Grid:
+        """The identity as one row of blocks, of which the statement knows only that together they are orthogonal."""
+        if (key := ("columns", cut)) not in self._first:
+            size = sp.Add(*cut)
+            identity = Term("identity", (), (size, size), True)
+            stem = self._stem("columns", identity)
+            E = self._declared(stem, identity, (size,), cut)
+            self._first[key] = E, (size,), cut
+            self._state(f"{stem}_orthonormal", blocks.multiply(blocks.transpose(E), E), self._identity(cut, cut))
+            self._state(f"{stem}_complete", blocks.multiply(E, blocks.transpose(E)), self._identity((size,), (size,)))
+        return self._first[key][0]
+
+    def _chain(self, factors: Sequence[Term], rows: Cut, columns: Cut) -> Grid:
+        inner = [self._cuts.common((left, 1), (right, 0)) for left, right in pairwise(factors)]
+        return reduce(blocks.multiply, list(map(self._grid, factors, [rows, *inner], [*inner, columns])))
+
+    def _power(self, base: Term, exponent: int, rows: Cut, columns: Cut) -> Grid:
+        if exponent < 2:
+            grid = self._grid(base, rows, columns)
+            return grid if exponent else self._identity(rows, columns)
+        if exponent == 2 and base.op == "norm":
+            return {(0, 0): self._squared_norm(base.parts[0])}
+        half = exponent // 4 * 2 or exponent // 2  # even where it can be, so that a norm's root isn't needed
+        first, second = (Term("power", (base,), base.shape, k) for k in (half, exponent - half))
         return blocks.multiply(self._grid(first, rows, columns), self._grid(second, columns, columns))
 
-    def _inverse(self, base: sp.Expr, rows: Cut, columns: Cut) -> Grid:
-        key = base, rows, columns
-        if key not in self._inverses:
-            matrix = self._grid(base, columns, rows)
-            self.inverted[base] = None
-            named = isinstance(base, sp.Symbol | sp.MatrixSymbol)
-            stem = f"{_identifier(base.name)}_inv" if named else f"inv{len(self.inverted)}"
-            inverse = self._inverses[key] = self._declared(stem, _raised(base, -1), rows, columns)
-            right, left = blocks.multiply(matrix, inverse), blocks.multiply(inverse, matrix)
-            names = self._equate("hypotheses", f"{stem}_right", right, self._identity(columns, columns))
-            if (rows, columns) != (_ONE, _ONE):
-                names += self._equate("hypotheses", f"{stem}_left", left, self._identity(rows, rows))
-            self.inversions |= dict.fromkeys(names, base)
-        return self._inverses[key]
+    def _blocks(self, term: Term, rows: Cut, columns: Cut) -> Grid:
+        heights, widths = [line[0].shape[0] for line in term.lines], [part.shape[1] for part in term.lines[0]]
+        lines, files = blocks.shared_out(rows, heights), blocks.shared_out(columns, widths)
+        if not (lines and files):
+            own = rows if lines else tuple(heights), columns if files else tuple(widths)
+            return self._recut(self._grid(term, *own), *own, rows, columns)
+        return {
+            (top + i, left + j): entry
+            for line, (top, down) in zip(term.lines, lines, strict=True)
+            for part, (left, across) in zip(line, files, strict=True)
+            for (i, j), entry in self._grid(part, down, across).items()
+        }
+
+    def _kron(self, term: Term, rows: Cut, columns: Cut) -> Grid:
+        (p, r), (q, s) = (self._cuts.of_factors(term, axis) for axis in (0, 1))
+        a, b = self._grid(term.parts[0], p, q), self._grid(term.parts[1], r, s)
+        grid = {
+            (i * len(r) + k, j * len(s) + m): _product("kron", a[i, j], b[k, m], p[i] == q[j] == 1)
+            for (i, j), (k, m) in product(a, b)
+        }
+        return self._recut(grid, blocks.products(p, r), blocks.products(q, s), rows, columns)
 
 
-def _require_real(conjugated: sp.Expr) -> None:
-    """The statement has no conjugation, which leaves only real numbers as they are."""
-    parts = sp.preorder_traversal(conjugated)
-    for part in parts:
-        if isinstance(part, sp.MatrixSymbol | sp.Identity | sp.ZeroMatrix):
-            parts.skip()  # its arguments are sizes
-        elif isinstance(part, sp.Symbol) and not part.is_real:
-            raise Error(
-                f"{brief(conjugated)} conjugates {part.name!r}, which may not be real. Declare it with real=True, or "
-                "use .T for a transpose."
-            )
+def _entry(formula: str) -> Entry:
+    return ((1, formula),)
 
 
-def _raised(base: sp.Expr, exponent: int) -> sp.Expr:
-    return (sp.MatPow if base.is_Matrix else sp.Pow)(base, exponent, evaluate=False)
+def _linear(function: str, entry: Entry, size: sp.Expr) -> Entry:
+    """tr, diag or det of a block. Each is zero at zero, and leaves a scalar as it is."""
+    return _entry(f"{function}({blocks.text(entry)})") if entry and size != 1 else entry
+
+
+def _product(function: str, a: Entry, b: Entry, scales: bool) -> Entry:
+    """The Kronecker or Hadamard product of two blocks, of which the first may be a scalar that only `scales`."""
+    if scales:
+        return blocks.scale(a, {(0, 0): b})[0, 0]
+    return _entry(f"{function}({blocks.text(a)}, {blocks.text(b)})") if a and b else ()
+
+
+def _factors(size: sp.Expr) -> list[sp.Expr]:
+    """A size as a product of whole numbers and sums that have no minus sign, or else nothing."""
+    if size.is_Atom or not size.is_polynomial() or not all(c.is_Integer and c > 0 for c in size.as_poly().coeffs()):
+        return []
+    content, powers = sp.factor_list(size)
+    if any(c < 0 for factor, _ in powers for c in factor.as_poly().coeffs()):
+        return []
+    return [content] * (content != 1) + [factor for factor, exponent in powers for _ in range(exponent)]
 
 
 def _identifier(name: str) -> str:

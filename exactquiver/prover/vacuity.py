@@ -31,10 +31,12 @@ class Vacuity:
         if not self._is_impossible(fact.polynomial):
             return
         used = fact.hypotheses()
-        bases = dict.fromkeys(base for name, base in self.translation.inversions.items() if name in used)
+        bases = [
+            self.translation.expression(base) for name, base in self.translation.inversions.items() if name in used
+        ]
         if not bases:
             raise Undecided("the hypotheses contradict each other or the symbols' assumptions: no values satisfy them")
-        trouble = " or ".join(map(singular, bases))
+        trouble = " or ".join(map(singular, dict.fromkeys(bases)))
         if used <= self.translation.inversions.keys():
             raise Error(f"the question divides by zero: at all values, {trouble}. Check what is inverted.")
         raise Undecided(f"the hypotheses contradict a division in the question: wherever they hold, {trouble}")
@@ -64,8 +66,10 @@ class Vacuity:
 
     def _number(self, word: Word) -> sp.Expr:
         """The trace of a word, divided by the size, as a symbol with what is known of its sign."""
+        if any(letter.name not in self.translation.meanings for letter in word):  # the value of a function
+            return self._numbers.setdefault(word, sp.Dummy(real=True))
         if word not in self._numbers:
-            meanings = [self.translation.meanings[letter.name].expression for letter in word]
+            meanings = [self.translation.expression(self.translation.meanings[letter.name].term) for letter in word]
             declared = meanings[0].assumptions0 if len(word) == 1 and isinstance(meanings[0], sp.Symbol) else {}
             if any(s.is_complex and not s.is_real for e in meanings for s in e.atoms(sp.Symbol)):
                 known = declared

@@ -88,7 +88,7 @@ def test_hypotheses_come_in_any_container():
         (Eq(A, 0), [], "into False"),
         (A, [Eq(A, U)], "a hypothesis into False"),
         (A * B == B * A, [], "sympy.Eq"),
-        ("A*B = B*A", [], "not a str"),
+        ("A*B = B*A", [A], "all as text"),
         (sp.Ne(a, b), [], "Unequality"),
         ([], [], "empty"),
         (A, (A, B), "could mean"),
@@ -99,13 +99,11 @@ def test_hypotheses_come_in_any_container():
         (A - MatrixSymbol("A", n, n) * sp.Symbol("A"), [], "two different symbols"),
         (A, [MatrixSymbol("A", m, m)], "two different symbols"),
         (sp.Symbol("z", imaginary=True) * A, [], "not a real number"),
-        (sp.Trace(A * B) - sp.Trace(A), [], "Trace"),
-        (sp.HadamardProduct(A, B), [], "HadamardProduct"),
+        (sp.sin(a), [], "sin"),
         (A**sp.S.Half, [], "whole powers"),
         (A**n, [], "whole powers"),
         (0.5 * A, [], "Rational"),
         ((u.T * v)[0, 0] * A, [], r"Trace\(product\)"),
-        (SWAP * BlockMatrix([[C, V], [U, A]]), [], "line up"),
         (M**50_000, [], "GOAL_LENGTH"),
         (A ** (10**9), [], "EXPONENT"),
         (10**5000 * A, [], "GOAL_DIGITS"),
@@ -117,6 +115,11 @@ def test_hypotheses_come_in_any_container():
 def test_bad_input_is_explained(goal, given, message):
     with pytest.raises(eq.Error, match=message):
         eq.prove(goal, given)
+
+
+def test_blocks_that_do_not_line_up_are_still_multiplied():
+    assert eq.prove((SWAP.T * SWAP * BlockMatrix([[C, V], [U, A]]), BlockMatrix([[C, V], [U, A]])))
+    assert not eq.prove(SWAP * BlockMatrix([[C, V], [U, A]]))
 
 
 def test_a_search_past_the_kernels_limit_is_undecided():

@@ -68,6 +68,11 @@ def instance(random):
     return values | {C: values[Q].T * values[A] * values[Q]}
 
 
+def translated(goal):
+    reader = Reader()
+    return Translation(reader.sympy.question(reader.equations(goal, "the goal"), []))
+
+
 def meanings(translation, values):
     """The matrices and sizes that the names of a statement stand for."""
     numbers = {n: values[n], m: values[m]}
@@ -76,8 +81,8 @@ def meanings(translation, values):
         return slice(*(int(sp.Add(*cut[:end]).subs(numbers)) for end in (k, k + 1)))
 
     matrices = {
-        name: explicit(e, values)[part(rows, i), part(columns, j)]
-        for name, (e, rows, columns, i, j) in translation.meanings.items()
+        name: explicit(translation.expression(term), values)[part(rows, i), part(columns, j)]
+        for name, (term, rows, columns, i, j) in translation.meanings.items()
     }
     return matrices, {name: int(size.subs(numbers)) for size, name in translation.sizes.items()}
 
@@ -87,7 +92,7 @@ def test_the_translation_and_the_evaluator_keep_the_value_of_an_expression(seed)
     random, compared = Random(seed), 0
     for _ in range(25):
         e, values = expression(random, *random.choices([n, m, ONE, n + m], k=2), 3), instance(random)
-        translation = Translation(Reader().equations(e, "the goal"), [])
+        translation = translated(e)
         statement = translation.statement
         with suppress(NonInvertibleMatrixError):
             expected, (matrices, sizes) = explicit(e, values), meanings(translation, values)
@@ -109,7 +114,7 @@ def test_a_block_inverse_is_translated_block_by_block():
     goal, _ = TRUE["block inverse"]
     values = instance(Random(0))
     values[sp.MatrixSymbol("V", m, n)] = values[Q].T
-    translation = Translation(Reader().equations(goal, "the goal"), [])
+    translation = translated(goal)
     statement, (matrices, sizes) = translation.statement, meanings(translation, values)
     assert len(statement["conclusions"]) == 4
     for text in (*statement["hypotheses"].values(), *statement["conclusions"].values()):

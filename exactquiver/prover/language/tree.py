@@ -79,6 +79,19 @@ class Term:
         """The rows of a block matrix."""
         return [self.parts[k : k + self.label] for k in range(0, len(self.parts), self.label)]
 
+    def factored(self) -> tuple[list[list[Term]], list[Term]]:
+        """A product's scalar factors, each a chain of matrices or one scalar, and the chain that they scale."""
+        scalars, chain = [], list[Term]()
+        for part in self.parts:
+            if part.is_scalar:
+                scalars.append([part])
+                continue
+            chain.append(part)
+            if (chain[0].shape[0], part.shape[1]) == SCALAR:
+                scalars.append(chain)
+                chain = []
+        return scalars, chain
+
     def walk(self) -> Iterator[Term]:
         """Each distinct term in this one, after its parts."""
         return walk([self])
