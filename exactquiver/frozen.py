@@ -36,6 +36,17 @@ class FrozenList(_Frozen, list[Any]):
     __iadd__ = __imul__ = append = extend = insert = remove = reverse = sort = _Frozen._refuse
 
 
+class Immutable:
+    """Public attributes are set once, in the constructor, and a dictionary among them is frozen."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_"):
+            if name in self.__dict__:
+                raise AttributeError(f"a {type(self).__name__} can't be changed. Make a new one.")
+            value = FrozenDict(value) if type(value) is dict else value
+        super().__setattr__(name, value)
+
+
 def frozen(value: Any) -> Any:
     """A copy in which no dictionary or list, at any depth, can be changed."""
     if type(value) is dict:

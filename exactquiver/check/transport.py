@@ -23,7 +23,6 @@ from exactquiver.check.evidence import or_undecided
 from exactquiver.check.factorisation import decomposition
 from exactquiver.errors import LimitError, Undecided, require_type
 from exactquiver.networks import Parameters, Radial, backward, forward
-from exactquiver.prover import theorem
 from exactquiver.quivers import BasisChange, Representation, Vertex, decompose
 from exactquiver.training import step
 from exactquiver.verdict import Verdict
@@ -170,6 +169,8 @@ def _try_decomposing(W: Representation) -> None:
 
 def _for_all_widths(differentiate: bool, reason: str) -> Verdict:
     """The theorem is about formulas, so it speaks for the library only if the library is seen to follow them."""
+    from exactquiver.prover import theorem  # here, so that the other checks don't wait for the prover to load
+
     _expand(Representation.zeros(_SMALL), differentiate)
     return replace(theorem("thm-4.7" if differentiate else "thm-4.3").verdict(), reason=reason)
 

@@ -14,7 +14,8 @@ from exactquiver.arithmetic import is_list, is_whole
 from exactquiver.display import Document, Paragraph, Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.examples.marking import mark
-from exactquiver.quivers import Decomposition, Immutable, Representation, Vertex, decompose, read_seed
+from exactquiver.frozen import Immutable
+from exactquiver.quivers import Decomposition, Representation, Vertex, decompose, read_seed
 from exactquiver.verdict import Verdict
 
 _ORTHOGONAL = (

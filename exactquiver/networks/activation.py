@@ -18,9 +18,9 @@ from exactquiver.display import Document, Paragraph, Typeset, Variants
 from exactquiver.errors import Error, Undecided
 from exactquiver.exact import Number
 from exactquiver.expressions import Node, derivative, in_pieces, parts, tests, tree, trees, unkinked
+from exactquiver.frozen import Immutable
 from exactquiver.networks import documents
 from exactquiver.networks.lipschitz import Curve
-from exactquiver.quivers import Immutable
 
 Pullback = Callable[[Matrix], tuple[Matrix, Matrix | None]]
 """Takes the loss's gradient at an activation's value to those at its argument and, if it has one, at its shift."""

@@ -21,12 +21,12 @@ from exactquiver.arithmetic import (
 from exactquiver.display import Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.exact import Scalar, distinct, marks, metered, requirements, restored, to_sympy
-from exactquiver.frozen import FrozenDict
+from exactquiver.frozen import FrozenDict, Immutable
 from exactquiver.guard import guarded
 from exactquiver.networks import documents
 from exactquiver.networks.activation import Activation
 from exactquiver.networks.sweeps import Parameters, forward
-from exactquiver.quivers import BasisChange, Immutable, Quiver, Representation, Vertex, decompose
+from exactquiver.quivers import BasisChange, Quiver, Representation, Vertex, decompose
 
 
 class Network(Immutable, Typeset):

@@ -16,12 +16,13 @@ from exactquiver.display import Typeset
 from exactquiver.errors import Error
 from exactquiver.exact import X
 from exactquiver.expressions import trees
+from exactquiver.frozen import Immutable
 from exactquiver.guard import guarded
 from exactquiver.networks import Network
 from exactquiver.polynomial import counts, documents
 from exactquiver.polynomial.dimension import Dimension, dimension, is_filling, reaches
 from exactquiver.polynomial.weight_map import coefficients
-from exactquiver.quivers import BasisChange, Immutable, Quiver, Representation
+from exactquiver.quivers import BasisChange, Quiver, Representation
 from exactquiver.verdict import Verdict
 
 _FIBRES = {

@@ -7,5 +7,5 @@ from exactquiver.quivers.documents import weights_document
 from exactquiver.quivers.hom import hom_basis
 from exactquiver.quivers.morphism import Decomposition, Morphism
 from exactquiver.quivers.orthogonal import Orthogonal, restriction
-from exactquiver.quivers.quiver import Dims, Edge, Immutable, Quiver, Vertex, edge_name
+from exactquiver.quivers.quiver import Dims, Edge, Quiver, Vertex, edge_name
 from exactquiver.quivers.representation import Representation

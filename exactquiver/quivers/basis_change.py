@@ -8,10 +8,10 @@ from typing import Any
 from exactquiver.arithmetic import EXACT, Arithmetic, Matrix, asked_for, coarsest, located, read_matrix, substitution
 from exactquiver.display import Document, Typeset
 from exactquiver.errors import Error
-from exactquiver.frozen import FrozenDict
+from exactquiver.frozen import FrozenDict, Immutable
 from exactquiver.guard import guarded
 from exactquiver.quivers.documents import by_vertex
-from exactquiver.quivers.quiver import Immutable, Vertex
+from exactquiver.quivers.quiver import Vertex
 from exactquiver.quivers.representation import Representation, wanted_for
 
 Pair = tuple[Matrix, Matrix]

@@ -12,13 +12,13 @@ from exactquiver.arithmetic import Matrix, coarsest
 from exactquiver.display import Document, Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.exact import Factor, conditions_of
-from exactquiver.frozen import FrozenDict
+from exactquiver.frozen import FrozenDict, Immutable
 from exactquiver.guard import guarded
 from exactquiver.quivers import documents
 from exactquiver.quivers.basis_change import BasisChange, read_by_vertex
 from exactquiver.quivers.documents import by_vertex
 from exactquiver.quivers.orthogonal import Orthogonal, restriction
-from exactquiver.quivers.quiver import Edge, Immutable, Vertex, edge_name
+from exactquiver.quivers.quiver import Edge, Vertex, edge_name
 from exactquiver.quivers.representation import Representation
 from exactquiver.quivers.steps import Step, Steps
 

@@ -11,7 +11,7 @@ from exactquiver import limits
 from exactquiver.arithmetic import is_list, is_whole
 from exactquiver.display import Described, Diagram
 from exactquiver.errors import Error
-from exactquiver.frozen import FrozenDict
+from exactquiver.frozen import Immutable
 from exactquiver.quivers import documents
 
 Vertex: TypeAlias = Any
@@ -22,17 +22,6 @@ Dims = dict[Vertex, int]
 
 def edge_name(edge: Edge) -> str:
     return f"edge {edge[0]!r} → {edge[1]!r}"
-
-
-class Immutable:
-    """Public attributes are set once, in the constructor, and a dictionary among them is frozen."""
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if not name.startswith("_"):
-            if name in self.__dict__:
-                raise AttributeError(f"a {type(self).__name__} can't be changed. Make a new one.")
-            value = FrozenDict(value) if type(value) is dict else value
-        super().__setattr__(name, value)
 
 
 class Quiver(Immutable, Described):

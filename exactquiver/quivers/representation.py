@@ -25,11 +25,11 @@ from exactquiver.arithmetic import (
 )
 from exactquiver.display import Diagram, Document, Typeset
 from exactquiver.errors import Error, require_type
-from exactquiver.frozen import FrozenDict
+from exactquiver.frozen import FrozenDict, Immutable
 from exactquiver.guard import guarded
 from exactquiver.quivers import building
 from exactquiver.quivers.documents import weights_document
-from exactquiver.quivers.quiver import Dims, Edge, Immutable, Quiver, Vertex, edge_name
+from exactquiver.quivers.quiver import Dims, Edge, Quiver, Vertex, edge_name
 
 
 class Representation(Immutable, Typeset):

@@ -11,10 +11,10 @@ from exactquiver.arithmetic import EXACT, located, read_matrix, read_scalar, sho
 from exactquiver.display import Document, Row, Typeset
 from exactquiver.errors import Error, require_type
 from exactquiver.expressions import at, counted
-from exactquiver.frozen import FrozenDict
+from exactquiver.frozen import FrozenDict, Immutable
 from exactquiver.guard import guarded
 from exactquiver.networks import Network, is_radial, require_radial, shifts_document
-from exactquiver.quivers import Immutable, Representation, Vertex, weights_document
+from exactquiver.quivers import Representation, Vertex, weights_document
 from exactquiver.training.cost import read_cost
 from exactquiver.training.objective import Objective
 from exactquiver.training.optimisers import read_non_negative
