@@ -19,72 +19,23 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_MODULES = {"check", "examples", "limits", "plot", "polynomial", "pytorch"}
-_HOMES = {
-    "Activation": "networks",
-    "BasisChange": "quivers",
-    "Decomposition": "quivers",
-    "Diverged": "errors",
-    "Error": "errors",
-    "LimitError": "errors",
-    "Loss": "training",
-    "Morphism": "quivers",
-    "Network": "networks",
-    "Pointwise": "networks",
-    "Quiver": "quivers",
-    "Radial": "networks",
-    "Representation": "quivers",
-    "Undecided": "errors",
-    "Verdict": "verdict",
-    "compress": "networks",
-    "decompose": "quivers",
-    "error_bound": "networks",
-    "differentiate": "prover",
-    "from_torch": "pytorch",
-    "hom_basis": "quivers",
-    "load": "files",
-    "prove": "prover",
-    "save": "files",
-    "theorem": "prover",
-    "train": "training",
+_MODULES = ("check", "examples", "limits", "plot", "polynomial")
+_NAMES = {
+    "errors": ("Diverged", "Error", "LimitError", "Undecided"),
+    "files": ("load", "save"),
+    "networks": ("Activation", "Network", "Pointwise", "Radial", "compress", "error_bound"),
+    "prover": ("differentiate", "prove", "theorem"),
+    "pytorch": ("from_torch",),
+    "quivers": ("BasisChange", "Decomposition", "Morphism", "Quiver", "Representation", "decompose", "hom_basis"),
+    "training": ("Loss", "train"),
+    "verdict": ("Verdict",),
 }
-__all__ = [
-    "Activation",
-    "BasisChange",
-    "Decomposition",
-    "Diverged",
-    "Error",
-    "LimitError",
-    "Loss",
-    "Morphism",
-    "Network",
-    "Pointwise",
-    "Quiver",
-    "Radial",
-    "Representation",
-    "Undecided",
-    "Verdict",
-    "check",
-    "compress",
-    "decompose",
-    "differentiate",
-    "error_bound",
-    "examples",
-    "from_torch",
-    "hom_basis",
-    "limits",
-    "load",
-    "plot",
-    "polynomial",
-    "prove",
-    "save",
-    "theorem",
-    "train",
-]
+_HOMES = {name: home for home, names in _NAMES.items() for name in names}
+__all__ = [*_HOMES, *_MODULES]
 
 
 def __getattr__(name: str) -> Any:
-    if name in _MODULES:
+    if name in _MODULES or name == "pytorch":  # which stays out of `import *`, as its names need PyTorch
         return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
