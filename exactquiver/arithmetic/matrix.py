@@ -278,10 +278,6 @@ class Matrix(ABC):
         """The same values, held so that products with them don't expand long formulas."""
         return self
 
-    def complexity(self) -> tuple[int, int]:
-        """About how many bits the longest entry has, and how deeply roots and functions are nested. 0 if rounded."""
-        return 0, 0
-
     def finite(self) -> bool:
         return True
 

@@ -1,7 +1,12 @@
 """Exact weights usually grow by a factor with each step. A run that can't finish is refused as soon as that shows."""
 
+from collections.abc import Iterable
+
+from flint import fmpq
+
 from exactquiver import limits
 from exactquiver.arithmetic import Matrix
+from exactquiver.exact import bits, generators
 from exactquiver.networks import Parameters
 
 _ADVICE = 'Take fewer steps, or use to("mp", digits=100)'
@@ -16,15 +21,15 @@ class Growth:
     """Follows the bits of the longest weight, and how deeply roots and functions are nested in the weights."""
 
     def __init__(self, start: Parameters, *data: Matrix) -> None:
-        size, level = _complexity(start)
+        size, level = _complexity(start.weights.blocks.values())
         self.sizes = [size]
         # Roots in the data reach the weights once, and nest no further.
-        self.level = self.given = max(level, *(matrix.complexity()[1] for matrix in data))
+        self.level = self.given = max(level, _complexity(data)[1])
 
     def watch(self, parameters: Parameters, remaining: int) -> None:
         if not self.sizes[0]:
             return
-        size, level = _complexity(parameters)
+        size, level = _complexity(parameters.weights.blocks.values())
         deeper = max(level - self.level, 2) if level > self.level else 0  # a step adds a root and a name for it
         what = f"Levels of nested roots and functions after {remaining} more steps"
         limits.require("RADICALS", level + deeper * remaining, what, _ADVICE)
@@ -40,6 +45,8 @@ class Growth:
             limits.require("BITS", foreseen / 2, what, _ADVICE)  # halved, as the estimate is rough
 
 
-def _complexity(parameters: Parameters) -> tuple[int, int]:
-    sizes, levels = zip(*(block.complexity() for block in parameters.weights.blocks.values()), strict=True)
-    return max(sizes), max(levels)
+def _complexity(matrices: Iterable[Matrix]) -> tuple[int, int]:
+    """About how many bits the longest entry has, and how deeply roots and functions are nested. 0 if rounded."""
+    entries = [x for matrix in matrices for x in matrix.exact_parts()[: matrix.array.size]]
+    sizes = [x.height_bits() if isinstance(x, fmpq) else bits(x) for x in entries]
+    return max(sizes, default=0), max((generator.level for x in entries for generator in generators(x)), default=0)

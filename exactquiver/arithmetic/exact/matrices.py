@@ -25,9 +25,7 @@ from exactquiver.exact import (
     Scalar,
     abbreviated,
     are_formal,
-    bits,
     dot,
-    generators,
     held,
     is_free,
     is_zero,
@@ -189,11 +187,6 @@ class ExactMatrix(Matrix):
 
     def abbreviated(self) -> Self:
         return type(self)(arrays.grid(map(abbreviated, self.array.flat), *self.shape), self.left, self.right)
-
-    def complexity(self) -> tuple[int, int]:
-        sizes = [x.height_bits() if isinstance(x, fmpq) else bits(x) for x in self.array.flat]
-        levels = [generator.level for x in self.array.flat for generator in generators(x)]
-        return max(sizes, default=0), max(levels, default=0)
 
     def exact_parts(self) -> list[Number]:
         return [*self.array.flat, *self.left, *self.right]
