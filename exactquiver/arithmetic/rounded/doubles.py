@@ -281,13 +281,13 @@ class FloatMatrix(RoundedMatrix):
             return found
         # LAPACK doesn't pivot rows. With the large ones first it seldom needs to, unless zeros upset that order.
         lengths = self.arithmetic.norms(V.T)
-        order = np.argsort(-lengths, kind="stable")
-        q, r = np.linalg.qr(V[order])
+        order = (-lengths).argsort(kind="stable")
+        q, r = np.linalg.qr(V.take(order, 0))
         signs = np.where(r.diagonal() < 0, -1.0, 1.0)
         q *= signs
-        q, r = q[np.argsort(order)], r * signs[:, None] + 0.0
+        q, r = q.take(order.argsort(), 0), r * signs[:, None] + 0.0
         # Rows within a factor of 1000 can cost each other only three digits.
-        even = not V.size or (lengths[order[0]] < 1000 * lengths[order[-1]] and V.all())
+        even = not V.size or (lengths.item(order[0]) < 1000 * lengths.item(order[-1]) and V.all())
         return (q, r) if even or _keeps_small_entries(V, self.lengths(), q, r) else super()._triangulated()
 
     def complement(self) -> tuple[Self, Sequence[Factor]]:
