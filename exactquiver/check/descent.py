@@ -18,11 +18,11 @@ from exactquiver.arithmetic import (
     read_scalar,
     read_tolerance,
 )
-from exactquiver.check.evidence import beside_jumps, by_edge, can_jump, decide, divisors_of, or_undecided
+from exactquiver.check.evidence import beside_jumps, by_edge, decide, divisors_of, or_undecided
 from exactquiver.check.transport import prove
 from exactquiver.errors import Error, require_type
 from exactquiver.expressions import counted
-from exactquiver.networks import Network, Parameters, is_radial
+from exactquiver.networks import Network, Parameters, can_jump, is_radial
 from exactquiver.quivers import Edge, Representation, Vertex, decompose
 from exactquiver.training import Adam, Loss, Objective, Optimiser, descend, step
 from exactquiver.verdict import Verdict

@@ -18,7 +18,6 @@ from exactquiver.arithmetic import (
 from exactquiver.errors import Undecided
 from exactquiver.exact import Factor, conditions_of, is_marked, is_unrestricted, require_somewhere_defined
 from exactquiver.guard import guarded
-from exactquiver.networks import Network
 from exactquiver.quivers import Edge, Representation, edge_name
 from exactquiver.verdict import Scope, Verdict
 
@@ -38,10 +37,6 @@ def beside_jumps(verdict: Verdict, jumps: bool) -> Verdict:
     if verdict.status != "supported" or not jumps:
         return verdict
     return replace(verdict, reason=f"{verdict.reason}. This leaves out inputs within rounding of a jump")
-
-
-def can_jump(*networks: Network) -> bool:
-    return any(f.may_jump(i in net.parameters.shifts) for net in networks for i, f in net.activations.items())
 
 
 def or_undecided(check: Callable[P, Verdict]) -> Callable[P, Verdict]:

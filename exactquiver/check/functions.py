@@ -11,13 +11,13 @@ from exactquiver import limits
 from exactquiver.arithmetic import EXACT, Equation, coarsest, faithful, read_matrix, read_tolerance, shown
 from exactquiver.check.definedness import assumed_by, require_common_input
 from exactquiver.check.equality import different_shapes
-from exactquiver.check.evidence import beside_jumps, can_jump, holds, or_undecided, scope_of
+from exactquiver.check.evidence import beside_jumps, holds, or_undecided, scope_of
 from exactquiver.check.gram import paths_differ
 from exactquiver.check.separation import separate
 from exactquiver.errors import Error, Undecided, require_type
 from exactquiver.exact import distinct, field, metered
 from exactquiver.expressions import Undefined
-from exactquiver.networks import Network, Parameters, Radial
+from exactquiver.networks import Network, Parameters, Radial, can_jump
 from exactquiver.quivers import BasisChange, Quiver, Representation
 from exactquiver.verdict import Scope, Verdict
 

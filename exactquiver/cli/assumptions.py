@@ -75,13 +75,11 @@ def assumed_lines(facts: dict[str, Any]) -> list[str]:
 def left_out(*files: Loaded) -> list[str]:
     """What a comparison of these files doesn't cover."""
     import exactquiver as eq
+    from exactquiver.networks import can_jump
 
     values = [file.value for file in files]
     rounded = any((v.weights if isinstance(v, eq.Network) else v).system.rounds for v in values)
     # Bare weights stand for every radial activation, and some of those jump.
-    jumps = any(
-        not isinstance(v, eq.Network) or any(a.may_jump(i in v.shifts) for i, a in v.activations.items())
-        for v in values
-    )
+    jumps = any(not isinstance(v, eq.Network) or can_jump(v) for v in values)
     foreign = any(file.source and file.source.basis != "recorded" for file in files)
     return [_FORWARD] * foreign + [_JUMPS] * (rounded and jumps)

@@ -114,9 +114,7 @@ def compress(
             f"Largest difference on {_SAMPLES} random inputs{note}: {measured['difference']}, in outputs up to "
             f"{measured['largest_output']}",
         )
-    for sentence in omitted:
-        say(sentence)
-    say(f"Wrote {target}.")
+    say(*omitted, f"Wrote {target}.")
 
 
 def _measured(original: eq.Network | eq.Representation, target: Path, prefix: list[str] | None) -> dict[str, Any]:

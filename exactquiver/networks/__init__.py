@@ -4,5 +4,5 @@ from exactquiver.networks.activation import Activation, Conjugated, without_floa
 from exactquiver.networks.activations import KINDS, Pointwise, Radial
 from exactquiver.networks.bounds import error_bound
 from exactquiver.networks.documents import shifts_document
-from exactquiver.networks.network import Network, compress, is_radial, require_radial
+from exactquiver.networks.network import Network, can_jump, compress, is_radial, require_radial
 from exactquiver.networks.sweeps import Hook, Parameters, backward, backward_vectors, forward, unhooked

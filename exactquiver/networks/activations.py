@@ -28,9 +28,7 @@ def _usual(x: sp.Symbol) -> dict[str, sp.Expr]:
     return {"identity": x, "sigmoid": 1 / (1 + sp.exp(-x)), "tanh": sp.tanh(x), "relu": sp.Max(x, 0)}
 
 
-@lru_cache(maxsize=256)
-def _profile(expression: sp.Expr) -> Profile:
-    return Profile(expression)
+_profile = lru_cache(maxsize=256)(Profile)
 
 
 @lru_cache(maxsize=256)

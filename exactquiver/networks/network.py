@@ -235,6 +235,10 @@ def _read_activations(quiver: Quiver, activation: Any, output: Any) -> dict[Vert
     return {vertex: given[vertex] for vertex in quiver.targets if vertex in given}
 
 
+def can_jump(*networks: Network) -> bool:
+    return any(f.may_jump(i in net.parameters.shifts) for net in networks for i, f in net.activations.items())
+
+
 def is_radial(net: Network) -> bool:
     """Whether every hidden activation commutes with isometries, as the paper's theorems ask."""
     return all(net._activations[i].commutes_with("isometries") for i in net.weights.quiver.hidden)
