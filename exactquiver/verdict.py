@@ -64,7 +64,7 @@ class Verdict(Boxed):
     def __post_init__(self) -> None:
         if self.status not in STATUSES or self.scope not in SCOPES:
             raise Error(f"a verdict has one of the statuses {STATUSES} and one of the scopes {SCOPES}.")
-        self.__dict__.update(witness=frozen(self.witness), certificate=frozen(self.certificate))
+        self.__dict__.update({name: frozen(getattr(self, name)) for name in ("witness", "certificate", "legend")})
 
     def __bool__(self) -> bool:
         if self.status == "undecided":
