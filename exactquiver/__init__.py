@@ -31,7 +31,7 @@ _NAMES = {
     "verdict": ("Verdict",),
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names}
-__all__ = [*_HOMES, *_MODULES]
+__all__ = sorted([*_HOMES, *_MODULES])  # noqa: PLE0605 (Ruff takes only a literal for a list)
 
 
 def __getattr__(name: str) -> Any:
