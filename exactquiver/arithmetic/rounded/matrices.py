@@ -205,11 +205,13 @@ class RoundedMatrix(Matrix):
             return self._new(array)  # neurons were only permuted and rescaled, so nothing has cancelled
         scales = (self._new(self.column_scales()[None]) @ self._new(np.abs(alpha.array))).array[0]
         level = ROUNDINGS * self.arithmetic.epsilon
-        suspect = self.arithmetic.norms(array) <= level * scales
-        if suspect.any():
-            sizes = (self._new(np.abs(self.array)) @ self._new(np.abs(alpha.array[:, suspect]))).array
-            columns = array[:, suspect]
-            array[:, suspect] = np.where(np.abs(columns) <= level * sizes, columns * 0, columns)
+        product = self._new(array, scales)
+        suspect = product.lengths() <= level * scales
+        if not suspect.any():
+            return product  # which keeps the lengths, if its arithmetic does, for the QR that follows
+        sizes = (self._new(np.abs(self.array)) @ self._new(np.abs(alpha.array[:, suspect]))).array
+        columns = array[:, suspect]
+        array[:, suspect] = np.where(np.abs(columns) <= level * sizes, columns * 0, columns)
         return self._new(array, scales)
 
     def _reflections(self) -> Reflections:
