@@ -2,22 +2,55 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from random import Random
 
 from flint import fmpq, fmpq_mat
 
-from exactquiver.prover.instances import identity
+from exactquiver.prover.real_matrices import identity, pseudoinverse
+
+Kind = Callable[[Random, int, int], fmpq_mat]
 
 _SCALARS = [fmpq(k) for k in (0, 1, 1, -1, 2, -2, 3, 4, -3)] + [fmpq(1, 2), fmpq(-1, 2), fmpq(3, 5), fmpq(4, 5)]
+_SCALES = [fmpq(1, 2), fmpq(1, 4), fmpq(1, 10), fmpq(1, 100), fmpq(2), fmpq(3), fmpq(10), fmpq(100), fmpq(-1)]
 
 
-def candidate(random: Random, rows: int, columns: int) -> fmpq_mat:
+def kinds(rows: int, columns: int, ordered: bool) -> list[Kind]:
+    """The families to draw from. An unknown that is `ordered` occurs in an inequality between matrices."""
     if rows == columns == 1:
-        return fmpq_mat(1, 1, [random.choice(_SCALARS)])
-    kinds = [_dense, _dense, _sparse, _partial_permutation, _permutation, _orthonormal, _low_rank]
+        return [_number, _number, _number, _rescaled]
+    found = [_dense, _dense, _sparse, _partial_permutation, _permutation, _orthonormal, _low_rank, _rescaled]
     if rows == columns:
-        kinds += [_symmetric, _skew, _projection, _triangular]
-    return random.choice(kinds)(random, rows, columns)
+        found += [_symmetric, _skew, _projection, _triangular, _diagonal, _similar]
+        found += [semidefinite, definite] * (4 if ordered else 1)
+    return found
+
+
+def _number(random: Random, rows: int, columns: int) -> fmpq_mat:
+    return fmpq_mat(1, 1, [random.choice(_SCALARS)])
+
+
+def _rescaled(random: Random, rows: int, columns: int) -> fmpq_mat:
+    """Much smaller or larger, as an inequality that isn't homogeneous may need."""
+    kind = random.choice([_dense, _sparse, semidefinite] if rows == columns else [_dense, _sparse])
+    return kind(random, rows, columns) * random.choice(_SCALES)
+
+
+def semidefinite(random: Random, rows: int, columns: int) -> fmpq_mat:
+    factor = random.choice([_dense, _sparse])(random, rows, random.randint(1, rows))
+    return factor * factor.transpose()
+
+
+def definite(random: Random, rows: int, columns: int) -> fmpq_mat:
+    return semidefinite(random, rows, columns) + identity(rows) * random.choice([1, 1, 1, fmpq(1, 2), fmpq(1, 10)])
+
+
+def coefficients(random: Random, rows: int, columns: int) -> fmpq_mat:
+    """Those of a function: few enough to read, and of either sign."""
+    row = fmpq_mat(rows, columns)
+    for _ in range(random.randint(1, 3)):
+        row[0, random.randrange(columns)] = random.choice((1, 1, -1, 2))
+    return row
 
 
 def _dense(random: Random, rows: int, columns: int) -> fmpq_mat:
@@ -66,8 +99,8 @@ def _skew(random: Random, rows: int, columns: int) -> fmpq_mat:
 
 def _projection(random: Random, rows: int, columns: int) -> fmpq_mat:
     """Orthogonal or oblique."""
-    basis = _orthonormal(random, rows, random.randint(1, rows - 1))
-    P = basis * basis.transpose()
+    basis = random.choice([_dense, _sparse])(random, rows, random.randint(1, rows - 1))
+    P = basis * pseudoinverse(basis)
     return P + P * _dense(random, rows, columns) * (identity(rows) - P) * random.randint(0, 1)
 
 
@@ -75,3 +108,18 @@ def _triangular(random: Random, rows: int, columns: int) -> fmpq_mat:
     """Nilpotent or unipotent."""
     entries = [random.randint(0, 1) * (i < j) for i in range(rows) for j in range(columns)]
     return fmpq_mat(rows, columns, entries) + identity(rows) * random.randint(0, 1)
+
+
+def _diagonal(random: Random, rows: int, columns: int) -> fmpq_mat:
+    entries = [random.choice(_SCALARS) if i == j else 0 for i in range(rows) for j in range(columns)]
+    return fmpq_mat(rows, columns, entries)
+
+
+def _similar(random: Random, rows: int, columns: int) -> fmpq_mat:
+    """A nilpotent, a projection or a root of the identity, in a basis that is not orthogonal."""
+    shear = identity(rows)
+    for _ in range(2):
+        step = identity(rows)
+        step[tuple(random.sample(range(rows), 2))] = random.choice((1, -1))
+        shear *= step
+    return shear * random.choice([_triangular, _permutation, _partial_permutation])(random, rows, columns) * shear.inv()

@@ -1,198 +1,206 @@
-"""The search for small rational matrices that satisfy the hypotheses and not the goal.
-
-The unknowns get their values one at a time. Hypotheses that are linear in the next unknown are solved for it, and the
-others are left to the luck of structured candidates.
-"""
+"""The search for small values that satisfy the hypotheses and not the goal: the least sizes, then the least entries."""
 
 from __future__ import annotations
 
-import math
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
-from flint import fmpq_mat
+from flint import fmpq, fmpq_mat
 
-from exactquiver.prover.candidates import candidate
-from exactquiver.prover.equations import Equation, parts, unknowns
-from exactquiver.prover.instances import Instance, to_sympy
-from exactquiver.prover.language import Question
+from exactquiver.errors import Undecided
+from exactquiver.expressions import Undefined
+from exactquiver.prover.examples import Examples, allows
+from exactquiver.prover.instances import Failure, Instance
+from exactquiver.prover.language import Question, Size, Term
+from exactquiver.prover.real_matrices import Value, scalar
+from exactquiver.prover.real_numbers import Entry
 from exactquiver.prover.rewriting import Budgeted, Exhausted
+from exactquiver.prover.witnesses import Found, confirmed, is_singular
 
-# These bounds keep one trial short. They can lose a counterexample, but can't make a false one.
+# These bounds keep the search short. They can lose a counterexample or leave it larger, but can't make a false one.
 LARGEST_SIZE = 128
 LARGEST_SIZE_SYMBOL = 12
-_MOST_ENTRIES_SOLVED_FOR = 100
-_TRIES_FOR_ONE_UNKNOWN = 8
-_WORK_FOR_A_REGULAR_WITNESS = 300  # about ten small trials, in most of which a false identity fails
+_WORK_FOR_SMALLER_SIZES = 40_000  # about a tenth of a second
+_TRIALS_FOR_SMALLER_SIZES = 60
+_WORK_FOR_SMALLER_ENTRIES = 12_000
+_UNITS = 9  # matrices with a single 1 that are tried in place of an unknown: all of them, up to 3×3
+_IRRATIONAL_WEIGHT = 50  # of an entry, where 0 weighs nothing and 1 weighs 2
 
 
-class Found(NamedTuple):
-    """The `witness` has the `values` of the unknowns, the `goal` that fails there, and its `left` and `right` sides.
+class _Point(NamedTuple):
+    """A counterexample, with the values of the size symbols. Of two, the one of lower `rank` is the better to show."""
 
-    `singular` has the scalars that are zero there, and the square matrices that have no inverse.
-    """
-
-    witness: dict[str, Any]
-    singular: list[sp.Expr]
+    chosen: tuple[int, ...]
+    instance: Instance
+    failure: Failure
+    rank: tuple[int, ...]
 
 
 class Counterexamples(Budgeted):
     """A seeded search, which goes on from where it stopped each time it is given a budget.
 
     `sized` is whether it has met sizes that it can try, and `satisfiable` whether it has met values that satisfy the
-    hypotheses and at which every inverse exists.
+    hypotheses and at which every term is defined.
     """
 
     def __init__(self, question: Question) -> None:
-        plain = (
-            "name",
-            "number",
-            "zero",
-            "identity",
-            "sum",
-            "negative",
-            "transpose",
-            "product",
-            "power",
-            "inv",
-            "blocks",
-        )
-        usable = not question.is_text and all(r.op == "=" for r in question.goals + question.given)
-        usable &= all(t.op in plain or (t.op in ("tr", "det") and t.parts[0].is_scalar) for t in question.walk())
-        goals, given = (
-            [Equation(r.left.source, r.right.source) for r in part if usable]
-            for part in (question.goals, question.given)
-        )
-        self.goals, self.given = goals, {equation: set(unknowns([equation])) for equation in given}
-        self.mentions: dict[sp.Expr, list[Equation]] = {}
-        for equation, needs in self.given.items():
-            for unknown in needs:
-                self.mentions.setdefault(unknown, []).append(equation)
-        sides = sp.Basic(*(side for equation in (*goals, *given) for side in equation))
-        leaves = sides.atoms(sp.MatrixSymbol, sp.Identity, sp.ZeroMatrix)
-        self.sizes = {size for leaf in leaves for size in leaf.shape}
-        self.symbols = unknowns([*goals, *given])
-        in_sizes = sp.Basic(*self.sizes).atoms(sp.Symbol)
-        self.size_symbols = [symbol for symbol in self.symbols if symbol in in_sizes]
+        self.question, self.random = question, Random(0)
+        self.examples = Examples(question, self.random)
+        terms = list(question.walk())
+        self.sizes = {size for term in terms for size in term.shape}
+        self.sizes |= {sp.S(size) for symbol in question.symbols.values() if symbol.is_Matrix for size in symbol.shape}
+        self.exponents = {term.label for term in terms if term.op == "raised"}
+        self.size_symbols = [question.symbols[name] for name in question.sizes]
         tried = range(1, LARGEST_SIZE_SYMBOL + 1)
-        self.allowed = [[k for k in tried if _allows(n, sp.Integer(k))] for n in self.size_symbols]
-        self.allowed += [[]] * (not usable)
+        self.allowed = [[k for k in tried if allows(n, sp.Integer(k))] for n in self.size_symbols]
         self.sized = self.satisfiable = False
-        self.invertible: dict[sp.Expr, bool] = {}
-        self.random, self.trials, self.budget = Random(0), count(), 0
+        self.defined: dict[Term, bool] = {}
+        self.trials = self.budget = 0
+        self._numbers: dict[tuple[int, ...], dict[Size, int] | None] = {}
 
     def find(self, budget: int, until_satisfiable: bool = False) -> Found | None:
-        """A counterexample, unless the budget runs out first.
-
-        One in which no unknown is singular is preferred, as it stands even if SymPy has cancelled an inverse.
-        """
-        self.budget, found = budget, None
+        """A counterexample, unless the budget runs out first. Making it small takes a little more work."""
+        self.budget, point = budget, None
         with suppress(Exhausted):
-            while all(self.allowed) and not (until_satisfiable and self.satisfiable):
-                with suppress(ZeroDivisionError):
-                    if (instance := self._instance(next(self.trials))) and (failure := self._failure(instance)):
-                        singular = [x for x, value in instance.values.items() if _is_singular(value)]
-                        if not (singular and found):
-                            found = Found(self._witness(instance, failure), singular)
-                        if not singular:
-                            break
-                        self.budget = min(self.budget, _WORK_FOR_A_REGULAR_WITNESS)
-        return found
+            while all(self.allowed) and not point and not (until_satisfiable and self.satisfiable):
+                trial, self.trials = self.trials, self.trials + 1
+                reach = 2 if trial < 12 else self.random.choice((2, 2, 3, 3, 3, 4, 6))
+                # Most statements that are false at all are false when every size is 2.
+                choices = [ks[1:2] or ks if trial % 3 == 0 and reach == 2 else ks[:reach] for ks in self.allowed]
+                point = self._trial(tuple(map(self.random.choice, choices)))
+        if not point:
+            return None
+        point = self._with_smaller_entries(self._with_smaller_sizes(point))
+        return confirmed(self.question, point.instance, point.failure.relation)
 
-    def never_invertible(self) -> list[sp.Expr]:
-        """The inverted expressions that were singular whenever they were evaluated, if no example has been met."""
-        return [] if self.satisfiable else [base for base, ever in self.invertible.items() if not ever]
+    def never_defined(self) -> list[Term]:
+        """The inverses, roots and logarithms that never existed when they were sought, if no example has been met."""
+        return [] if self.satisfiable else [term for term, ever in self.defined.items() if not ever]
 
-    def _failure(self, instance: Instance) -> Equation | None:
-        # Every goal is evaluated, so that all the inverses in the question are known to exist.
-        failures = [goal for goal in self.goals if not instance.satisfies(goal)]
-        self.satisfiable = True
-        return failures[0] if failures and all(map(instance.satisfies, self.given)) else None
-
-    def _witness(self, instance: Instance, goal: Equation) -> dict[str, Any]:
-        values = {symbol: to_sympy(instance.values[symbol], symbol) for symbol in self.symbols}
-        left, right = (to_sympy(instance.value(side), side) for side in goal)
-        return {"goal": sp.Eq(*goal, evaluate=False), "values": values, "left": left, "right": right}
-
-    def _instance(self, trial: int) -> Instance | None:
-        """Values that satisfy every hypothesis, or None if this trial has no luck."""
-        self.spend(5 + len(self.sizes) + (len(self.symbols) + len(self.given)) // 16)
-        reach = 2 if trial < 12 else self.random.choice((2, 3, 3, 4, 6))  # the smallest sizes first
-        chosen = {n: self.random.choice(ks[:reach]) for n, ks in zip(self.size_symbols, self.allowed, strict=True)}
-        numbers = {n: sp.Integer(k) for n, k in chosen.items()}
-        sizes = {size: size.xreplace(numbers) for size in self.sizes}
-        if not all(size.is_Integer and 0 < int(size) <= LARGEST_SIZE for size in sizes.values()):
+    def _trial(self, chosen: tuple[int, ...]) -> _Point | None:
+        self.spend(5 + len(self.sizes) // 4 + (len(self.question.symbols) + len(self.examples.hypotheses)) // 16)
+        if (sizes := self._sizes(chosen)) is None:
             return None
         self.sized = True
-        instance = Instance({size: int(k) for size, k in sizes.items()}, self.spend, self.invertible)
-        instance.values.update({n: fmpq_mat(1, 1, [k]) for n, k in chosen.items()})
-        if not all(instance.satisfies(h) for h, needs in self.given.items() if needs <= instance.values.keys()):
+        values = {name: scalar(fmpq(k)) for name, k in zip(self.question.sizes, chosen, strict=True)}
+        instance = Instance(sizes, values, self.spend, self.defined)
+        with suppress(Undefined, Undecided):
+            return self._point(chosen, instance) if self.examples.fill(instance) else None
+        return None
+
+    def _sizes(self, chosen: tuple[int, ...]) -> dict[Size, int] | None:
+        if chosen not in self._numbers:
+            self.spend(len(self.sizes))
+            numbers = {n: sp.Integer(k) for n, k in zip(self.size_symbols, chosen, strict=True)}
+            sizes = {size: size.xreplace(numbers) for size in self.sizes | self.exponents}
+            fits = all(k.is_Integer and 0 < int(k) <= LARGEST_SIZE for k in sizes.values())
+            self._numbers[chosen] = {size: int(k) for size, k in sizes.items()} if fits else None
+        return self._numbers[chosen]
+
+    def _point(self, chosen: tuple[int, ...], instance: Instance) -> _Point | None:
+        """The counterexample, if values that satisfy the hypotheses are one."""
+        # Every goal is evaluated, so that all the terms in the question are known to be defined.
+        failures = [failure for goal in self.question.goals if (failure := instance.failure(goal))]
+        self.satisfiable = True
+        if not failures:
             return None
-        rest = [symbol for symbol in self.symbols if symbol not in chosen]
-        self.random.shuffle(rest)
-        return instance if all(self._assign(instance, unknown) for unknown in rest) else None
+        failure = min(failures, key=lambda failure: failure.is_asymmetry)
+        values = {name: instance.values[name] for name in self.examples.unknowns}
+        # A witness in which no unknown is singular stands even if SymPy has cancelled an inverse.
+        singular = not self.question.is_text and any(
+            is_singular(value) for name, value in values.items() if name in self.question.symbols
+        )
+        weights = map(sum, zip(*(_weights(value.entries()) for value in values.values()), strict=True))
+        return _Point(chosen, instance, failure, (failure.is_asymmetry, singular, sum(chosen), *weights))
 
-    def _assign(self, instance: Instance, unknown: sp.Expr) -> bool:
-        """Give an unknown a value that satisfies the hypotheses in which it is the last to get one."""
-        rows, columns = instance.shape(unknown)
-        due = [h for h in self.mentions.get(unknown, ()) if self._is_last(instance, unknown, h)]
-        linear = [h for h in due if max(_degree(side, unknown) for side in h) <= 1]
-        system = _system(instance, unknown, linear) if linear and rows * columns <= _MOST_ENTRIES_SOLVED_FOR else []
-        if system is None:
-            return False
-        for _ in range(_TRIES_FOR_ONE_UNKNOWN):
-            self.spend(4 + rows * columns // 4)
-            value = instance.values[unknown] = _solution(system, candidate(self.random, rows, columns))
-            allowed = unknown.is_Matrix or _allows(unknown, to_sympy(value, unknown))
-            with suppress(ZeroDivisionError):
-                if allowed and all(map(instance.satisfies, due)):
-                    return True
-        return False
+    def _with_smaller_sizes(self, best: _Point) -> _Point:
+        """The best of some more trials. Two in three have one size a step smaller, and the others keep the sizes."""
+        # A counterexample that took long to find is rare, and a smaller one is likely to be as rare.
+        patience = _TRIALS_FOR_SMALLER_SIZES + 8 * self.trials
+        self.budget, tried = _WORK_FOR_SMALLER_SIZES, 0
+        with suppress(Exhausted):
+            while (tried := tried + 1) <= patience:
+                places = [ks.index(k) for ks, k in zip(self.allowed, best.chosen, strict=True)]
+                if any(best.rank[:2]) and tried % 3 == 1:  # a flaw may be gone at larger sizes
+                    places = [self.random.randrange(min(3, len(ks))) for ks in self.allowed]
+                elif tried % 3 and any(places):
+                    places[self.random.choice([k for k, place in enumerate(places) if place])] -= 1
+                    places = [self.random.randint(0, place) if tried % 4 == 0 else place for place in places]
+                point = self._trial(tuple(ks[place] for ks, place in zip(self.allowed, places, strict=True)))
+                if point and point.rank < best.rank:
+                    best, tried = point, tried * (point.chosen == best.chosen)
+        return best
 
-    def _is_last(self, instance: Instance, unknown: sp.Expr, hypothesis: Equation) -> bool:
-        self.spend(len(self.given[hypothesis]) // 64)
-        return all(other in instance.values or other == unknown for other in self.given[hypothesis])
+    def _with_smaller_entries(self, best: _Point) -> _Point:
+        """Simplify one unknown at a time, for as long as that leaves a counterexample."""
+        self.budget, before = _WORK_FOR_SMALLER_ENTRIES, None
+        with suppress(Exhausted):
+            while best is not before:
+                before = best
+                for name in self.examples.unknowns:
+                    while better := self._simplified(best, name):
+                        best = better
+        return best
 
+    def _simplified(self, best: _Point, name: str) -> _Point | None:
+        examples = self.examples
+        linked = sorted({other for k in examples.mentions[name] for other in examples.needs[k]} - {name})
+        for value in _simpler(best.instance.values[name]):
+            for repairs in ([], *([other] for other in linked), *[linked] * (len(linked) > 1)):
+                self.spend(2 + value.nrows() * value.ncols() // 4 + len(best.instance.values) // 16)
+                instance = Instance(best.instance.sizes, best.instance.values | {name: value}, self.spend)
+                with suppress(Undefined, Undecided):
+                    for other in repairs:
+                        examples.repair(instance, other)
+                    if self._is_example(instance, [name, *repairs]):
+                        point = self._point(best.chosen, instance)
+                        if point and point.rank < best.rank:
+                            return point
+                        break
+        return None
 
-def _is_singular(value: fmpq_mat) -> bool:
-    return value.nrows() == value.ncols() and value.rank() < value.nrows()
-
-
-def _allows(symbol: sp.Symbol, value: sp.Rational) -> bool:
-    return all(getattr(value, f"is_{fact}", None) is truth for fact, truth in symbol.assumptions0.items())
-
-
-def _degree(e: sp.Expr, unknown: sp.Expr) -> float:
-    if e == unknown or isinstance(e, sp.MatrixSymbol):
-        return e == unknown
-    if isinstance(e, sp.Pow | sp.MatPow):
-        degree = _degree(e.base, unknown)
-        return degree and (degree * int(e.exp) if e.exp > 0 else math.inf)
-    degrees = [_degree(part, unknown) for part in [part for line in parts(e) for part in line] or e.args]
-    return sum(degrees) if isinstance(e, sp.Mul) else max(degrees, default=0)
-
-
-def _system(instance: Instance, unknown: sp.Expr, equations: list[Equation]) -> list[tuple[int, list[Any]]] | None:
-    """Linear equations in the entries of an unknown, as reduced rows with their pivots. None if they conflict."""
-    rows, columns = instance.shape(unknown)
-    size, gaps = rows * columns, []
-    for k in range(size + 1):
-        instance.values[unknown] = fmpq_mat(rows, columns, [int(i == k) for i in range(size)])
-        gaps.append([entry for equation in equations for entry in instance.gap(equation).entries()])
-    constant = gaps.pop()
-    instance.spend(size * len(constant) // 8)
-    slopes = [[a - b for a, b in zip(gap, constant, strict=True)] for gap in gaps]
-    reduced, rank = fmpq_mat([*slopes, constant]).transpose().rref()
-    system = [(next(k for k, entry in enumerate(row) if entry), row) for row in reduced.tolist()[:rank]]
-    return None if any(pivot == size for pivot, _ in system) else system
+    def _is_example(self, instance: Instance, changed: Sequence[str]) -> bool:
+        examples = self.examples
+        return all(examples.allows(name, instance.values[name]) for name in changed) and all(
+            instance.satisfies(examples.hypotheses[k]) for name in changed for k in examples.mentions[name]
+        )
 
 
-def _solution(system: list[tuple[int, list[Any]]], start: fmpq_mat) -> fmpq_mat:
-    """The solution that agrees with `start` in the free entries."""
-    entries = start.entries()
-    for pivot, row in system:
-        entries[pivot] -= sum(a * x for a, x in zip(row, [*entries, 1], strict=True))
-    return fmpq_mat(start.nrows(), start.ncols(), entries)
+def _weight(x: Entry) -> int:
+    """How far an entry is from the simplest, in the order 0, 1, −1, 2, −2, 3 and 1/2."""
+    if not isinstance(x, fmpq):
+        return _IRRATIONAL_WEIGHT
+    return 2 * abs(int(x.p)) + (x < 0) + 4 * (int(x.q) - 1)
+
+
+def _weights(entries: list[Entry]) -> tuple[int, int]:
+    """The weight of all entries, and to break a tie, how late the non-zero ones come."""
+    return sum(map(_weight, entries)), sum(k for k, x in enumerate(entries) if x)
+
+
+def _simpler(value: Value) -> Iterator[fmpq_mat]:
+    """Lighter matrices: plain ones, and this one with an entry changed, alone or with its mirror image."""
+    if not isinstance(value, fmpq_mat):
+        return
+    rows, columns, entries = value.nrows(), value.ncols(), value.entries()
+    places = [(i, j) for i in range(rows) for j in range(columns)]
+    units = [[int(k == place) for k in range(len(places))] for place in range(min(len(places), _UNITS))]
+    plain = [[0] * len(places), *units, [int(i == j) for i, j in places], [1] * len(places), [-x for x in entries]]
+    plain += [[(x > 0) - (x < 0) for x in entries], list(map(abs, entries)), value.numer_denom()[0].entries()]
+    plain += [[x / 2 for x in entries]]
+    weights = _weights(entries)
+    yield from (fmpq_mat(rows, columns, xs) for xs in plain if _weights(list(map(fmpq, xs))) < weights)
+    for (i, j), x in zip(places, entries, strict=True):
+        whole = fmpq(x.trunc())
+        nearer = [fmpq(0), fmpq(1), fmpq(-1), -x, fmpq(2), fmpq(1, 2), fmpq((x / 2).trunc()), whole, x - whole / 2]
+        for y in dict.fromkeys(y for y in (*nearer, x - (x > 0) + (x < 0)) if _weight(y) < _weight(x)):
+            changed = fmpq_mat(value)
+            changed[i, j] = y
+            yield changed
+            if rows == columns and i < j and abs(value[j, i]) == abs(x):
+                changed = fmpq_mat(changed)
+                changed[j, i] = y * value[j, i] / x
+                yield changed

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy as sp
 
@@ -15,20 +15,6 @@ from exactquiver.expressions import brief
 from exactquiver.prover.language import FromSympy, Relation, Term
 
 _RELATIONS = sp.Eq, sp.Ge, sp.Gt, sp.Le, sp.Lt
-
-
-class Equation(NamedTuple):
-    """Two sides of one shape. A scalar counts as a 1×1 matrix."""
-
-    left: sp.Expr
-    right: sp.Expr
-
-
-def parts(expression: sp.Expr) -> list[list[sp.Expr]]:
-    """The blocks of a block matrix, the entries of an explicit one, and otherwise nothing."""
-    if isinstance(expression, sp.BlockMatrix):
-        return expression.blocks.tolist()
-    return expression.tolist() if isinstance(expression, sp.MatrixBase) and all(expression.shape) else []
 
 
 def is_settled(relation: Relation) -> bool:
@@ -124,15 +110,3 @@ def _is_side(value: Any) -> bool:
 
 def _zero_like(other: sp.Expr) -> sp.Expr:
     return sp.ZeroMatrix(*other.shape) if other.is_Matrix else sp.S.Zero
-
-
-def unknowns(equations: Iterable[Equation]) -> list[sp.Expr]:
-    """The matrix symbols, scalars and sizes in some equations, by name."""
-    named: dict[str, sp.Expr] = {}
-    for equation in equations:
-        for symbol in sp.Basic(*equation).atoms(sp.Symbol, sp.MatrixSymbol):
-            if named.setdefault(symbol.name, symbol) != symbol:
-                raise Error(f"two different symbols are called {symbol.name!r}. Use one of them, or rename the other.")
-            if not symbol.is_Matrix and (symbol.is_real is False or not symbol.is_commutative):
-                raise Error(f"the symbol {symbol.name!r} is not a real number. Use a real Symbol or a MatrixSymbol.")
-    return [named[name] for name in sorted(named)]

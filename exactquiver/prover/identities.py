@@ -10,13 +10,14 @@ import sympy as sp
 
 from exactquiver import limits
 from exactquiver.errors import Error, LimitError, Undecided
-from exactquiver.prover.counterexamples import LARGEST_SIZE, LARGEST_SIZE_SYMBOL, Counterexamples, Found
+from exactquiver.prover.counterexamples import LARGEST_SIZE, LARGEST_SIZE_SYMBOL, Counterexamples
 from exactquiver.prover.equations import Reader, is_pair, is_settled
 from exactquiver.prover.language import Question, Relation, conditions, read_text
 from exactquiver.prover.rewriting import Exhausted
 from exactquiver.prover.search import search
 from exactquiver.prover.translation import Translation
 from exactquiver.prover.vacuity import Vacuity, singular
+from exactquiver.prover.witnesses import Found, stated
 from exactquiver.verdict import Verdict
 
 _INVERTIBLE = "To say that A is invertible, give A*X = I and X*A = I for a new symbol X"
@@ -124,10 +125,11 @@ def _decide(translation: Translation, examples: Counterexamples) -> Verdict:
         found = examples.find(limits.COUNTEREXAMPLE_SEARCH // 8, until_satisfiable=True)
     if found:
         return _refuted(found, examples)
-    if bases := examples.never_invertible():
-        raise Undecided(
-            f"the question may always divide by zero: {singular(bases[0])} at all the values that were tried"
-        )
+    for term in examples.never_defined()[:1]:
+        trouble = f"never be defined: {term} has no real value"
+        if term.op == "inv":
+            trouble = f"always divide by zero: {singular(translation.expression(term.parts[0]))}"
+        raise Undecided(f"the question may {trouble} at all the values that were tried")
     if certificate:
         return _proved(translation, certificate, examples.satisfiable)
     if not examples.sized:
@@ -146,13 +148,13 @@ def _of_equations(statement: dict[str, Any]) -> dict[str, Any]:
 
 
 def _refuted(found: Found, examples: Counterexamples) -> Verdict:
-    reason, witness = "the two sides differ at these exact values", found.witness
+    reason, witness = found.reason, found.witness
     if found.singular:
         reason += (
             f". Here {singular(found.singular[0])}, which this goal and these hypotheses allow: SymPy cancels "
             f"A**-1*A and x/x as they are typed. {_INVERTIBLE}"
         )
-        witness = witness | {"given": [sp.Eq(*hypothesis, evaluate=False) for hypothesis in examples.given]}
+        witness = witness | {"given": [stated(examples.question, h) for h in examples.question.given]}
     return Verdict("refuted", "all widths", reason, witness=witness)
 
 

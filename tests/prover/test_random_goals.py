@@ -12,7 +12,7 @@ from sympy.matrices.exceptions import NonInvertibleMatrixError
 
 import exactquiver as eq
 from exactquiver.prover.equations import Reader
-from exactquiver.prover.instances import Instance, to_sympy
+from exactquiver.prover.instances import Instance
 from exactquiver.prover.translation import Translation
 from tests.support.formulas import evaluate, holds
 from tests.support.identities import TRUE, A, C, J, P, Q, U, W, a, explicit, m, n, true_at, u
@@ -100,12 +100,10 @@ def test_the_translation_and_the_evaluator_keep_the_value_of_an_expression(seed)
             sides = [text.split("=")[0] for text in statement["conclusions"].values()]
             entries = [x for side in sides for x in evaluate(side, statement, matrices, {}, sizes)]
             assert Counter(filter(None, entries)) == Counter(filter(None, expected))
-            exact = Instance({n: 3, m: 2, n + m: 5, ONE: 1}, lambda work: None)
-            for symbol in values:
-                exact.values[symbol] = fmpq_mat(
-                    [[fmpq(x.p, x.q) for x in r] for r in explicit(symbol, values).tolist()]
-                )
-            assert to_sympy(exact.value(e), e) == expected
+            rational = {x.name: [[fmpq(y.p, y.q) for y in r] for r in explicit(x, values).tolist()] for x in values}
+            exact = Instance({n: 3, m: 2, n + m: 5, ONE: 1}, {name: fmpq_mat(rows) for name, rows in rational.items()})
+            value = exact.value(translation.question.goals[0].left)
+            assert sp.Matrix([[sp.Rational(str(x)) for x in row] for row in value.tolist()]) == expected
             compared += 1
     assert compared >= 15
 
