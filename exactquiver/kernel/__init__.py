@@ -4,8 +4,21 @@ It uses the standard library alone. `algebra` expands products, `syntax` reads f
 expands a tree and checks its shapes, `facts` is the table of facts, and `certificate` holds the rules of proof.
 """
 
-from exactquiver.kernel.algebra import SCALAR, Monomial, Polynomial, Shape, Word, collect, signed_sum, transposed
-from exactquiver.kernel.certificate import FORMAT, VERSION, Theorem, check, read
+from exactquiver.kernel.algebra import (
+    SCALAR,
+    Letter,
+    Monomial,
+    Polynomial,
+    Shape,
+    Word,
+    collect,
+    constant,
+    monomial,
+    signed_sum,
+    transposed,
+)
+from exactquiver.kernel.certificate import EXTENDED_VERSION, FORMAT, VERSION, Theorem, check, read
+from exactquiver.kernel.facts import FACTS, instance
 from exactquiver.kernel.filling import FILLING_FORMAT, FILLING_VERSION, check_filling
 from exactquiver.kernel.signature import RESERVED, Signature, Value
 from exactquiver.kernel.syntax import NAME, Node, parse

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Callable, Iterator, Mapping
-from fractions import Fraction
 from itertools import combinations, count
-from typing import Any
 
-from exactquiver.kernel import SCALAR, Polynomial, Signature, collect, signed_sum, transposed
-from exactquiver.prover.rewriting import Fact, Rewriter, Rule, Term, factor, without
+from exactquiver.kernel import SCALAR, Polynomial, Shape, Signature, signed_sum
+from exactquiver.prover.rewriting import Rewriter, Rule, Steps, Use, without
+from exactquiver.prover.steps import Fact
+from exactquiver.prover.words import Alphabet, Sum, quotient
 
 Watcher = Callable[[Fact], None]
 
 
 class Completion(Rewriter):
-    """The consequences of some hypotheses. `watch` is shown each one that becomes a rule."""
+    """The consequences of some equations. `watch` is shown each one that becomes a rule."""
 
     def __init__(
         self,
@@ -23,28 +23,50 @@ class Completion(Rewriter):
         hypotheses: list[Fact],
         weights: Mapping[str, int],
         budget: int,
-        watch: Watcher | None,
+        watch: Watcher | None = None,
     ) -> None:
-        super().__init__(weights, budget)
-        self.signature, self.watch = signature, watch
+        self.signature, self.watch, self.weights = signature, watch, dict(weights)
+        calls, functions = signature.calls, signature.functions
+        unknown = {name: functions[f][1] for name, (f, _) in calls.items() if f in functions}
+        super().__init__(Alphabet(self._weight, signature.matrices | unknown), budget)
         self.active: dict[Rule, None] = {}
-        self.queue: list[tuple[Any, int, list[Term], tuple[Rule, ...]]] = []
+        self.queue: list[tuple[int, int, Use, Use | None]] = []
         self.numbers = count()
-        calls = signature.calls
-        self.open_calls = [(a, b) for a, b in combinations(calls, 2) if calls[a][0] == calls[b][0]]
+        self.open_calls = [(a, b) for a, b in combinations(unknown, 2) if calls[a][0] == calls[b][0]]
         for fact in hypotheses:
             self.propose(fact)
 
-    def propose(self, fact: Fact, flipped: bool = False) -> None:
-        heapq.heappush(self.queue, (0, next(self.numbers), [Term(Fraction(1), fact, flipped)], ()))
+    def _weight(self, name: str) -> int:
+        """A known function's value weighs more than its arguments, so that it is rewritten as they are.
+
+        A scalar value weighs more still, so that det(AB) is split, while kron(A, B)·kron(C, D) is merged.
+        """
+        if name not in self.weights:
+            function, arguments = self.signature.calls.get(name, ("", []))
+            weight = 1
+            if arguments and function not in self.signature.functions:
+                inner = sum(self._weight(a) for p in arguments for a in p.names()) + sum(map(_extras, arguments))
+                weight = inner + 1 if function in ("kron", "hadamard", "diag") else max(1, 3 * inner - 1)
+            self.weights[name] = weight
+        return self.weights[name]
+
+    def propose(self, fact: Fact) -> None:
+        """Have an equation become a rule at the next `advance`."""
+        if fact.polynomial.terms:
+            self._restate(self.rule(fact))
+
+    def _restate(self, rule: Rule) -> None:
+        heapq.heappush(self.queue, (0, next(self.numbers), Use(rule), None))
 
     def advance(self) -> bool:
-        """Add the pending hypotheses as rules or, if none is new, one rule from an overlap. False if there is none."""
+        """Add the pending equations as rules or, if none is new, one rule from an overlap. False if there is none."""
         added = False
         while self.queue and not (added and self.queue[0][0]):
-            _, _, terms, parents = heapq.heappop(self.queue)
-            if all(parent in self.active for parent in parents):
-                added |= self._learn(terms, restated=not parents)
+            _, _, first, second = heapq.heappop(self.queue)
+            if second is None:
+                added |= self._learn(first.rule.shape, first.rule.terms, [(1, first)])
+            elif first.rule in self.active and second.rule in self.active:
+                added |= self._resolve(first, second)
         if self.watch and not self.queue and not added:
             for rule in self.active:
                 self.watch(self._with_reduced_tail(rule))
@@ -52,92 +74,99 @@ class Completion(Rewriter):
 
     def _with_reduced_tail(self, rule: Rule) -> Fact:
         """A rule after the later ones are applied to all but its lead: p = x and x = 0 give p = 0."""
-        whole = Term(Fraction(1), rule.fact, rule.transposed)
-        terms = dict(whole.expanded().terms)
+        terms = dict(rule.terms)
         lead = {rule.lead: terms.pop(rule.lead)}
-        tail, proof = self.reduce(Polynomial(rule.shape, terms))
-        return Fact(Polynomial(rule.shape, lead | tail.terms), proof=[whole, *(t.scaled(Fraction(-1)) for t in proof)])
+        tail, steps = self.remainder(terms, rule.shape[0])
+        proof = self.terms([(1, Use(rule))]) + self.terms(steps, -1)
+        return Fact(self.alphabet.decoded(rule.shape, lead | tail), proof=proof)
 
-    def _learn(self, terms: list[Term], restated: bool) -> bool:
-        products = [(term.coefficient, term.expanded()) for term in terms]
-        total = collect(products[0][1].shape, ((key, k * c) for k, p in products for key, c in p.terms.items()))
-        remainder, proof = self.reduce(total)
-        if not remainder.terms:
+    def _shape(self, use: Use) -> Shape:
+        letters = self.alphabet.letters
+        if use.outside or use.size != "1":
+            return use.size, letters[use.outside[-1]].columns if use.outside else use.size
+        rows, columns = use.rule.shape
+        return letters[use.left[0]].rows if use.left else rows, letters[use.right[-1]].columns if use.right else columns
+
+    def _resolve(self, first: Use, second: Use) -> bool:
+        """Learn the difference of two multiples of rules, in which their largest common monomial cancels."""
+        a, b, shape = self.expanded(first), self.expanded(second), self._shape(first)
+        common = a.keys() & b.keys()
+        if not common or shape != self._shape(second):
             return False
-        if restated and not proof:
-            rule = self.rule(terms[0].fact, terms[0].transposed)
+        key = max(common, key=self.order)
+        ratio = quotient(-a[key], b[key])
+        for other, c in b.items():
+            a[other] = a.get(other, 0) + ratio * c
+        return self._learn(shape, {other: c for other, c in a.items() if c}, [(1, first), (ratio, second)])
+
+    def _learn(self, shape: Shape, total: Sum, origin: Steps) -> bool:
+        remainder, steps = self.remainder(total, shape[0])
+        if not remainder:
+            return False
+        if len(origin) == 1 and not steps:
+            rule = origin[0][1].rule
         else:
-            scale = 1 / remainder.terms[max(remainder.terms, key=self.order)]
-            monic = collect(remainder.shape, ((key, scale * c) for key, c in remainder.terms.items()))
-            rule = self.rule(Fact(monic, proof=[t.scaled(scale) for t in terms] + [t.scaled(-scale) for t in proof]))
+            leading = remainder[max(remainder, key=self.order)]
+            monic, scale = {key: quotient(c, leading) for key, c in remainder.items()}, quotient(1, leading)
+            proof = self.terms(origin, scale) + self.terms(steps, -scale)
+            rule = self.rule(Fact(self.alphabet.decoded(shape, monic), proof=proof), terms=monic)
         if self.watch:
             self.watch(rule.fact)
+        word, alone = rule.lead[1], {rule.lead[1]: [rule]}
         for old in self._related(rule):
-            if any(self.uses(old.lead, old.shape, {rule.lead[1][:1]: [rule]})) and self._simplifies(rule, old):
+            if (old.lead[0] or word in old.lead[1]) and self.simplifying(old.lead, old.shape[0], alone):
                 del self.active[old]
                 self.remove(old)
-                self.propose(old.fact, old.transposed)
+                self._restate(old)
         self.active[rule] = None
         self.add(rule)
-        self.propose(rule.fact, not rule.transposed)
+        if shape != SCALAR:
+            self._restate(self.rule(rule.fact, not rule.transposed))
         for other in self._related(rule):
             for first, second in {(rule, other): None, (other, rule): None}:
-                for pair in self._overlaps(first, second):
-                    self._queue(pair, (first, second))
+                for use, overlapping in self._overlaps(first, second):
+                    # Only the weight is needed here, so the letters may stand in any order.
+                    letters = "".join((*first.lead[0], *use.numbers, first.lead[1], use.right, use.outside))
+                    self.spend(2 + len(letters) // 8)
+                    heapq.heappush(self.queue, (1 + self.order(((), letters))[0], next(self.numbers), use, overlapping))
         return True
 
     def _related(self, rule: Rule) -> list[Rule]:
         """The active rules whose leads could contain or overlap that of `rule`."""
         self.spend(len(self.active) // 64)
-        apart = rule.names.isdisjoint
-        return [other for other in self.active if not apart(other.names)] if rule.names else list(self.active)
+        apart = rule.letters.isdisjoint
+        return [other for other in self.active if not apart(other.letters)] if rule.letters else list(self.active)
 
-    def _simplifies(self, rule: Rule, old: Rule) -> bool:
-        multiples = (term.expanded().terms for term in self.uses(old.lead, old.shape, {rule.lead[1][:1]: [rule]}))
-        return any(terms and max(terms, key=self.order) == old.lead for terms in multiples)
-
-    def _queue(self, pair: tuple[Term, Term], parents: tuple[Rule, Rule]) -> None:
-        a, b = (term.expanded() for term in pair)
-        self.spend(4 * (len(a.terms) + len(b.terms)))
-        common = a.terms.keys() & b.terms.keys()
-        if common and a.shape == b.shape:
-            key = max(common, key=self.order)
-            terms = [pair[0].scaled(1 / a.terms[key]), pair[1].scaled(-1 / b.terms[key])]
-            heapq.heappush(self.queue, (1 + self.order(key)[0], next(self.numbers), terms, parents))
-
-    def _overlaps(self, first: Rule, second: Rule) -> Iterator[tuple[Term, Term]]:
+    def _overlaps(self, first: Rule, second: Rule) -> Iterator[tuple[Use, Use]]:
         """Multiples of two rules with one lead, in which the end of the first's is the start of the second's."""
         (s, v), (t, w) = first.lead, second.lead
-        self.spend(1 + (len(v) * len(w) + len(s) * len(t)) // 64)
-        shared = tuple(n for n in dict.fromkeys(s) for _ in range(min(s.count(n), t.count(n))))
-        more_s, more_t = without(t, shared) or (), without(s, shared) or ()
-
-        def times(rule: Rule, left: Any = (), right: Any = (), outer: Polynomial | None = None) -> Term:
-            return Term(Fraction(1), rule.fact, rule.transposed, factor(left), factor(right), outer)
-
-        for start in range(len(v) if w else 0):
+        self.spend(1 + (len(v) + len(s) * len(t)) // 64)
+        shared = tuple(n for n in dict.fromkeys(s) for _ in range(min(s.count(n), t.count(n)))) if s and t else ()
+        more_s, more_t = (without(t, shared) or (), without(s, shared) or ()) if shared else (t, s)
+        start = -1
+        while w and (start := v.find(w[0], start + 1)) >= 0:
             length = min(len(v) - start, len(w))
-            if v[start : start + length] == w[:length] and (start or first is not second):
-                yield (
-                    times(first, (), w[length:], factor((), more_s)),
-                    times(second, v[:start], v[start + length :], factor((), more_t)),
-                )
+            if v.startswith(w[:length], start) and (start or first is not second):
+                yield Use(first, "", w[length:], more_s), Use(second, v[:start], v[start + length :], more_t)
         if shared and second.shape == SCALAR and first is not second:
-            yield times(first, outer=factor((), more_s)), times(second, outer=factor(v, more_t, first.shape[0]))
-        # The second's lead may lie inside a 1×1 product of the first's, or start with a column that ends one.
-        cut = next((k for k, letter in enumerate(w, 1) if letter.columns == "1"), len(w))
-        for number in dict.fromkeys(s) if w and not t else ():
-            for word in number, transposed(number):
-                if cut < len(w) and not v and word[-cut:] == w[:cut]:
-                    rest = factor((), without(s, (number,)) or ())
-                    yield times(first, outer=factor(w[cut:])), times(second, word[:-cut], (), rest)
-                for start in range(len(word) - len(w) + 1):
-                    if word[start : start + len(w)] == w:
-                        outer = factor(v, without(s, (number,)) or (), first.shape[0])
-                        yield times(first), times(second, word[:start], word[start + len(w) :], outer)
+            yield Use(first, numbers=more_s), Use(second, "", "", more_t, v, first.shape[0])
+        if s and w and not t:
+            yield from self._overlaps_in_numbers(first, second)
+
+    def _overlaps_in_numbers(self, first: Rule, second: Rule) -> Iterator[tuple[Use, Use]]:
+        """The second's lead may lie inside a 1×1 product of the first's, or start with a column that ends one."""
+        (s, v), w, letters = first.lead, second.lead[1], self.alphabet.letters
+        cut = next((k for k, a in enumerate(w, 1) if letters[a].columns == "1"), len(w))
+        for number in dict.fromkeys(s):
+            rest = without(s, (number,)) or ()
+            for word in number, self.alphabet.flipped(number):
+                if cut < len(w) and first.shape == SCALAR and word.endswith(w[:cut]):
+                    yield Use(first, "", w[cut:]), Use(second, word[:-cut], "", rest)
+                for start in self._starts(word, w, "", ""):
+                    yield Use(first), Use(second, word[:start], word[start + len(w) :], rest, v, first.shape[0])
 
     def _equate_calls(self) -> bool:
-        """Equate two values of a function, once the rules show that their arguments are equal."""
+        """Equate two values of an unknown function, once the rules show that their arguments are equal."""
         for a, b in self.open_calls:
             pairs = zip(self.signature.calls[a][1], self.signature.calls[b][1], strict=True)
             reduced = [self.reduce(signed_sum([(1, p), (-1, q)])) for p, q in pairs]
@@ -147,3 +176,8 @@ class Completion(Rewriter):
                 self.propose(Fact(gap, arguments=[proof for _, proof in reduced], equation=f"{a} = {b}"))
                 return True
         return False
+
+
+def _extras(polynomial: Polynomial) -> int:
+    """How many sums and coefficients a polynomial is written with."""
+    return max(0, len(polynomial.terms) - 1) + sum(c != 1 for c in polynomial.terms.values())

@@ -109,12 +109,8 @@ def _decide(translation: Translation, examples: Counterexamples) -> Verdict:
         return _refuted(found, examples)
     certificate = None
     try:
-        certificate = search(
-            _of_equations(translation.statement), None if examples.satisfiable else Vacuity(translation).inspect
-        )
-        obstacle = (
-            "rewriting by the hypotheses ended without a proof (it uses no order, size or assumption on a symbol)"
-        )
+        certificate = search(translation.statement, None if examples.satisfiable else Vacuity(translation).inspect)
+        obstacle = "rewriting by the hypotheses ended without a proof"
     except Exhausted:
         obstacle = "no certificate was found within limits.SEARCH"
     except LimitError as error:
@@ -139,12 +135,6 @@ def _decide(translation: Translation, examples: Counterexamples) -> Verdict:
         )
     sought = "counterexample" if examples.satisfiable else "example of the hypotheses and the symbols' assumptions"
     raise Undecided(f"{obstacle}, and no rational {sought} was found within limits.COUNTEREXAMPLE_SEARCH")
-
-
-def _of_equations(statement: dict[str, Any]) -> dict[str, Any]:
-    """The statement without its inequalities, which the search doesn't use."""
-    hypotheses = {name: text for name, text in statement["hypotheses"].items() if ">" not in text}
-    return statement | {"hypotheses": hypotheses}
 
 
 def _refuted(found: Found, examples: Counterexamples) -> Verdict:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from bisect import insort
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, TypeVar
 
-from exactquiver.kernel import SCALAR, Monomial, Polynomial, Shape, Word, transposed
+from exactquiver.kernel import SCALAR, Polynomial, Shape
+from exactquiver.prover.steps import Fact, Term
+from exactquiver.prover.words import Alphabet, Key, Number, Sum, quotient
+
+T = TypeVar("T")
 
 
 class Exhausted(Exception):
@@ -30,63 +33,7 @@ class Budgeted:
             raise Exhausted
 
 
-@dataclass(eq=False)
-class Fact:
-    """A polynomial that is zero: a hypothesis, a sum of `proof` terms, or f(p) - f(q) by its `arguments`."""
-
-    polynomial: Polynomial
-    name: str | None = None
-    proof: list[Term] = field(default_factory=list)
-    arguments: list[list[Term]] | None = None
-    equation: str | None = None
-
-    def needed(self) -> list[Fact]:
-        """The facts from which this one follows in one step."""
-        return [term.fact for terms in self.arguments or [self.proof] for term in terms]
-
-    def hypotheses(self) -> set[str]:
-        """The names of the hypotheses from which it follows."""
-        seen, pending = {self}, [self]
-        while pending:
-            new = set(pending.pop().needed()) - seen
-            seen |= new
-            pending += new
-        return {fact.name for fact in seen if fact.name is not None}
-
-
-@dataclass(frozen=True)
-class Term:
-    """coefficient·left·fact·right·outer, from left to right. With an `outer`, what comes before it is a number."""
-
-    coefficient: Fraction
-    fact: Fact
-    transposed: bool = False
-    left: Polynomial | None = None
-    right: Polynomial | None = None
-    outer: Polynomial | None = None
-
-    def scaled(self, factor: Fraction) -> Term:
-        return Term(self.coefficient * factor, self.fact, self.transposed, self.left, self.right, self.outer)
-
-    def expanded(self) -> Polynomial:
-        """The product, without the coefficient."""
-        result = self.fact.polynomial.transpose() if self.transposed else self.fact.polynomial
-        result = result if self.left is None else self.left.times(result)
-        for factor in self.right, self.outer:
-            result = result if factor is None else result.times(factor)
-        return result
-
-
-def factor(word: Word, numbers: tuple[Word, ...] = (), size: str | None = None) -> Polynomial | None:
-    """A word times some numbers, or None for 1. An empty word is the identity of the given size."""
-    if not word and not numbers and size is None:
-        return None
-    shape = (word[0].rows, word[-1].columns) if word else (size or "1",) * 2
-    result = Polynomial(SCALAR, {(numbers, ()): Fraction(1)})
-    return result.times(Polynomial((shape[0], shape[1]), {((), word): Fraction(1)}))
-
-
-def without(numbers: tuple[Word, ...], some: tuple[Word, ...]) -> tuple[Word, ...] | None:
+def without(numbers: tuple[T, ...], some: tuple[T, ...]) -> tuple[T, ...] | None:
     """The quotient of two products of numbers, if there is one."""
     rest = list(numbers)
     for number in some:
@@ -96,98 +43,152 @@ def without(numbers: tuple[Word, ...], some: tuple[Word, ...]) -> tuple[Word, ..
     return tuple(rest)
 
 
-def _letters(key: Monomial) -> int:
-    return len(key[1]) + sum(map(len, key[0]))
+def _parts(word: str, leads: Mapping[str, object]) -> list[str]:
+    """The leads that occur in a word, found from whichever side has fewer candidates."""
+    if len(leads) <= 4 * len(word) ** 2:  # a slice and its look-up cost about as much as 8 searches in a short string
+        return [lead for lead in leads if lead in word]
+    inside = dict.fromkeys([word[start:end] for end in range(len(word) + 1) for start in range(end)] + [""])
+    return [part for part in inside if part in leads]
 
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """A fact or its transpose, used to replace its largest monomial."""
+    """A fact or its transpose, used to replace its largest monomial. `letters` are those of that `lead`."""
 
     fact: Fact
     transposed: bool
     shape: Shape
-    lead: Monomial
+    terms: Sum
+    lead: Key
+    letters: frozenset[int]
 
-    @cached_property
-    def names(self) -> frozenset[str]:
-        """The matrices in the lead."""
-        return frozenset(letter.name for word in (*self.lead[0], self.lead[1]) for letter in word)
+
+class Use(NamedTuple):
+    """left·rule·right·numbers. With a `size`, that is a number, and multiplies the word `outside` of so many rows."""
+
+    rule: Rule
+    left: str = ""
+    right: str = ""
+    numbers: tuple[str, ...] = ()
+    outside: str = ""
+    size: str = "1"
+
+
+Steps = list[tuple[Number, Use]]
 
 
 class Rewriter(Budgeted):
-    """Rules that make monomials smaller, in the order of the letters' `weights`, within a `budget` of work."""
+    """Rules that make monomials smaller, in the order of an `alphabet`, within a `budget` of work."""
 
-    def __init__(self, weights: Mapping[str, int], budget: int) -> None:
-        self.weights, self.budget = weights, budget
-        self.rules: dict[Any, list[Rule]] = {}  # by the first letter of the lead
-        self._orders: dict[Monomial, Any] = {}
+    def __init__(self, alphabet: Alphabet, budget: int) -> None:
+        self.alphabet, self.budget = alphabet, budget
+        self.order = alphabet.__getitem__
+        self.rules: dict[str, list[Rule]] = {}  # by the word of the lead
 
-    def order(self, key: Monomial) -> Any:
-        if key not in self._orders:
-            numbers, word = key
-            letters = [(self.weights.get(a.name, 1), a.name) for part in (*numbers, word) for a in part]
-            self.spend(len(letters) // 8)
-            self._orders[key] = sum(weight for weight, _ in letters), len(letters), sorted(letters)[::-1], word, numbers
-        return self._orders[key]
-
-    def rule(self, fact: Fact, flipped: bool = False) -> Rule:
-        polynomial = fact.polynomial.transpose() if flipped else fact.polynomial
-        return Rule(fact, flipped, polynomial.shape, max(polynomial.terms, key=self.order))
+    def rule(self, fact: Fact, flipped: bool = False, terms: Sum | None = None) -> Rule:
+        """The rule of a fact, whose `terms` may be at hand."""
+        terms, shape = terms or self.alphabet.encoded(fact.polynomial), fact.polynomial.shape
+        if flipped:
+            terms, shape = {(s, self.alphabet.flipped(w)): c for (s, w), c in terms.items()}, shape[::-1]
+        lead = max(terms, key=self.order)
+        return Rule(fact, flipped, shape, terms, lead, frozenset(ord(a) // 2 for a in "".join(lead[0]) + lead[1]))
 
     def add(self, rule: Rule) -> None:
-        self.rules.setdefault(rule.lead[1][:1], []).append(rule)
+        self.rules.setdefault(rule.lead[1], []).append(rule)
 
     def remove(self, rule: Rule) -> None:
-        self.rules[rule.lead[1][:1]].remove(rule)
+        self.rules[rule.lead[1]].remove(rule)
+        if not self.rules[rule.lead[1]]:
+            del self.rules[rule.lead[1]]
 
-    def uses(self, key: Monomial, shape: Shape, rules: Mapping[Any, list[Rule]] | None = None) -> Iterator[Term]:
-        """Multiples of rules in which the monomial `key` occurs."""
-        rules = self.rules if rules is None else rules
+    def expanded(self, use: Use) -> Sum:
+        rule, left, right, numbers, outside, _ = use
+        self.spend(len(rule.terms) * (2 + (len(left) + len(right) + len(outside)) // 16 + len(numbers) // 4))
+        if not (numbers or self.alphabet.vectors):
+            return {(s, left + w + right + outside): c for (s, w), c in rule.terms.items()}
+        total: Sum = {}
+        for (s, w), c in rule.terms.items():
+            found, core = self.alphabet.split(left + w + right)
+            key = tuple(sorted(s + found + numbers)), core + outside
+            total[key] = total.get(key, 0) + c
+        return {key: c for key, c in total.items() if c}
+
+    def terms(self, steps: Steps, scale: Number = 1) -> list[Term]:
+        return [Term(c * scale, (use.rule.fact,), partial(self._written, use)) for c, use in steps]
+
+    def _written(self, use: Use, reference: str) -> str:
+        written = self.alphabet.written
+        factors = [*written([use.left]), reference + "'" * use.rule.transposed, *written([use.right])]
+        factors += [f"({text})" if "*" in text else text for text in written(use.numbers)]
+        return "*".join(factors + (written([use.outside]) or [f"I[{use.size}]"] * (use.size != "1")))
+
+    def uses(self, key: Key, size: str, rules: Mapping[str, list[Rule]]) -> Iterator[Use]:
+        """Multiples of rules in which the monomial `key`, of `size` rows, occurs."""
         numbers, core = key
-        self.spend((len(core) + len(numbers) ** 2) // 16)
-        places = [(core, numbers, None)] + [
-            (word, numbers[:k] + numbers[k + 1 :], core) for k, n in enumerate(numbers) for word in (n, transposed(n))
-        ]
-        for word, others, outside in places:
-            for start in range(len(word) + 1):
-                size = word[start].rows if start < len(word) else word[-1].columns if word else shape[0]
-                for rule in rules.get(word[start : start + 1], []) + (rules.get((), []) if start < len(word) else []):
-                    self.spend(1)
-                    needed, part = rule.lead
-                    if word[start : start + len(part)] != part or (rest := without(others, needed)) is None:
+        places = [(core, numbers, "", "1")]
+        for k, number in enumerate(numbers):
+            if len(number) > 1:
+                others = numbers[:k] + numbers[k + 1 :]
+                places += [(word, others, core, size) for word in (number, self.alphabet.flipped(number))]
+        for word, others, outside, rows in places:
+            self.spend(1 + (min(len(rules), 4 * len(word) ** 2) + len(word) + len(others) ** 2) // 32)
+            for part in _parts(word, rules):
+                self.spend(len(rules[part]) // 8)
+                for rule in rules[part]:
+                    needed = rule.lead[0]
+                    if (needed and needed[0] not in others) or (rest := without(others, needed)) is None:
                         continue
                     if not part and rule.shape == SCALAR:
-                        if outside is None and start == 0:
-                            yield Term(Fraction(1), rule.fact, outer=factor(core, rest, shape[0]))
-                    elif rule.shape[0] == size:
-                        left, right = factor(word[:start]), factor(word[start + len(part) :])
-                        outer = factor((), rest) if outside is None else factor(outside, rest, shape[0])
-                        yield Term(Fraction(1), rule.fact, rule.transposed, left, right, outer)
+                        if word is core:
+                            yield Use(rule, "", "", rest, core, size)
+                        continue
+                    for start in self._starts(word, part, rule.shape[0], size):
+                        yield Use(rule, word[:start], word[start + len(part) :], rest, outside, rows)
+
+    def _starts(self, word: str, part: str, rows: str, size: str) -> Iterator[int]:
+        """Where a part with so many `rows` occurs in a word. An empty word has the given `size`."""
+        if part:
+            start = -1
+            while (start := word.find(part, start + 1)) >= 0:
+                yield start
+        else:
+            letters = self.alphabet.word(word)
+            sizes = [a.rows for a in letters] + [letters[-1].columns if word else size]
+            yield from (start for start, found in enumerate(sizes) if found == rows)
+
+    def simplifying(self, key: Key, size: str, rules: Mapping[str, list[Rule]]) -> tuple[Use, Sum] | None:
+        """A multiple of a rule whose largest monomial is `key`."""
+        for use in self.uses(key, size, rules):
+            multiple = self.expanded(use)
+            # Inside a 1×1 product, which may be read in either direction, a rule need not make things smaller.
+            if not self.alphabet.vectors or (multiple and max(multiple, key=self.order) == key):
+                return use, multiple
+        return None
+
+    def remainder(self, terms: Sum, size: str) -> tuple[Sum, Steps]:
+        pending, remainder, order = dict(terms), {}, self.order
+        queue, steps = sorted(pending, key=order), Steps()
+        while queue:
+            key = queue.pop()
+            if key not in pending:
+                continue
+            if not (found := self.simplifying(key, size, self.rules)):
+                remainder[key] = pending.pop(key)
+                continue
+            use, multiple = found
+            ratio = quotient(pending[key], multiple[key])
+            steps.append((ratio, use))
+            for other, coefficient in multiple.items():
+                if other not in pending:
+                    insort(queue, other, key=order)
+                    pending[other] = -ratio * coefficient
+                elif value := pending[other] - ratio * coefficient:
+                    pending[other] = value
+                else:
+                    del pending[other]
+        return remainder, steps
 
     def reduce(self, polynomial: Polynomial) -> tuple[Polynomial, list[Term]]:
         """A remainder that no rule applies to, and the terms whose sum is what was taken away."""
-        pending, remainder, proof = dict(polynomial.terms), {}, []
-        queue = sorted(pending, key=self.order)
-        while queue:
-            key = queue.pop()
-            self.spend(2)
-            if key not in pending:
-                continue
-            for term in self.uses(key, polynomial.shape):
-                multiple = term.expanded().terms
-                self.spend(len(multiple) * (4 + _letters(key) // 8))
-                # Inside a 1×1 product, which may be read in either direction, a rule need not make things smaller.
-                if multiple and max(multiple, key=self.order) == key:
-                    ratio = pending[key] / multiple[key]
-                    proof.append(term.scaled(ratio))
-                    for other, coefficient in multiple.items():
-                        if other not in pending:
-                            insort(queue, other, key=self.order)
-                        pending[other] = pending.get(other, 0) - ratio * coefficient
-                        if not pending[other]:
-                            del pending[other]
-                    break
-            else:
-                remainder[key] = pending.pop(key)
-        return Polynomial(polynomial.shape, remainder), proof
+        remainder, steps = self.remainder(self.alphabet.encoded(polynomial), polynomial.shape[0])
+        return self.alphabet.decoded(polynomial.shape, remainder) if steps else polynomial, self.terms(steps)

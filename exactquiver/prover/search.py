@@ -2,14 +2,56 @@
 
 from __future__ import annotations
 
-import copy
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from exactquiver import kernel, limits
+from exactquiver.errors import Error, LimitError
 from exactquiver.kernel import Polynomial
 from exactquiver.prover.completion import Completion, Watcher
-from exactquiver.prover.rewriting import Exhausted, Fact, Term
+from exactquiver.prover.rewriting import Exhausted
+from exactquiver.prover.steps import Fact, Term, certificate
+from exactquiver.prover.theory import Theory
+
+_SHORT = 20  # a short turn is this many times less than the limit, and enough for most statements
+
+
+class Problem:
+    """A statement as it is read in one version: its `hypotheses`, and each goal's relation and polynomial."""
+
+    def __init__(self, statement: dict[str, Any], version: int = kernel.EXTENDED_VERSION) -> None:
+        self.statement, self.version = statement, version
+        self.signature = kernel.Signature(statement, version)
+        given = {name: self.signature.relation(text) for name, text in statement["hypotheses"].items()}
+        self.hypotheses = [Fact(gap, name, relation=relation) for name, (relation, gap) in given.items()]
+        self.equations = [fact for fact in self.hypotheses if fact.relation == "="]
+        self.goals = {name: self.signature.relation(text) for name, text in statement["conclusions"].items()}
+        self._calls = dict(self.signature.calls)
+
+    def orders(self) -> list[dict[str, int]]:
+        """Weights of the letters. One order of monomials can take far longer than another."""
+        return [w for w in (_definitions(self.statement, self.signature), _inverses(self.equations)) if w] + [{}]
+
+    def completion(self, weights: dict[str, int], budget: int, watch: Watcher | None = None) -> Completion:
+        """A fresh start from the equations, which forgets the calls that an earlier one made."""
+        self.signature.calls, self.signature.work = dict(self._calls), 0
+        return Completion(self.signature, self.equations, weights, budget, watch and self._on_stated_letters(watch))
+
+    def _on_stated_letters(self, watch: Watcher) -> Watcher:
+        stated = {*self.signature.matrices, *self._calls}
+        return lambda fact: watch(fact) if stated.issuperset(fact.polynomial.names()) else None
+
+    def certificate(self, proofs: dict[str, list[Term]]) -> dict[str, Any]:
+        """A checked certificate, of the lowest version that can hold these proofs."""
+        written = certificate(self.statement, proofs, kernel.VERSION)
+        if self.version > kernel.VERSION:
+            with suppress(Error):
+                kernel.check(written)
+                return written
+        written["version"] = self.version
+        kernel.check(written)
+        return written
 
 
 def find_certificate(statement: dict[str, Any]) -> dict[str, Any] | None:
@@ -29,43 +71,58 @@ def search(statement: dict[str, Any], watch: Watcher | None = None) -> dict[str,
 
     `watch` is shown the consequences of the hypotheses, and for a short while those that the proof doesn't need.
     """
-    signature = kernel.Signature(statement)
-    hypotheses = [Fact(signature.equation(text), name) for name, text in statement["hypotheses"].items()]
-    goals = {name: signature.equation(text) for name, text in statement["conclusions"].items()}
-    # One order of monomials can take far longer than another, so each gets a short turn before a long one.
-    orders = [weights for weights in (_definitions(statement, signature), _inverses(hypotheses)) if weights] + [{}]
-    short, finished = limits.SEARCH // 20, False
-    for budget in short, limits.SEARCH // len(orders):
-        for weights in orders:
-            completion = Completion(signature, hypotheses, weights, budget, watch)
-            try:
-                proofs = _prove(completion, goals)
-            except Exhausted:
-                continue
-            if proofs:
-                certificate = _Writer(statement).certificate(proofs)
-                kernel.check(certificate)
-                completion.budget = short
-                with suppress(Exhausted):
-                    while watch and completion.advance():
-                        pass
-                return certificate
-            finished = True
+    finished = False
+    for problem, weights, budget in _attempts(statement):
+        completion = problem.completion(weights, budget, watch)
+        try:
+            proofs = _prove(problem, completion)
+        except Exhausted:
+            continue
+        if proofs:
+            found = problem.certificate(proofs)
+            completion.budget = limits.SEARCH // _SHORT
+            with suppress(Exhausted):
+                while watch and completion.advance():
+                    pass
+            return found
+        finished = True
     if not finished:
         raise Exhausted
     return None
 
 
-def _prove(completion: Completion, goals: dict[str, Polynomial]) -> dict[str, list[Term]] | None:
-    left = dict(goals)
-    proofs: dict[str, list[Term]] = {name: [] for name in goals}
+def _attempts(statement: dict[str, Any]) -> Iterator[tuple[Problem, dict[str, int], int]]:
+    """Each order gets a short turn before a long one, and plain rewriting goes first if version 1 applies."""
+    try:
+        problem = Problem(statement, kernel.VERSION)
+    except LimitError:
+        raise
+    except Error:
+        problem = Problem(statement)
+    orders = problem.orders()
+    if problem.version == kernel.VERSION:
+        yield from ((problem, weights, limits.SEARCH // _SHORT) for weights in orders)
+        with suppress(Error):  # version 1 allows names and sizes that version 2 doesn't
+            problem = Problem(statement)
+    for budget in 3 * limits.SEARCH // _SHORT, limits.SEARCH // len(orders):
+        yield from ((problem, weights, budget) for weights in orders)
+
+
+def _prove(problem: Problem, completion: Completion) -> dict[str, list[Term]] | None:
+    theory = Theory(completion, problem.hypotheses) if problem.version > kernel.VERSION else None
+    left = {name: gap for name, (relation, gap) in problem.goals.items() if relation == "="}
+    goals = [gap for _, gap in problem.goals.values()]
+    proofs: dict[str, list[Term]] = {name: [] for name in left}
     while True:
         for name, goal in left.items():
             left[name], terms = completion.reduce(goal)
             proofs[name] += terms
-        if not any(goal.terms for goal in left.values()):
-            return proofs
-        if not completion.advance():
+        for name, (relation, gap) in problem.goals.items():
+            if theory and name not in proofs and (proof := theory.signs.prove(relation, gap)) is not None:
+                proofs[name] = proof
+        if len(proofs) == len(goals) and not any(goal.terms for goal in left.values()):
+            return {name: proofs[name] for name in problem.goals}
+        if not (theory.advance(goals) if theory else completion.advance()):
             return None
 
 
@@ -77,8 +134,9 @@ def _definitions(statement: dict[str, Any], signature: kernel.Signature) -> dict
     """Weights that make X heavier than its definition, for each hypothesis X = formula, so that X is eliminated."""
     definitions: dict[str, list[list[str]]] = {}
     for text in statement["hypotheses"].values():
-        defined, formula = kernel.parse(text, relation=True).parts
-        if defined.kind == "name":
+        tree = kernel.parse(text, relation=True)
+        defined, formula = tree.parts
+        if defined.kind == "name" and tree.label == "=":
             definitions.setdefault(defined.label, _names(signature.value(formula, {}).polynomial))
     weights: dict[str, int] = {}
     pending = [(name, False) for name in reversed(definitions)]
@@ -100,42 +158,3 @@ def _inverses(hypotheses: list[Fact]) -> dict[str, int]:
         if 1 < len(words) < len(fact.polynomial.terms) and len({word[-1] for word in words}) == 1:
             weights[words[0][-1].name] = 4
     return weights
-
-
-class _Writer:
-    """Writes down the proofs, after just the lemmas that they need."""
-
-    def __init__(self, statement: dict[str, Any]) -> None:
-        self.statement = copy.deepcopy(statement)
-        self.names: dict[Fact, str] = {}
-        self.lemmas: list[dict[str, Any]] = []
-
-    def certificate(self, proofs: dict[str, list[Term]]) -> dict[str, Any]:
-        pending = [term.fact for terms in proofs.values() for term in terms][::-1]
-        while pending:
-            fact = pending[-1]
-            needed = [other for other in fact.needed() if other not in self.names]
-            if needed and fact not in self.names:
-                pending += needed[::-1]
-            elif pending.pop() not in self.names:
-                self.names[fact] = fact.name if fact.name is not None else self.lemma(fact)
-        written = {name: self.proof(terms) for name, terms in proofs.items()}
-        header = {"format": kernel.FORMAT, "version": kernel.VERSION}
-        return header | {"statement": self.statement, "lemmas": self.lemmas, "proofs": written}
-
-    def lemma(self, fact: Fact) -> str:
-        name = f"step{len(self.lemmas) + 1}"
-        while name in self.statement["hypotheses"]:
-            name += "_"
-        proof = self.proof(fact.proof) if fact.arguments is None else list(map(self.proof, fact.arguments))
-        self.lemmas.append({"name": name, "equation": fact.equation or f"{fact.polynomial.text()} = 0", "proof": proof})
-        return name
-
-    def proof(self, terms: list[Term]) -> str:
-        return " ".join(map(self.term, terms)).removeprefix("+ ") or "0"
-
-    def term(self, term: Term) -> str:
-        left, right, outer = ("" if p is None else p.text() for p in (term.left, term.right, term.outer))
-        size = abs(term.coefficient)
-        factors = [str(size), left, f"{{{self.names[term.fact]}}}" + "'" * term.transposed, right, outer]
-        return ("- " if term.coefficient < 0 else "+ ") + "*".join(f for f in factors if f not in ("", "1"))

@@ -12,7 +12,7 @@ import sympy as sp
 from exactquiver.errors import Error, Undecided
 from exactquiver.expressions import brief
 from exactquiver.kernel import Polynomial, Word, transposed
-from exactquiver.prover.rewriting import Fact
+from exactquiver.prover.steps import Fact
 from exactquiver.prover.translation import Translation
 
 _MOST_TERMS = 12  # SymPy is slow to find the sign of a longer sum, and seldom does
