@@ -134,7 +134,7 @@ def test_a_division_that_the_hypotheses_or_sizes_rule_out_is_reported():
 
 
 def test_an_undecided_verdict_names_its_cause(monkeypatch):
-    assert "ended without a proof" in reason(A, [A.T * A])
+    assert "ended without a proof" in reason(x - 1, [x**3 - 1])
     assert "no rational example" in reason(x - 1, [x**2 - 2])
     for size in 0, 200, n - 50:
         X, Y = (MatrixSymbol(name, size, size) for name in "XY")

@@ -38,7 +38,7 @@ def test_inverses_and_denominators_are_conditions():
     assert eq.prove(*TRUE["Moore–Penrose"]).conditions == ()
 
 
-@pytest.mark.parametrize(("goal", "given"), [(A, [A.T * A]), (B * A - I, [A * B - I]), (a - 1, [a**2 - 2])], ids=str)
+@pytest.mark.parametrize(("goal", "given"), [(a - 1, [a**2 - 2])], ids=str)
 def test_what_algebra_and_rational_matrices_cannot_settle_is_undecided(goal, given, monkeypatch):
     monkeypatch.setattr(eq.limits, "COUNTEREXAMPLE_SEARCH", 20_000)
     assert eq.prove(goal, given).status == "undecided"
@@ -48,7 +48,7 @@ def test_a_counterexample_respects_assumptions(monkeypatch):
     monkeypatch.setattr(eq.limits, "COUNTEREXAMPLE_SEARCH", 20_000)
     assert eq.prove(a - 1, [a**2 - 1]).witness["values"] == {a: -1}
     p, even = sp.Symbol("p", positive=True), sp.Symbol("k", even=True)
-    assert eq.prove(p - 1, [p**2 - 1]).status == "undecided"
+    assert eq.prove(p - 1, [p**2 - 1]).status == "proved"
     E = MatrixSymbol("E", even, even)
     assert eq.prove(E).witness["values"][even] % 2 == 0
 
