@@ -34,7 +34,7 @@ KINDS = {
     "DescentExample": Kind("examples"),
     "PolynomialExample": Kind("examples"),
     "Exercise": Kind("examples", "weights"),
-    "Verdict": Kind(None, "status scope reason conditions witness certificate trusts"),
+    "Verdict": Kind(None, "status scope reason conditions witness certificate trusts statement"),
     "Theorem": Kind(None),
     "Step": Kind(None, "vertex V Q R U"),
     "Steps": Kind(None),

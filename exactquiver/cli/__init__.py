@@ -9,6 +9,7 @@ from exactquiver.cli.dimension import dimension
 from exactquiver.cli.filling import filling
 from exactquiver.cli.options import limit_option
 from exactquiver.cli.program import Program
+from exactquiver.cli.prove import prove
 from exactquiver.cli.rank import rank
 from exactquiver.cli.verify import verify
 
@@ -30,6 +31,7 @@ def main() -> None:
 main.add_command(verify)
 main.add_command(compress)
 main.add_command(compare)
+main.add_command(prove)
 main.add_command(check)
 main.add_command(dimension)
 main.add_command(filling)

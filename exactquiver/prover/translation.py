@@ -327,14 +327,17 @@ class Translation:
         return reduce(blocks.multiply, list(map(self._grid, factors, [rows, *inner], [*inner, columns])))
 
     def _power(self, base: Term, exponent: int, rows: Cut, columns: Cut) -> Grid:
+        if base.op == "norm" and exponent and exponent % 2 == 0:  # which needs no root
+            factor, exponent = {(0, 0): self._squared_norm(base.parts[0])}, exponent // 2
+        else:
+            factor = self._grid(base, rows, columns)
         if exponent < 2:
-            grid = self._grid(base, rows, columns)
-            return grid if exponent else self._identity(rows, columns)
-        if exponent == 2 and base.op == "norm":
-            return {(0, 0): self._squared_norm(base.parts[0])}
-        half = exponent // 4 * 2 or exponent // 2  # even where it can be, so that a norm's root isn't needed
-        first, second = (Term("power", (base,), base.shape, k) for k in (half, exponent - half))
-        return blocks.multiply(self._grid(first, rows, columns), self._grid(second, columns, columns))
+            return factor if exponent else self._identity(rows, columns)
+        square = factor if rows == columns else self._grid(base, columns, columns)
+        for place in range((exponent - 1).bit_length()):
+            square = blocks.multiply(square, square) if place else square
+            factor = blocks.multiply(factor, square) if (exponent - 1) >> place & 1 else factor
+        return factor
 
     def _blocks(self, term: Term, rows: Cut, columns: Cut) -> Grid:
         heights, widths = [line[0].shape[0] for line in term.lines], [part.shape[1] for part in term.lines[0]]

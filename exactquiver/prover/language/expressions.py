@@ -173,7 +173,9 @@ class FromSympy:
 
     def _call(self, e: sp.Expr) -> Term:
         self._claim(e.name, e.func)
-        if any(truth is not None for truth in (e.is_nonnegative, e.is_nonpositive, e.is_zero, e.is_rational)):
+        value = e.func(sp.S.Zero)
+        known = value.is_nonnegative, value.is_nonpositive, value.is_zero, value.is_rational
+        if any(truth is not None for truth in known) or (value.is_complex and not value.is_real):
             raise Error(f"prove can't use the assumptions of the function {e.name!r}. Give them as hypotheses.")
         shapes = self._functions.setdefault(e.name, tuple(self.term(argument).shape for argument in e.args))
         if len(shapes) != len(e.args):

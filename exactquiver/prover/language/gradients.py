@@ -13,17 +13,14 @@ import sympy as sp
 
 from exactquiver import limits
 from exactquiver.errors import Error
-from exactquiver.prover.language.tidy import identity, inner, over, plus, power, times, transposed
+from exactquiver.prover.language.tidy import hadamard, identity, inner, over, plus, power, times, transposed
 from exactquiver.prover.language.tree import SCALAR, Size, Term, number
 
 
 def gradient(f: Term, variable: Term) -> Term:
     """A formula for the gradient of a scalar by a name, with all other names held fixed."""
-    varying = {variable}
-    for term in f.walk():
-        if not varying.isdisjoint(term.parts):
-            varying.add(term)
-    found, pending, work = [], [(f, number(1))] * (f in varying), 0
+    found, pending, work = [], [(f, number(1))] * (variable.label in f.names()), 0
+    varying = _Varying(variable)
     while pending:
         term, G = pending.pop()
         work += G.count
@@ -35,7 +32,19 @@ def gradient(f: Term, variable: Term) -> Term:
     return plus(found, variable.shape)
 
 
-def _pulled(term: Term, G: Term, varying: set[Term]) -> Iterator[tuple[Term, Term]]:
+class _Varying:
+    """The terms that depend on a name."""
+
+    def __init__(self, variable: Term) -> None:
+        self._known = {variable: True}
+
+    def __contains__(self, term: Term) -> bool:
+        if term not in self._known:
+            self._known[term] = any(map(self.__contains__, term.parts))
+        return self._known[term]
+
+
+def _pulled(term: Term, G: Term, varying: _Varying) -> Iterator[tuple[Term, Term]]:
     X, k = term.parts[0], term.label
     match term.op:
         case "sum":
@@ -48,6 +57,8 @@ def _pulled(term: Term, G: Term, varying: set[Term]) -> Iterator[tuple[Term, Ter
             yield from _factors(term.parts, G, varying)
         case "power" if k == 0:
             return
+        case "power" if X.op == "norm" and X.parts[0].op == "kron":
+            yield times(*(power(Term("norm", (part,), SCALAR), k) for part in X.parts[0].parts)), G
         case "power" if X.op == "norm" and k >= 2:  # differentiable at zero too, so it must not divide by the norm
             yield X.parts[0], times(number(k), G, power(X, k - 2), X.parts[0])
         case "power" if X.is_scalar:
@@ -83,10 +94,9 @@ def _pulled(term: Term, G: Term, varying: set[Term]) -> Iterator[tuple[Term, Ter
         case "hadamard":
             for part, other in term.parts, term.parts[::-1]:
                 if part in varying:
-                    yield part, Term("hadamard", (G, other), G.shape)
+                    yield part, hadamard(G, other)
         case "diag":
-            diagonal = Term("hadamard", (G, identity(X.shape[0])), G.shape)
-            yield X, times(diagonal, Term("ones", (), X.shape, False))
+            yield X, G if X.is_scalar else times(hadamard(G, identity(X.shape[0])), Term("ones", (), X.shape, True))
         case "blocks":
             heights, widths = [line[0].shape[0] for line in term.lines], [part.shape[1] for part in term.lines[0]]
             for place, part in enumerate(term.parts):
@@ -102,14 +112,14 @@ def _pulled(term: Term, G: Term, varying: set[Term]) -> Iterator[tuple[Term, Ter
             raise Error(f"there is no formula for a gradient through {str(term)[:60]}: {reason}.")
 
 
-def _factors(factors: tuple[Term, ...], G: Term, varying: set[Term]) -> Iterator[tuple[Term, Term]]:
+def _factors(factors: tuple[Term, ...], G: Term, varying: _Varying) -> Iterator[tuple[Term, Term]]:
     limits.require("CERTIFICATE_WORK", len(factors) ** 2, "Pairs of factors of a product in a gradient")
     found = []
     for place in range(len(factors) - 1, 0, -1):
         left, right = times(*factors[:place]), factors[place]
         if right in varying:
             found.append((right, inner(G, left) if right.is_scalar else times(transposed(left), G)))
-        if varying.isdisjoint(factors[:place]):
+        if not any(factor in varying for factor in factors[:place]):
             break
         G = inner(G, right) if left.is_scalar else times(G, transposed(right))
     else:

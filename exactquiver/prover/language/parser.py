@@ -62,6 +62,7 @@ class Syntax(NamedTuple):
     text: str
     start: int
     end: int
+    height: int = 0
 
     def quoted(self) -> str:
         written = " ".join(self.text[self.start : self.end].split())
@@ -128,7 +129,9 @@ class _Parser:
         return _error(self.text, self.start, f"expected {wanted}, but found {found}", _REMEDIES.get(found, remedy))
 
     def node(self, op: str, start: int, *parts: Syntax, label: Any = None) -> Syntax:
-        return Syntax(op, parts, label, self.text, start, self.end)
+        height = max((part.height + 1 for part in parts), default=0)
+        limits.require("NESTING", height, "Levels of operations in a statement", "Name an inner part in a hypothesis")
+        return Syntax(op, parts, label, self.text, start, self.end, height)
 
     def sum(self, depth: int) -> Syntax:
         start, parts = self.start, [self.product(depth)]
@@ -159,7 +162,6 @@ class _Parser:
             exponent = self.exponent(depth + 1) if token == "^" else exponent
             node = self.power(node, exponent, start, at)
             raised = token == "^" and exponent not in ("T", "-T", "+")
-            limits.require("NESTING", depth + _height(node), "Levels of brackets and powers in a statement")
         return node
 
     def exponent(self, depth: int) -> Syntax | str:
@@ -255,14 +257,6 @@ class _Parser:
                 raise _error(self.text, at, f"this row has {len(lines[-1])} blocks, and the first {len(lines[0])}", "")
         self.expect("]")
         return self.node("blocks", start, *(part for line in lines for part in line), label=len(lines[0]))
-
-
-def _height(node: Syntax) -> int:
-    """The levels of terms in a formula. Powers deepen it after its brackets were counted."""
-    height, level = 0, [node]
-    while level:
-        height, level = height + 1, [part for above in level for part in above.parts]
-    return height
 
 
 def _constant(node: Syntax) -> Fraction | None:

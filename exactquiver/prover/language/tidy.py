@@ -8,7 +8,7 @@ from exactquiver.prover.language.tree import SCALAR, Shape, Size, Term, number
 
 
 def identity(size: Size) -> Term:
-    return number(1) if size == 1 else Term("identity", (), (size, size), False)
+    return number(1) if size == 1 else Term("identity", (), (size, size), True)
 
 
 def over(scalar: Term) -> Term:
@@ -36,6 +36,7 @@ def _split(factors: tuple[Term, ...]) -> tuple[Fraction, list[Term], list[Term]]
         else:
             scalars, matrices = ([*scalars, factor], []) if factor.is_scalar else (scalars, [factor])
         for matrix in matrices:
+            matrix = identity(matrix.shape[0]) if matrix.op == "identity" else matrix  # alone, it needs its size
             if chain and chain[-1].op == "identity":
                 chain.pop()
             chain += [matrix] * (not chain or matrix.op != "identity")
@@ -78,6 +79,10 @@ def transposed(term: Term) -> Term:
         coefficient, scalars, chain = _split((term,))
         return times(number(coefficient), *scalars, *map(transposed, reversed(chain)))
     return Term("transpose", (term,), term.shape[::-1])
+
+
+def hadamard(a: Term, b: Term) -> Term:
+    return times(a, b) if a.is_scalar else Term("hadamard", (a, b), a.shape)
 
 
 def inner(a: Term, b: Term) -> Term:

@@ -54,12 +54,16 @@ class Term:
     label: Any = None
     source: Any = field(default=None, compare=False)
     count: int = field(init=False, compare=False)
+    _height: int = field(init=False, compare=False)
     _hash: int = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
         count = 1 + sum(part.count for part in self.parts)
         limits.require("GOAL_PARTS", count, "Parts of one formula")
-        self.__dict__.update(count=count, _hash=hash((self.op, self.parts, self.shape, self.label)))
+        # One level of a SymPy expression may become a sign or a power around another term, so those don't count.
+        height = max((part._height for part in self.parts), default=-1) + (self.op not in ("negative", "power"))
+        limits.require("NESTING", height, "Levels in a formula")
+        self.__dict__.update(count=count, _height=height, _hash=hash((self.op, self.parts, self.shape, self.label)))
 
     def __hash__(self) -> int:
         return self._hash
@@ -205,11 +209,20 @@ def _inside(term: Term, binding: int) -> str:
     return text if own >= binding else f"({text})"
 
 
+def _decimal(value: Fraction) -> str:
+    """A positive number that isn't whole as a decimal, if it has one."""
+    places = value.denominator.bit_length()
+    whole, rest = divmod(value * 10**places, 10**places)
+    return f"{whole}.{int(rest):0{places}}".rstrip("0") if value > 0 and rest and rest.denominator == 1 else ""
+
+
 def _written(term: Term) -> tuple[str, int]:
     parts, label = term.parts, term.label
     match term.op:
         case "name":
             return label, _ATOM
+        case "number" if term.source is None and (decimal := _decimal(label)):
+            return decimal, _ATOM
         case "number":
             return str(label), _SUM if label < 0 else _ATOM if label.denominator == 1 else _PRODUCT
         case "zero":
