@@ -21,7 +21,7 @@ def kinds(rows: int, columns: int, ordered: bool) -> list[Kind]:
         return [_number, _number, _number, _rescaled]
     found = [_dense, _dense, _sparse, _partial_permutation, _permutation, _orthonormal, _low_rank, _rescaled]
     if rows == columns:
-        found += [_symmetric, _skew, _projection, _triangular, _diagonal, _similar]
+        found += [_symmetric, _skew, _projection, _projection, _triangular, _diagonal, _similar]
         found += [semidefinite, definite] * (4 if ordered else 1)
     return found
 

@@ -15,7 +15,7 @@ from exactquiver.expressions import Undefined
 from exactquiver.prover.examples import Examples, allows
 from exactquiver.prover.instances import Failure, Instance
 from exactquiver.prover.language import Question, Size, Term
-from exactquiver.prover.real_matrices import Value, scalar
+from exactquiver.prover.real_matrices import Value, matrix, scalar, shape
 from exactquiver.prover.real_numbers import Entry
 from exactquiver.prover.rewriting import Budgeted, Exhausted
 from exactquiver.prover.witnesses import Found, confirmed, is_singular
@@ -24,7 +24,7 @@ from exactquiver.prover.witnesses import Found, confirmed, is_singular
 LARGEST_SIZE = 128
 LARGEST_SIZE_SYMBOL = 12
 _WORK_FOR_SMALLER_SIZES = 40_000  # about a tenth of a second
-_TRIALS_FOR_SMALLER_SIZES = 60
+_TRIALS_FOR_SMALLER_SIZES = 24
 _WORK_FOR_SMALLER_ENTRIES = 12_000
 _UNITS = 9  # matrices with a single 1 that are tried in place of an unknown: all of them, up to 3×3
 _IRRATIONAL_WEIGHT = 50  # of an entry, where 0 weighs nothing and 1 weighs 2
@@ -113,16 +113,18 @@ class Counterexamples(Budgeted):
         singular = not self.question.is_text and any(
             is_singular(value) for name, value in values.items() if name in self.question.symbols
         )
+        self.budget -= sum(value.nrows() * value.ncols() for value in values.values()) // 2
         weights = map(sum, zip(*(_weights(value.entries()) for value in values.values()), strict=True))
         return _Point(chosen, instance, failure, (failure.is_asymmetry, singular, sum(chosen), *weights))
 
     def _with_smaller_sizes(self, best: _Point) -> _Point:
         """The best of some more trials. Two in three have one size a step smaller, and the others keep the sizes."""
         # A counterexample that took long to find is rare, and a smaller one is likely to be as rare.
-        patience = _TRIALS_FOR_SMALLER_SIZES + 8 * self.trials
-        self.budget, tried = _WORK_FOR_SMALLER_SIZES, 0
+        patience = _TRIALS_FOR_SMALLER_SIZES + 4 * self.trials
+        self.budget, tried, least = _WORK_FOR_SMALLER_SIZES, 0, tuple(ks[0] for ks in self.allowed)
         with suppress(Exhausted):
-            while (tried := tried + 1) <= patience:
+            best = self._trimmed(best)
+            while (tried := tried + 1) <= patience and (any(best.rank[:2]) or best.chosen != least):
                 places = [ks.index(k) for ks, k in zip(self.allowed, best.chosen, strict=True)]
                 if any(best.rank[:2]) and tried % 3 == 1:  # a flaw may be gone at larger sizes
                     places = [self.random.randrange(min(3, len(ks))) for ks in self.allowed]
@@ -132,6 +134,30 @@ class Counterexamples(Budgeted):
                 point = self._trial(tuple(ks[place] for ks, place in zip(self.allowed, places, strict=True)))
                 if point and point.rank < best.rank:
                     best, tried = point, tried * (point.chosen == best.chosen)
+                    best = self._trimmed(best)
+        return best
+
+    def _trimmed(self, best: _Point) -> _Point:
+        """Strike out the rows and columns that a counterexample can do without."""
+        for place, n in enumerate(self.size_symbols):
+            k = best.chosen[place] - 1
+            chosen = (*best.chosen[:place], k, *best.chosen[place + 1 :])
+            if k not in self.allowed[place] or (sizes := self._sizes(chosen)) is None:
+                continue
+            for index in range(k, -1, -1):
+                self.spend(len(best.instance.values))
+                instance = Instance(sizes, best.instance.values | {n.name: scalar(fmpq(k))}, self.spend)
+                for name, symbol in self.question.symbols.items():
+                    if symbol.is_Matrix:
+                        struck = (index if size == n else None for size in symbol.shape)
+                        instance.assign(name, _without(instance.values[name], *struck))
+                unknowns = self.examples.unknowns
+                if any(shape(instance.values[name]) != self.examples.shape(instance, name) for name in unknowns):
+                    break
+                with suppress(Undefined, Undecided):
+                    point = all(map(instance.satisfies, self.examples.hypotheses)) and self._point(chosen, instance)
+                    if point and point.rank < best.rank:
+                        return self._trimmed(point)
         return best
 
     def _with_smaller_entries(self, best: _Point) -> _Point:
@@ -148,7 +174,9 @@ class Counterexamples(Budgeted):
     def _simplified(self, best: _Point, name: str) -> _Point | None:
         examples = self.examples
         linked = sorted({other for k in examples.mentions[name] for other in examples.needs[k]} - {name})
-        for value in _simpler(best.instance.values[name]):
+        start = best.instance.values[name]
+        self.spend(start.nrows() * start.ncols())
+        for value in _simpler(start):
             for repairs in ([], *([other] for other in linked), *[linked] * (len(linked) > 1)):
                 self.spend(2 + value.nrows() * value.ncols() // 4 + len(best.instance.values) // 16)
                 instance = Instance(best.instance.sizes, best.instance.values | {name: value}, self.spend)
@@ -167,6 +195,10 @@ class Counterexamples(Budgeted):
         return all(examples.allows(name, instance.values[name]) for name in changed) and all(
             instance.satisfies(examples.hypotheses[k]) for name in changed for k in examples.mentions[name]
         )
+
+
+def _without(value: Value, row: int | None, column: int | None) -> Value:
+    return matrix([[x for j, x in enumerate(line) if j != column] for i, line in enumerate(value.tolist()) if i != row])
 
 
 def _weight(x: Entry) -> int:
@@ -188,14 +220,20 @@ def _simpler(value: Value) -> Iterator[fmpq_mat]:
     rows, columns, entries = value.nrows(), value.ncols(), value.entries()
     places = [(i, j) for i in range(rows) for j in range(columns)]
     units = [[int(k == place) for k in range(len(places))] for place in range(min(len(places), _UNITS))]
-    plain = [[0] * len(places), *units, [int(i == j) for i, j in places], [1] * len(places), [-x for x in entries]]
+    plain: list[list[Entry]] = [
+        [0] * len(places),
+        *units,
+        [int(i == j) for i, j in places],
+        [1] * len(places),
+        [-x for x in entries],
+    ]
     plain += [[(x > 0) - (x < 0) for x in entries], list(map(abs, entries)), value.numer_denom()[0].entries()]
     plain += [[x / 2 for x in entries]]
     weights = _weights(entries)
     yield from (fmpq_mat(rows, columns, xs) for xs in plain if _weights(list(map(fmpq, xs))) < weights)
     for (i, j), x in zip(places, entries, strict=True):
-        whole = fmpq(x.trunc())
-        nearer = [fmpq(0), fmpq(1), fmpq(-1), -x, fmpq(2), fmpq(1, 2), fmpq((x / 2).trunc()), whole, x - whole / 2]
+        whole = fmpq(int(x))
+        nearer = [fmpq(0), fmpq(1), fmpq(-1), -x, fmpq(2), fmpq(1, 2), fmpq(int(x / 2)), whole, x - whole / 2]
         for y in dict.fromkeys(y for y in (*nearer, x - (x > 0) + (x < 0)) if _weight(y) < _weight(x)):
             changed = fmpq_mat(value)
             changed[i, j] = y

@@ -29,6 +29,7 @@ from exactquiver.prover.real_numbers import sign
 # These bounds keep one trial short. They can lose an example, but can't make a false one.
 _MOST_ENTRIES_SOLVED_FOR = 100
 _TRIES_FOR_ONE_UNKNOWN = 10
+_REMEMBERED = 20  # families that met an unknown's hypotheses, which every second try draws from
 
 _System = list[tuple[int, list[Any]]]
 """Linear equations in the entries of an unknown, as reduced rows with their pivots. The constants come last."""
@@ -55,6 +56,7 @@ class Examples:
                     self.definitions[side.label][k] = other
         self._partitioned = [h for h in self.hypotheses if h.op != "=" and h.left.op == "blocks"]
         self._lucky: dict[tuple[str, int, int], list[candidates.Kind]] = defaultdict(list)
+        self._own: dict[tuple[int, ...], list[fmpq_mat]] = {}  # the slopes of hypotheses about one unknown, by sizes
         self._linear: dict[tuple[str, int], bool] = {}
 
     def fill(self, instance: Instance) -> bool:
@@ -99,7 +101,7 @@ class Examples:
         known = sp.Dummy(**{("zero", "positive", "negative")[sign(value[0, 0])]: True}).assumptions0
         return symbol.assumptions0.items() <= known.items()
 
-    def _shape(self, instance: Instance, name: str) -> tuple[int, int]:
+    def shape(self, instance: Instance, name: str) -> tuple[int, int]:
         if name in self.question.functions:
             entries = sum(instance.sizes[m] * instance.sizes[n] for m, n in self.question.functions[name])
             return 1, 2 * entries + 3  # a constant, and the `monomials`
@@ -135,7 +137,7 @@ class Examples:
             return self._fits(instance, name, instance.value(definition), due)
         if hint is not None and self._fits(instance, name, hint, due):
             return True
-        rows, columns = self._shape(instance, name)
+        rows, columns = self.shape(instance, name)
         affine = self._affine(instance, name, due)
         if (system := _system(affine, {}, instance)) is None:
             return False
@@ -151,8 +153,15 @@ class Examples:
                 # An inequality holds if its two sides differ by a matrix that is drawn for the purpose.
                 h = self.random.choice(inequalities)
                 aimed = _system(affine, {h: self._slack(instance, h)}, instance)
-            if self._fits(instance, name, _solution(aimed or system, kind(self.random, rows, columns)), due):
-                lucky += [kind] * (kind not in lucky)
+            value = _solution(aimed or system, kind(self.random, rows, columns))
+            if self._fits(instance, name, value, due):
+                # Diagonal matrices satisfy many hypotheses by chance, and most goals too.
+                if (
+                    due
+                    and len(lucky) < _REMEMBERED
+                    and any(x for k, x in enumerate(value.entries()) if k % (columns + 1))
+                ):
+                    lucky.append(kind)
                 return True
         return False
 
@@ -166,25 +175,17 @@ class Examples:
 
     def _affine(self, instance: Instance, name: str, due: Sequence[int]) -> dict[Relation, list[fmpq_mat]]:
         """For each hypothesis that is linear in an unknown with rational coefficients, its slopes and its constant."""
-        for k in due:
+        rows, columns = self.shape(instance, name)
+        found = {}
+        for k in due if rows * columns <= _MOST_ENTRIES_SOLVED_FOR else ():
+            h, key = self.hypotheses[k], (k, *instance.sizes.values())
             if (name, k) not in self._linear:
-                h = self.hypotheses[k]
                 self._linear[name, k] = max(_degree(h.left, name), _degree(h.right, name)) <= 1
-        rows, columns = self._shape(instance, name)
-        size = rows * columns
-        gaps: dict[Relation, list[Value]] = {self.hypotheses[k]: [] for k in due if self._linear[name, k]}
-        if not gaps or size > _MOST_ENTRIES_SOLVED_FOR:
-            return {}
-        for k in range(size + 1):
-            instance.spend(1 + size // 16)
-            instance.assign(name, fmpq_mat(rows, columns, [int(i == k) for i in range(size)]))
-            for h, found in gaps.items():
-                found.append(instance.gap(h))
-        return {
-            h: [*(gap - found[-1] for gap in found[:-1]), found[-1]]
-            for h, found in gaps.items()
-            if all(isinstance(gap, fmpq_mat) for gap in found)
-        }
+            if self._linear[name, k] and (parts := self._own.get(key) or _slopes(instance, h, name, rows, columns)):
+                found[h] = parts
+                if len(self.needs[k]) == 1:
+                    self._own[key] = parts
+        return found
 
 
 @lru_cache(maxsize=4096)
@@ -208,6 +209,18 @@ def _degree(term: Term, name: str) -> float:
     if term.op in ("sum", "negative", "transpose", "tr", "diag", "blocks", "grad"):
         return max(degrees)
     return degrees[0] if term.op == "power" and term.label == 1 else math.inf
+
+
+def _slopes(instance: Instance, h: Relation, name: str, rows: int, columns: int) -> list[fmpq_mat]:
+    """The change in a hypothesis's gap with each entry of an unknown, and then the gap at zero. Empty if irrational."""
+    size, gaps = rows * columns, []
+    for k in range(size + 1):
+        instance.spend(1 + size // 16)
+        instance.assign(name, fmpq_mat(rows, columns, [int(i == k) for i in range(size)]))
+        gaps.append(instance.gap(h))
+    if not all(isinstance(gap, fmpq_mat) for gap in gaps):
+        return []
+    return [*(gap - gaps[-1] for gap in gaps[:-1]), gaps[-1]]
 
 
 def _system(

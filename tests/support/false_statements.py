@@ -26,6 +26,7 @@ FALSE = [
     ("A >= 0", ["A + A' >= 0"], {}, 2),
     ("X'*X > 0", [], {}, 2),
     ("hadamard(A, B) >= A*B", PSD, {}, 2),
+    ("tr(A*B*C) >= 0", [*PSD, "C >= 0"], SQUARE, 2),
     ("tr(A*B*C) = tr(A*C*B)", [], SQUARE, 2),
     ("det(A + B) <= det(A) + det(B)", PSD, {}, 2),
     ("log(det(A + B)) >= log(det(A)) + log(det(B))", PD, {}, 1),
