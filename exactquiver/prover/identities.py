@@ -16,7 +16,7 @@ from exactquiver.prover.language import Question, Relation, conditions, read_tex
 from exactquiver.prover.rewriting import Exhausted
 from exactquiver.prover.search import search
 from exactquiver.prover.translation import Translation
-from exactquiver.prover.vacuity import Vacuity, singular
+from exactquiver.prover.vacuity import Vacuity, require_consistent_order, singular
 from exactquiver.prover.witnesses import Found, stated
 from exactquiver.verdict import Verdict
 
@@ -117,10 +117,13 @@ def _decide(translation: Translation, examples: Counterexamples) -> Verdict:
         obstacle = f"the search for a certificate stopped ({error})"
     if not certificate:
         found = examples.find(limits.COUNTEREXAMPLE_SEARCH)
-    elif translation.inversions or translation.domains:  # a shorter search, only to see that the inverses can exist
+    elif translation.inversions or translation.domains or any(h.op != "=" for h in translation.question.hypotheses):
+        # A shorter search, only to see that the inverses can exist and the inequalities can hold.
         found = examples.find(limits.COUNTEREXAMPLE_SEARCH // 8, until_satisfiable=True)
     if found:
         return _refuted(found, examples)
+    if not examples.satisfiable:
+        require_consistent_order(translation.question)
     for term in examples.never_defined()[:1]:
         trouble = f"never be defined: {term} has no real value"
         if term.op == "inv":

@@ -6,17 +6,35 @@ Nothing here is trusted: it can withhold a verdict, but can't give one.
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
 
 import sympy as sp
 
-from exactquiver.errors import Error, Undecided
+from exactquiver.errors import Error, LimitError, Undecided
 from exactquiver.expressions import brief
 from exactquiver.kernel import Polynomial, Word, transposed
+from exactquiver.prover.language import Question, Relation
+from exactquiver.prover.rewriting import Exhausted
+from exactquiver.prover.search import search
 from exactquiver.prover.steps import Fact
 from exactquiver.prover.translation import Translation
 
 _MOST_TERMS = 12  # SymPy is slow to find the sign of a longer sum, and seldom does
 _HIGHEST_DEGREE = 12  # of a polynomial whose real roots are counted, which is as slow
+_MOST_OPPOSITES = 3  # each is a whole search for a proof
+_CONTRADICTION = "the hypotheses contradict each other or the symbols' assumptions: no values satisfy them"
+
+
+def require_consistent_order(question: Question) -> None:
+    """Raises `Undecided` if the opposite of one of the hypotheses' inequalities follows from them."""
+    inequalities = [h for h in reversed(question.hypotheses) if h.op != "="]
+    for h in sorted(inequalities, key=lambda h: not h.left.is_scalar)[:_MOST_OPPOSITES]:
+        opposite = Relation(">=" if h.op == ">" else ">", h.right, h.left)
+        with suppress(Exhausted, LimitError):
+            translation = Translation(replace(question, goals=(opposite,)))
+            if search(translation.statement, Vacuity(translation).inspect):
+                raise Undecided(_CONTRADICTION)
 
 
 class Vacuity:
@@ -35,7 +53,7 @@ class Vacuity:
             self.translation.expression(base) for name, base in self.translation.inversions.items() if name in used
         ]
         if not bases:
-            raise Undecided("the hypotheses contradict each other or the symbols' assumptions: no values satisfy them")
+            raise Undecided(_CONTRADICTION)
         trouble = " or ".join(map(singular, dict.fromkeys(bases)))
         if used <= self.translation.inversions.keys():
             raise Error(f"the question divides by zero: at all values, {trouble}. Check what is inverted.")

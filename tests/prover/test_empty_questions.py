@@ -105,6 +105,34 @@ def test_contradictory_hypotheses_prove_nothing(given):
         assert "the hypotheses contradict each other" in reason(goal, given)
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        ["A > 0", "A <= 0"],
+        ["A > 0", "A^2 = 0"],
+        ["A > 0", "det(A) = 0"],
+        ["A >= 0", "tr(A) < 0"],
+        ["A'*A < 0"],
+        ["a > 0", "b > 0", "a*b < 0"],
+        ["exp(a) <= 0"],
+    ],
+    ids=str,
+)
+def test_contradictory_inequalities_prove_nothing(given):
+    for goal in "Z*(Z + I) = Z^2 + Z", "Z = 0":
+        verdict = eq.prove(goal, given, {"a, b": "real"})
+        assert verdict.status == "undecided"
+        assert "the hypotheses contradict each other" in verdict.reason
+
+
+def test_inequalities_without_a_rational_example_still_prove():
+    assert "neither an example" in eq.prove("a^3 > 0", ["a > 0", "a^2 = 2"], {"a": "real"}).reason
+
+
+def test_a_logarithm_that_never_exists_is_reported():
+    assert "has no real value" in eq.prove("log(-a^2) + a = a + log(-a^2)", where={"a": "real"}).reason
+
+
 def test_hypotheses_without_a_rational_example_still_prove():
     assert "neither an example" in eq.prove((x**4, 4), [(x**2, 2)]).reason
     assert eq.prove((z**4, 1), [(z**2, -1)])
