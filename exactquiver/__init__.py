@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from exactquiver import check, examples, limits, plot, polynomial
+    from exactquiver.claims import claim
     from exactquiver.errors import Diverged, Error, LimitError, Undecided
     from exactquiver.files import load, save
     from exactquiver.networks import Activation, Network, Pointwise, Radial, compress, error_bound

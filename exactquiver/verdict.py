@@ -60,6 +60,8 @@ class Verdict(Boxed):
     trusts: tuple[str, ...] = ()
     legend: dict[str, str] = field(default_factory=dict, hash=False)
     statement: str = ""
+    parts: tuple[Verdict, ...] = field(default=(), init=False, compare=False)
+    """What `all` took together, each with its own certificate."""
 
     def __post_init__(self) -> None:
         if self.status not in STATUSES or self.scope not in SCOPES:
@@ -80,13 +82,15 @@ class Verdict(Boxed):
         weakest = max(parts, key=lambda part: STATUSES.index(part.status))
         if weakest.status in ("refuted", "undecided"):
             return weakest
-        return cls(
+        whole = cls(
             weakest.status,
             max((part.scope for part in parts), key=SCOPES.index),
             "; ".join(dict.fromkeys(part.reason for part in parts if part.reason)),
             tuple(dict.fromkeys(condition for part in parts for condition in part.conditions)),
             trusts=tuple(dict.fromkeys(trust for part in parts for trust in part.trusts)),
         )
+        whole.__dict__["parts"] = tuple(parts) if any(part.certificate or part.parts for part in parts) else ()
+        return whole
 
     def document(self) -> Document:
         status = [Badge(self.status, " if"), " ", assumed(self.conditions)] if self.conditions else Badge(self.status)

@@ -1,4 +1,4 @@
-"""The catalogue of claims behind `exactquiver verify`.
+"""The catalogue of claims behind `exactquiver verify`, and the running of users' own.
 
 A claim is a short function of the public interface under the `claim` decorator. To add one, write it in the module of
 its topic and give it a place in `catalogue.SECTIONS`. A theorem for all widths is stated and proved in
@@ -20,10 +20,11 @@ and of `str` on a SymPy polynomial (not LaTeX). The terminal and `--json` show i
 """
 
 from exactquiver.claims.catalogue import CLAIMS, EXPERIMENTS, SECTIONS, find
-from exactquiver.claims.claim import Claim, Result, claim
+from exactquiver.claims.claim import Claim, Result, claim, collecting
 from exactquiver.claims.documents import in_full
 from exactquiver.claims.markup import plain, prose
 from exactquiver.claims.reports import report, summary
+from exactquiver.claims.users import failure
 from exactquiver.claims.working import Figure, Step, Working
 
 __all__ = [

@@ -112,7 +112,7 @@ def find(id: str) -> Claim:
         return known[wanted]
     if wanted.endswith((".json", ".safetensors", ".npz", ".pt")):
         raise eq.Error(
-            f"verify takes the ids of claims, not files. For a network such as {id}, see compress and compare."
+            f"verify takes ids and .py files of claims. For a network such as {id}, see compress and compare."
         )
     near = [key for key in known if wanted and wanted in key] or difflib.get_close_matches(wanted, known)
     if near:

@@ -1,18 +1,24 @@
 """A claim, and the result of running it."""
 
+import inspect
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import wraps
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import exactquiver as eq
-from exactquiver.claims import documents
+from exactquiver.claims import documents, users
 from exactquiver.claims.markup import plain
 from exactquiver.claims.working import Working
 from exactquiver.display import Boxed
 from exactquiver.prover import THEOREMS
+
+_EXPECTED = ("proved", "supported", "refuted")  # a function that fails is undecided, so that is never as expected
+_COLLECTING: ContextVar[tuple[str, list["Claim"]] | None] = ContextVar("collecting", default=None)
 
 
 @dataclass(frozen=True)
@@ -21,19 +27,24 @@ class Claim:
 
     `expected` and `expected_correction` are statuses to compare the results with. They never enter a verdict.
     `our_reading` marks a refuted statement that the sources don't print, and which is therefore no erratum.
+    A claim that isn't `ours` is a user's, from the `file` that defines its function.
     """
 
     id: str
     statement: str
-    decide: Callable[[Working], None]
+    decide: Callable[..., Any]
     expected: str
     expected_correction: str
     trusts: tuple[str, ...]
     our_reading: bool = False
+    ours: bool = True
+    file: str | None = None
 
     @property
     def kind(self) -> str:
         """Whether this is a "statement" that should hold, an "erratum" of the sources, or a "reading" of our own."""
+        if not self.ours:
+            return "statement"
         return "reading" if self.our_reading else "erratum" if self.expected == "refuted" else "statement"
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -41,16 +52,20 @@ class Claim:
         return resolve_name, (f"{self.decide.__module__}:{self.decide.__qualname__}",)
 
     def run(self) -> "Result":
-        """Work through the claim afresh. An `eq.Error` on the way leaves it undecided."""
+        """Work through the claim afresh. An `eq.Error`, or any fault in a user's function, leaves it undecided."""
         start = time.perf_counter()
         work = Working(self.statement, trusted=list(self.trusts))
+        faults = (eq.Error,) if self.ours else (Exception, SystemExit)
+        stopped = None
         try:
-            self.decide(work)
-        except eq.Error as error:
-            stopped = eq.Verdict("undecided", "instance", str(error))
-            for unfinished in (work, work.corrected):
-                if unfinished is not None:
-                    unfinished.cross_check("The working was cut short", stopped)
+            self.decide(work) if self.ours else users.fill(work, self.decide)
+        except faults as error:
+            stopped = eq.Verdict("undecided", "instance", str(error) if self.ours else users.failure(error, self.file))
+        for part in filter(None, (work, work.corrected)):
+            if stopped is not None:
+                part.cross_check("The working was cut short", stopped)
+            if not self.ours:
+                users.require_evidence(part)
         return Result(self, work, time.perf_counter() - start)
 
 
@@ -80,6 +95,13 @@ class Result(Boxed):
         """This result, once Coq has checked the claim as `theorem`. The status stays that of the working."""
         return replace(self, coq=CoqProof(theorem, tuple(axioms)))
 
+    def with_certificates_in_coq(self) -> "Result":
+        """This result, once Coq has checked each of its certificates. Raises an `Error` unless it accepts them all."""
+        try:
+            return replace(self, working=users.with_coq(self.working, set()))
+        except eq.Error as error:
+            raise type(error)(f"Coq didn't confirm {self.claim.id}: {error}") from None
+
     @property
     def trusts(self) -> tuple[str, ...]:
         """What the verdict and an erratum's corrected one take on trust, with the formulas marked."""
@@ -91,7 +113,7 @@ class Result(Boxed):
     def checked_by(self) -> tuple[str, ...]:
         """Those of "computation", "kernel" and "coq" that gave a verdict in this run, a corrected one included."""
         ran = {*self.working.checked_by, *(self.corrected.checked_by if self.corrected else ())}
-        return (*sorted(ran), *["coq"] * bool(self.coq))
+        return tuple(name for name in documents.CHECKERS if name in ran or (name == "coq" and self.coq))
 
     @property
     def verdict(self) -> eq.Verdict:
@@ -106,16 +128,16 @@ class Result(Boxed):
 
     @property
     def surprises(self) -> tuple[str, ...]:
-        """The computed statuses that the catalogue doesn't expect. A missing correction counts as undecided."""
+        """The computed statuses that the claim doesn't expect. Our missing correction counts as undecided."""
         pairs = [(self.verdict.status, self.claim.expected)]
-        if self.claim.expected == "refuted":
+        if self.corrected or (self.claim.ours and self.claim.expected == "refuted"):
             status = self.corrected.verdict.status if self.corrected else "undecided"
             pairs.append((status, self.claim.expected_correction))
         return tuple(computed for computed, expected in pairs if computed != expected)
 
     @property
     def as_expected(self) -> bool:
-        """Whether the verdict, and an erratum's corrected one, are those that the catalogue expects."""
+        """Whether the verdict, and an erratum's corrected one, are those that the claim expects."""
         return not self.surprises
 
     document = documents.result
@@ -127,10 +149,14 @@ def claim(
     *,
     expected: str = "proved",
     expected_correction: str = "proved",
-    trusts: tuple[str, ...] = (),
+    trusts: str | Iterable[str] = (),
     our_reading: bool = False,
-) -> Callable[[Callable[[Working], None]], Claim]:
-    """Make a `Claim` of a function that fills in a `Working`. An erratum has `expected="refuted"`.
+) -> Callable[[Callable[..., Any]], Claim]:
+    """Make a claim of a function, for `exactquiver verify FILE.py` or the claim's own `run()`.
+
+    The function returns a verdict, or a list or dictionary of verdicts that must all hold. Or it takes a `work` and
+    fills that in. `statement` is prose, with formulas between dollar signs. A statement that should be false has
+    `expected="refuted"`, and `trusts` are sentences that name what the argument uses and nothing checks.
 
     >>> @claim("sum", "Two and two make four.")
     ... def two_and_two(work):
@@ -138,7 +164,47 @@ def claim(
     >>> two_and_two.run().verdict.status
     'proved'
     """
-    return lambda decide: Claim(id, statement, decide, expected, expected_correction, trusts, our_reading)
+    trusted = tuple(trusts) if isinstance(trusts, Iterable) and not isinstance(trusts, str) else (trusts,)
+    if not all(isinstance(text, str) and text.strip() for text in (id, statement, *trusted)):
+        raise eq.Error(
+            'a claim\'s id, statement and trusts are text, as in @eq.claim("sum", "Two and two make four.").'
+        )
+    if expected not in _EXPECTED or expected_correction not in _EXPECTED:
+        raise eq.Error(f'the claim {id} must expect "proved", "supported" or "refuted".')
+
+    def made(decide: Callable[..., Any]) -> Claim:
+        if not callable(decide):
+            raise eq.Error(f"the claim {id} must be put on a function, not on a {type(decide).__name__}.")
+        ours = str(getattr(decide, "__module__", "")).startswith(f"{__package__}.")
+        file = getattr(getattr(inspect.unwrap(decide), "__code__", None), "co_filename", None)
+        prose, *sentences = (" ".join(text.split()) for text in (statement, *trusted))
+        new = Claim(id, prose, decide, expected, expected_correction, tuple(sentences), our_reading, ours, file)
+        if (collection := _COLLECTING.get()) and collection[0] == _running_module():
+            collection[1].append(new)
+        return new
+
+    return made
+
+
+@contextmanager
+def collecting(module: str) -> Iterator[list[Claim]]:
+    """Gather the claims that a module makes as it runs, and not those of the modules that it imports.
+
+    The module's names wouldn't do: a claim whose function's name is used again would go unchecked.
+    """
+    made: list[Claim] = []
+    token = _COLLECTING.set((module, made))
+    try:
+        yield made
+    finally:
+        _COLLECTING.reset(token)
+
+
+def _running_module() -> str | None:
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return frame.f_globals.get("__name__") if frame else None
 
 
 def theorem(id: str) -> Callable[[Callable[[Working], None]], Claim]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
@@ -12,6 +13,7 @@ from exactquiver.claims.markup import prose
 from exactquiver.claims.working import Figure, Step, Working
 from exactquiver.display import (
     Badge,
+    Described,
     Document,
     Flow,
     Folded,
@@ -30,7 +32,7 @@ from exactquiver.display import (
     joined,
 )
 from exactquiver.expressions import counted
-from exactquiver.prover import Statement
+from exactquiver.prover import Statement, declared, grounds, proof
 from exactquiver.verdict import assumed
 
 if TYPE_CHECKING:
@@ -61,12 +63,13 @@ def result(self: Result, id_width: int = 0, numbers: dict[str, int] | None = Non
     label, replacement, whose = WORDING[kind]
     statement = Row(label, prose(self.working.statement))
     parts = [Variants(Paragraph(statement.content), statement) if kind == "statement" else statement]
-    parts.append(_decided(self.working, whose, working))
+    decided = partial(_decided, working=working) if self.claim.ours else _users
+    parts.append(decided(self.working, whose))
     if self.corrected:
         found, words = self.corrected.verdict, prose(self.corrected.statement)
         typeset = Row(replacement, [badge(found), " ", Styled("note", found.scope), Paragraph(words)])
         parts.append(Variants(Row(f"{replacement} ({found.status}, {found.scope})", words), typeset))
-        parts.append(_decided(self.corrected, WORDING["statement"][2], working))
+        parts.append(decided(self.corrected, WORDING["statement"][2]))
     if working or self.coq:
         checkers = ", ".join(CHECKERS[name] for name in self.checked_by) or "nothing"
         parts.append(_fact("Checked by", checkers + (f" ({self.coq.theorem})" if self.coq else "")))
@@ -109,6 +112,29 @@ def _decided(work: Working, whose: str, working: bool) -> Document:
     if working:
         unfolded = len(work.steps) <= _MOST_UNFOLDED_STEPS or verdict.status == "undecided"
         parts.append(Folded(f"Working, {counted(len(work.steps), 'step')}", list(map(_step, work.steps)), unfolded))
+    return parts
+
+
+def _users(work: Working, whose: str) -> Document:
+    """Nothing ties a user's prose to what was checked, so each formal statement is shown, and none is folded away."""
+    parts: Document = list(map(_figure, work.figures))
+    for step in work.steps:
+        verdict = step.verdict
+        if verdict is None:
+            parts.append(_step(step))
+            continue
+        below = [[] if step.value is None else in_full(step.value)]
+        if {"quantity", "printed", "computed"} <= (verdict.witness or {}).keys():
+            below.append(Row("Witness", [_witness(verdict.witness or {}, whose), "."]))
+        else:
+            below.append(grounds(verdict))
+        below.append(Variants([], partial(proof, verdict)))
+        if step.by_coq:
+            below.append(Paragraph("Coq checked this proof too."))
+        label = [Styled("note", "Cross-check: ") if step.cross_check else "", prose(step.label)]
+        parts.append(Section(Paragraph([_status(verdict), label]), below, verdict.status))
+    if all(step.verdict is None or step.verdict.status != "undecided" for step in work.steps):
+        parts += [Row("Undecided", work.verdict.reason)] * (work.verdict.status == "undecided")
     return parts
 
 
@@ -165,18 +191,12 @@ def in_full(value: Any) -> Document:
     """A value in a claim's working. None is summarised, since a reader should be able to check it."""
     if isinstance(value, eq.Representation):
         return [Item(f"layer {k}: ", in_full(layer)) for k, layer in enumerate(value.layers, start=1)]
+    if isinstance(value, Described):
+        return value.document()
     if not isinstance(value, Statement):
         return Paragraph(_whole(value, one_line=False))
-    formal, by_shape = value.formal(), dict[str, list[str]]()
-    for name, sizes in formal["matrices"].items():
-        by_shape.setdefault(" × ".join(sizes), []).append(name)
-    for name, shapes in formal["functions"].items():
-        arguments = ", ".join(map(" × ".join, shapes["arguments"]))
-        by_shape.setdefault(f"{arguments} -> {' × '.join(shapes['value'])}", []).append(name)
-    declared = [
-        [Formula(", ".join(names)), " ", Styled("note", Formula(f"({shape})"))] for shape, names in by_shape.items()
-    ]
-    rows: Document = [Variants([], Row("for all", Flow(list(map(Paragraph, declared)))))]
+    formal = value.formal()
+    rows: Document = [Variants([], Row("for all", declared(formal)))]
     for word, part in ("if", "hypotheses"), ("then", "conclusions"):
         if equations := [Formula(source, certified=True) for source in formal[part].values()]:
             plain = [Row("and" if k else word, equation.source) for k, equation in enumerate(equations)]

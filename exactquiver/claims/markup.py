@@ -2,17 +2,18 @@
 
 import re
 
-from exactquiver.display import Document, Formula
+from exactquiver.display import Document, Formula, is_formula
 
-SPAN = re.compile(r"\$([^$]+)\$")
+SPAN = re.compile(r"\$([^$]*[^$\s])\$(?!\d)")  # in "$5 or $6" the signs are prices
 
 _OPERAND = r"\b(?:[A-Z]|alpha|eta|kappa|\d+)\b(?:'|\^-1)?"
 _BARE = re.compile(rf"(?!A [a-z]){_OPERAND}(?:(?:\*| [-+=] ){_OPERAND})*")
 
 
 def prose(text: str) -> Document:
-    """Prose as a document, with each span as a formula."""
-    return [Formula(part) if k % 2 else part for k, part in enumerate(SPAN.split(text))]
+    """Prose as a document, with each span as a formula. A span that is not in the notation stays as typed."""
+    parts = enumerate(SPAN.split(text))
+    return [part if k % 2 == 0 else Formula(part) if is_formula(part) else f"${part}$" for k, part in parts]
 
 
 def plain(text: str) -> str:

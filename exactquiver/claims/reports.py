@@ -4,6 +4,7 @@ import platform
 from collections import Counter
 from collections.abc import Sequence
 from importlib import metadata
+from pathlib import Path
 
 import exactquiver as eq
 from exactquiver.claims.catalogue import SECTIONS
@@ -25,8 +26,14 @@ _SCOPES = {
 }
 _HOW_TO_READ = (
     "A verdict has a status and a scope, and stands only under its conditions and on what the claim takes on trust. A "
-    "cross-check tests the software on an example. It must hold, but lends the claim neither scope nor conditions. A "
-    "known erratum is expected to be refuted, and its correction earns a verdict of its own. What is marked "
+    "cross-check tests the software on an example. It must hold, but lends the claim neither scope nor conditions."
+)
+_OF_USERS = (
+    "The words of a claim are its author's. What was checked is the formal statement under them, and it is for the "
+    "reader to judge that the two agree."
+)
+_OF_OURS = (
+    "A known erratum is expected to be refuted, and its correction earns a verdict of its own. What is marked "
     '"Our reading" is a question that we put to the paper: the authors don\'t print it, and it is no erratum.'
 )
 _REFUTED = {"erratum": ("erratum", "errata"), "reading": ("reading of our own", "readings of our own")}
@@ -54,17 +61,22 @@ def report(results: Sequence[Result]) -> Document:
     titles = {claim: title for title, section in SECTIONS.items() for claim in section}
     sections: dict[str, list[Result]] = {}
     for result in results:
-        sections.setdefault(titles.get(result.claim, "Other claims"), []).append(result)
+        file = Path(result.claim.file or "")
+        # A notebook's cell has no file.
+        other = f"Claims in {file.name}" if file.is_file() else "Claims"
+        sections.setdefault(titles.get(result.claim, other), []).append(result)
+    ours = [result.claim.ours for result in results]
+    command = "exactquiver verify " + ("ID" if all(ours) else "FILE.py")
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("sympy", "python-flint", "mpmath", "numpy"))
     origin = f"Computed by exactquiver {eq.__version__}, with Python {platform.python_version()}, {versions}. "
     table = Table([row for title, part in sections.items() for row in ([title], *map(_row, part))])
     return [
         summary(results),
-        Paragraph(Styled("note", [origin, "To run a claim again: ", Styled("code", "exactquiver verify ID"), "."])),
+        Paragraph(Styled("note", [origin, "To run a claim again: ", Styled("code", command), "."])),
         Heading(2, "How to read a verdict"),
         [Row(Badge(status), meaning) for status, meaning in _STATUSES.items()],
         [Row(scope, meaning) for scope, meaning in _SCOPES.items()],
-        Paragraph(_HOW_TO_READ),
+        Paragraph(" ".join([_HOW_TO_READ, *[_OF_OURS] * any(ours), *[_OF_USERS] * (not all(ours))])),
         Section(Heading(2, "Summary"), table, anchor="summary"),
         [[Heading(2, title), [result.document() for result in part]] for title, part in sections.items()],
     ]

@@ -9,6 +9,7 @@ import sympy as sp
 
 import exactquiver as eq
 from exactquiver.claims.markup import marked, plain
+from exactquiver.errors import require_type
 from exactquiver.prover import Theorem, combined
 
 
@@ -21,6 +22,19 @@ class Step:
     verdict: eq.Verdict | None = None
     cross_check: bool = False
     lemma: bool = False
+    by_coq: bool = False
+
+    def __post_init__(self) -> None:
+        require_type(self.label, str, "a step's label")
+        if self.verdict is not None:
+            require_type(self.verdict, eq.Verdict, "what is checked")
+
+    @property
+    def by_kernel(self) -> bool:
+        # A certificate of filling is written out for others to check, and the kernel hasn't seen it in this run.
+        verdict = self.verdict
+        held = verdict is not None and verdict.status in ("proved", "supported") and verdict.scope == "all widths"
+        return held and verdict is not None and verdict.certificate is not None
 
 
 @dataclass(frozen=True)
@@ -76,8 +90,11 @@ class Working:
 
     def check(self, label: str, verdict: eq.Verdict, value: Any = None) -> None:
         """Record a part of the statement. Its status, scope and conditions all count."""
-        conditions = tuple(c for c in verdict.conditions if sp.expand(c) not in self._supposed)
-        self.steps.append(Step(label, value, replace(verdict, conditions=conditions)))
+        require_type(verdict, eq.Verdict, "what is checked")
+        if self._supposed and not verdict.parts:
+            conditions = tuple(c for c in verdict.conditions if sp.expand(c) not in self._supposed)
+            verdict = replace(verdict, conditions=conditions)
+        self.steps.append(Step(label, value, verdict))
 
     def suppose(self, label: str, nonzero: sp.Expr) -> None:
         """Record a hypothesis that the statement itself spells out, so that it isn't listed again as a condition."""
@@ -109,6 +126,7 @@ class Working:
 
     def trust(self, sentence: str) -> None:
         """Record a step of the argument that nothing checks. The verdict lists it among its trusts."""
+        require_type(sentence, str, "what is trusted")
         self.show(f"On trust: {sentence}")
         self.trusted.append(sentence)
 
@@ -142,7 +160,8 @@ class Working:
 
     def correct(self, statement: str, trusts: Iterable[str] = ()) -> "Working":
         """Begin the working of an erratum's corrected statement, which has a verdict and `trusts` of its own."""
-        self.corrected = Working(statement, trusted=list(trusts))
+        require_type(statement, str, "the corrected statement")
+        self.corrected = Working(statement, trusted=[trusts] if isinstance(trusts, str) else list(map(str, trusts)))
         return self.corrected
 
     @property
@@ -154,11 +173,10 @@ class Working:
 
     @property
     def checked_by(self) -> tuple[str, ...]:
-        """Those of "computation" and "kernel" that gave a verdict on a step."""
-        verdicts = [s.verdict for s in self.steps if s.verdict is not None and s.verdict.status != "undecided"]
-        # A certificate of filling is written out for others to check, and the kernel hasn't seen it in this run.
-        by_kernel = [verdict.certificate is not None and verdict.scope == "all widths" for verdict in verdicts]
-        return ("computation",) * (not all(by_kernel)) + ("kernel",) * any(by_kernel)
+        """Those of "computation", "kernel" and "coq" that gave a verdict on a step."""
+        by_kernel = [s.by_kernel for s in self.steps if s.verdict is not None and s.verdict.status != "undecided"]
+        by_coq = any(step.by_coq for step in self.steps)
+        return ("computation",) * (not all(by_kernel)) + ("kernel",) * any(by_kernel) + ("coq",) * by_coq
 
     @property
     def verdict(self) -> eq.Verdict:
@@ -178,8 +196,14 @@ class Working:
                 (lemmas if step.lemma else parts).append(step.verdict)
         if not parts:
             return eq.Verdict("undecided", "instance", "nothing was checked")
+        if len(parts) == 1 and not lemmas:
+            return parts[0]
         verdict = replace(eq.Verdict.all(parts + lemmas), scope=eq.Verdict.all(parts).scope)
-        if all(part.scope == "all widths" and part.certificate for part in parts):
+        # Only certificates of version 1 can be joined. Each step keeps its own in any case.
+        if all(
+            p.status == "proved" and p.scope == "all widths" and (p.certificate or {}).get("version") == 1
+            for p in parts
+        ):
             distinct = {id(part.certificate): part.certificate for part in parts}
             return replace(verdict, certificate=combined(list(distinct.values())))
         return verdict

@@ -1,4 +1,4 @@
-"""`exactquiver verify`: run the catalogue of claims."""
+"""`exactquiver verify`: run the catalogue of claims, or a user's own."""
 
 from __future__ import annotations
 
@@ -15,11 +15,12 @@ from exactquiver.errors import Error
 
 if TYPE_CHECKING:
     from exactquiver.claims import Claim, Figure, Result, Working
+    from exactquiver.cli.verify_files import ClaimsFile
     from exactquiver.coq import Audit
 
 
 @click.command()
-@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.argument("ids", nargs=-1, metavar="[ID | FILE.py]...")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list, with one object a claim.")
 @click.option(
     "--report",
@@ -29,29 +30,39 @@ if TYPE_CHECKING:
     help="Also write one self-contained web page, with the working typeset.",
 )
 @click.option("--experiments", is_flag=True, help="Also run the experiments of Section 5, which take some minutes.")
-@click.option("--coq", "with_coq", is_flag=True, help="Also have Coq check the theorems. The first run takes minutes.")
+@click.option("--coq", "with_coq", is_flag=True, help="Also have Coq check the proofs. Ours take minutes, once.")
 def verify(ids: tuple[str, ...], as_json: bool, page: Path | None, experiments: bool, with_coq: bool) -> None:
-    """Check the theorems and examples of the paper and the slides.
+    """Check the theorems and examples of the paper and the slides, or your own.
 
     With no ID, list every claim and its verdict. With IDs, such as thm-4.3 or ex-F.4-gap, show their working too.
+    A FILE.py is run as Python, and the claims that it makes with @eq.claim are checked in order.
 
     The exit status is 0 when every verdict is the expected one, known errata included. It is 1 when one is contrary to
     that, and otherwise 3 when one is undecided.
     """
-    from exactquiver import claims
+    from exactquiver import claims, coq
     from exactquiver.cli import report
     from exactquiver.cli.verify_text import Listing
 
-    asked = tuple(map(claims.find, ids)) or claims.CLAIMS
-    chosen = list(dict.fromkeys(asked + (claims.EXPERIMENTS if experiments else ())))
     if page:
         report.require_writable(page)
-    audit = _audit() if with_coq else None
-    listing = Listing(console(), chosen, working=bool(ids))
+    folder = Path.cwd()  # a user's file may change it
+    chosen = _chosen([*(ids or (c.id for c in claims.CLAIMS)), *(c.id for c in claims.EXPERIMENTS if experiments)])
+    if with_coq:
+        coq.version()  # if Coq is missing, say so before any claim is run
+    audit = _audit() if with_coq and any(file is None for _, file in chosen) else None
+    listing = Listing(console(), [claim for claim, _ in chosen], working=bool(ids))
     results = []
-    for number, claim in enumerate(chosen, start=1):
-        with _progress(claim, number, len(chosen)):
-            results.append(_confirmed(claim.run(), audit))
+    for number, (claim, file) in enumerate(chosen, start=1):
+        with _progress(claim, number, len(chosen)), file.entered() if file else contextlib.nullcontext():
+            result = claim.run()
+            results.append(
+                result.with_certificates_in_coq()
+                if file and with_coq
+                else result
+                if file
+                else _confirmed(result, audit)
+            )
         if not as_json:
             listing.add(results[-1])
     if as_json:
@@ -59,13 +70,35 @@ def verify(ids: tuple[str, ...], as_json: bool, page: Path | None, experiments: 
     else:
         listing.summarise(results)
     if page:
-        with tidily():
+        with tidily(), contextlib.chdir(folder):
             report.write(page, results)
         click.echo(f"Wrote {page}.", err=as_json)
 
-    surprises = {status for result in results for status in result.surprises}
+    # Support for a user's claim falls short of a proof, and doesn't contradict one.
+    short = {id(r) for r in results if not r.claim.ours and r.claim.expected == "proved"}
+    surprises = {"undecided" if s == "supported" and id(r) in short else s for r in results for s in r.surprises}
     if surprises:
         sys.exit(3 if surprises == {"undecided"} else 1)
+
+
+def _chosen(names: list[str]) -> list[tuple[Claim, ClaimsFile | None]]:
+    """The claims that these ids and files name, each with its file. What is named twice is checked once."""
+    from exactquiver import claims
+    from exactquiver.cli.verify_files import ClaimsFile
+
+    asked = {Path(n).expanduser().resolve() if n.lower().endswith(".py") else claims.find(n): n for n in names}
+    chosen: list[tuple[Claim, ClaimsFile | None]] = []
+    homes: dict[str, str] = {}
+    for source, name in asked.items():
+        file = ClaimsFile(name, source) if isinstance(source, Path) else None
+        home = name if file else "the catalogue"
+        for claim in file.claims if file else [claims.find(name)]:
+            if claim.id in homes:
+                places = " and ".join(dict.fromkeys([homes[claim.id], home]))
+                raise Error(f"Two claims have the id {claim.id!r}, in {places}. Give each an id of its own.")
+            homes[claim.id] = home
+            chosen.append((claim, file))
+    return chosen
 
 
 def _audit() -> Audit:
@@ -96,7 +129,12 @@ def _progress(claim: Claim, number: int, total: int) -> contextlib.AbstractConte
 
 
 def _record(result: Result, working: bool) -> dict[str, Any]:
-    record = {"id": result.claim.id, "kind": result.claim.kind, **_decided(result.working, working)}
+    from exactquiver.prover import formal_statement
+
+    record: dict[str, Any] = {"id": result.claim.id, "kind": result.claim.kind, **_decided(result.working, working)}
+    if not result.claim.ours:
+        parts = [step.verdict for step in result.working.steps if step.verdict is not None and not step.cross_check]
+        record["formal_statements"] = list(filter(None, map(formal_statement, parts)))
     if result.corrected:
         own = {"trusts": list(result.corrected.verdict.trusts), "checked_by": list(result.corrected.checked_by)}
         record["corrected"] = _decided(result.corrected, working) | own
@@ -130,7 +168,9 @@ def _decided(work: Working, working: bool) -> dict[str, Any]:
     if verdict.status == "undecided":
         record["reason"] = verdict.reason
     if verdict.witness is not None:
-        record["witness"] = jsonable({key: plain(x) if key == "quantity" else x for key, x in verdict.witness.items()})
+        record["witness"] = jsonable(
+            {key: plain(x) if key == "quantity" and isinstance(x, str) else x for key, x in verdict.witness.items()}
+        )
     if work.figures:
         record["figures"] = [_figure(figure) for figure in work.figures]
     if working:

@@ -26,5 +26,5 @@ from exactquiver.display.document import (
 from exactquiver.display.hooks import Boxed, Described, Diagram, Typeset
 from exactquiver.display.html import html_page
 from exactquiver.display.latex import latex_page
-from exactquiver.display.notation import readable
+from exactquiver.display.notation import is_formula, readable
 from exactquiver.display.text import Text

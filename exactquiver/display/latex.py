@@ -20,7 +20,8 @@ from exactquiver.errors import printable
 
 _NAMED = (
     "× times · cdot … ldots ≠ neq ≤ leq ≥ geq → to ← leftarrow ↦ mapsto ∘ circ ∈ in ⊂ subset ⊆ subseteq ∇ nabla ± pm "
-    "≈ approx ∞ infty ⊗ otimes ⊕ oplus ∑ sum ∂ partial ⟨ langle ⟩ rangle π pi Π Pi ~ sim \\ backslash"
+    "≈ approx ∞ infty ⊗ otimes ⊕ oplus ∑ sum ∂ partial ⟨ langle ⟩ rangle π pi Π Pi ~ sim \\ backslash "
+    "‖ Vert"
 )
 _COMMANDS = {
     **{sign: f"\\{word}" for sign, word in re.findall(r"(\S) (\w+)", _NAMED)},
@@ -101,6 +102,11 @@ def _prose(part: d.Document) -> str:
             return _prose(content) + "\n"
         case d.Heading(level, content):
             return rf"\{'sub' * (level - 1)}section*{{{_prose(content)}}}" + "\n"
+        case d.Row(label, content):
+            blocks = _prose(content).removesuffix("\n").replace("\n", r"\newline ")
+            return rf"\hangindent 2em \textit{{{_prose(label)}:}} {blocks}" + "\n"
+        case d.Folded(summary, content):
+            return rf"\textbf{{{_prose(summary)}}}" + "\n" + _prose(content)
         case d.Section(head, content):
             return rf"{_prose(head)}{{\advance\leftskip 1.5em {_prose(content)}}}"
         case d.Flow(blocks):
@@ -198,6 +204,9 @@ class _Printer(LatexPrinter):
         return f"{{{_piece(piece)}}}" if piece.kind == "mtext" else _piece(piece).strip()
 
     _print_Dummy = _print_MatrixSymbol = _print_Symbol
+
+    def _print_Determinant(self, expr: sp.Determinant) -> str:
+        return rf"\det\left({self._print(expr.arg)}\right)"  # SymPy's bars would read as an absolute value
 
     def _print_Function(self, expr: sp.Function, exp: str | None = None) -> str:
         if not isinstance(expr, AppliedUndef):

@@ -101,6 +101,8 @@ class _Printer(MathMLPresentationPrinter):
         if isinstance(expr, AppliedUndef):
             arguments = d.joined(map(d.Scalar, expr.args), d.Formula(","))
             return self._node(*_pieces(d.Formula("#(#)", [d.Name(expr.name), arguments])))
+        if isinstance(expr, sp.Determinant):
+            return self._node(*_pieces(d.Formula("det(#)", [d.Scalar(expr.arg)])))
         if hasattr(expr, "_latex") or isinstance(expr, sp.Subs | sp.CRootOf):  # SymPy has no MathML for these
             return self._node(Piece("mtext", text(expr)))
         return super()._print(expr, **options)

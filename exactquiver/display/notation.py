@@ -9,13 +9,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import sympy as sp
 
 from exactquiver import kernel
-from exactquiver.display.document import Formula, joined
+from exactquiver.display.document import Formula, Grid, joined
 from exactquiver.errors import Error
 from exactquiver.expressions import reads_as_formula
 
@@ -37,6 +37,7 @@ SIGNS = {"-": "−", "!=": "≠", "<=": "≤", ">=": "≥", "->": "→", "<-": "
 _NAME = re.compile(r"([^\W\d_]+)([0-9]*(?:_[A-Za-z0-9]+)*)(['′]*)")
 _TOKEN = re.compile(r"\d+x\d+|\d+(?:\.\d+)?(?:e[-+]\d+)?|[^\W\d_]\w*(?<!_)|\*\*|[!<>]=|->|<-|\.{3}|\S")
 _CLOSING = {"(": ")", "[": "]", "{": "}", "⟨": "⟩"}
+_DEEPEST = 20  # scripts within scripts: more can't be read, and TeX runs out of levels
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -52,13 +53,27 @@ class Piece(NamedTuple):
 
 
 _THIN, _TRANSPOSE = Piece("mspace"), Piece("mtext", "T")
+_RAISING = {"inv": Piece("mrow", [Piece("prefix", "−"), Piece("mn", "1")]), "pinv": Piece("tight", "+")}
 
 
 def pieces(formula: Formula) -> list[Piece]:
     """A formula from left to right. Brackets are pieces like the rest, so that a line can break inside them."""
     if formula.certified:
-        return kernel.parse(formula.source, relation=True).fold(_from_kernel)
+        return kernel.parse(formula.source, relation=bool(re.search("[=>]", formula.source))).fold(_from_kernel)
     return _Reader(formula).items("the end")
+
+
+def is_formula(source: str) -> bool:
+    """Whether some text is in the notation, so that it can be typeset."""
+    try:
+        found = pieces(Formula(source))
+        return bool(found) and max(map(_depth, found)) <= _DEEPEST
+    except (Error, ValueError, RecursionError):
+        return False
+
+
+def _depth(piece: Piece) -> int:
+    return 1 + max(map(_depth, piece.content), default=0) if isinstance(piece.content, list) else 0
 
 
 def name(word: str, letters: Mapping[str, str] = LETTERS) -> Piece:
@@ -123,8 +138,11 @@ def _from_kernel(node: kernel.Node, parts: list[list[Piece]]) -> list[Piece]:
             return joined(map(number, node.label.split("/")), Piece("tight", "/"))
         case "name":
             return [name(node.label)]
-        case "identity":
-            return [scripted(name("I"), True, name(node.label))]
+        case "identity" | "ones" | "zero":
+            letter = name({"identity": "I", "ones": "ones", "zero": "0"}[node.kind])
+            return [scripted(letter, True, _row(joined(map(name, node.label.split(",")), Piece("tight", ","))))]
+        case "fact":
+            return [Piece("mtext", f"[{node.label}]")]
         case "call" | "brackets":
             return [*[name(node.label)] * bool(node.label), Piece("tight", "("), *apart(","), Piece("tight", ")")]
         case "transpose":
@@ -145,6 +163,10 @@ def _times(left: Piece, right: Piece) -> Piece:
     """A dot where two factors would otherwise run together, as two numbers or two words do."""
     words = all(factor.kind == "mi" and len(factor.content) > 1 for factor in (left, right))
     return Piece("infix", "·") if words or right.kind == "mn" else _THIN
+
+
+def _in_brackets(items: list[Piece]) -> list[Piece]:
+    return [Piece("tight", "("), *items, Piece("tight", ")")]
 
 
 def _row(items: list[Piece]) -> Piece:
@@ -189,14 +211,48 @@ class _Reader:
             return _row(self.items(")"))
         return _row([_sign("-", False)] * bool(self.accept("-")) + self.operand())
 
+    def grid(self) -> Grid | None:
+        """The rest of a matrix that is written as [[A, B], [C, D]]. If it is none, nothing is read."""
+        rows: list[list[str]] = []
+        depth = 1
+        for read, token in enumerate(reversed(self.tokens), start=1):
+            depth += (token in _CLOSING) - (token in _CLOSING.values())
+            if depth == 2 and token in ("[", ","):
+                rows += [[]] * (token == "[")
+                rows[-1].append("")
+            elif depth >= 2:
+                rows[-1][-1] += f" {token}"
+            elif depth == 0 and len(set(map(len, rows))) == 1:
+                cells: Any = [[Formula(cell) for cell in row] for row in rows]
+                for cell in chain(*cells):
+                    pieces(cell)  # so that a fault shows now, and not in a renderer
+                del self.tokens[-read:]
+                return Grid((len(rows), len(rows[0])), cells)
+            elif depth == 0 or token not in ("]", ","):
+                break
+        return None
+
+    def bracketed(self) -> list[Piece]:
+        """What stands before the next closing bracket, in brackets unless it is one name."""
+        items = self.items(")")
+        return items if len(items) == 1 and items[0].kind in ("mi", "msub") else _in_brackets(items)
+
     def operand(self) -> list[Piece]:
         token = self.tokens.pop()
+        if token == self.tokens[-1] == "[" and not self.parts and (grid := self.grid()):
+            return [Piece("part", grid)]
         if token in _CLOSING:
             return [Piece("tight", token), *self.items(_CLOSING[token]), Piece("tight", _CLOSING[token])]
         if token == "I" and self.accept("["):
             return [scripted(name(token), True, _row(self.items("]")))]
         if token == "sqrt" and self.accept("("):
             return [Piece("msqrt", self.items(")"))]
+        if token == "norm" and self.accept("("):
+            return [Piece("tight", "‖"), *self.items(")"), Piece("tight", "‖")]
+        if token in _RAISING and self.accept("("):
+            *inner, last = self.bracketed()
+            raised = [*inner, scripted(last, False, _RAISING[token])]
+            return _in_brackets(raised) if self.tokens[-1] in ("^", "**", "'") else raised
         if token == "#" and self.parts:
             return [Piece("part", self.parts.pop())]
         if token == "the end" or not token[0].isalnum():

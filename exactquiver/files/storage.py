@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from exactquiver.errors import Error, LimitError
-from exactquiver.files import containers, json_values, tensor_files
+from exactquiver.files import containers, json_values, pages, tensor_files
 from exactquiver.files.checkpoints import Prefix
 from exactquiver.kinds import kind_of
 from exactquiver.networks import Network
@@ -41,6 +41,9 @@ def save(
 
     Of a verdict that has a certificate it writes that: as `.json` for `exactquiver check`, or as `.v` for `coqc`.
 
+    A `.html` or `.tex` file is a page for people to read, of any verdict or other value, or a list of them. It has a
+    verdict's statement and its proof or witness. The results of claims become a report.
+
     >>> import exactquiver as eq, tempfile
     >>> net = eq.Network(eq.Representation.random((1, 3, 1)), eq.Radial("squash"))
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -60,9 +63,11 @@ def save(
     elif prefix is not None or order is not None:
         raise Error("prefix= and order= say how to read the file in like=, so name that file too.")
     with _naming(path, "save") as file:
-        if template and file.suffix.lower() == ".json":
+        if template and file.suffix.lower() in (".json", *pages.RENDERERS):
             raise Error("like= names tensors, so the file must be .safetensors, .npz or .pt.")
-        if isinstance(value, Verdict) and (value.certificate is not None or file.suffix.lower() != ".json"):
+        if file.suffix.lower() in pages.RENDERERS:
+            write = partial(pages.write, value)
+        elif isinstance(value, Verdict) and (value.certificate is not None or file.suffix.lower() != ".json"):
             write = partial(_write_certificate, value)
         elif file.suffix.lower() == ".v":
             raise Error("a .v file holds a proof for Coq, so save a verdict of `prove` to it.")
@@ -170,14 +175,14 @@ def _activated(value: Network | Representation, activation: Any, output: Any) ->
 
 def _write_certificate(verdict: Verdict, path: Path) -> None:
     if verdict.certificate is None:
-        raise Error(f"this verdict ({verdict.status}) has no certificate. A proof by `prove` has one.")
+        raise Error(f"this verdict ({verdict.status}) has no certificate. Save it as .html or .tex.")
     if path.suffix.lower() == ".json":
         text = json.dumps(verdict.certificate, indent=2, ensure_ascii=False) + "\n"
     elif path.suffix.lower() == ".v":
         require_coq_file_name(path.name)
         text = coq_source(verdict.certificate, verdict.trusts, verdict.legend)
     else:
-        raise Error("the name of a certificate file must end in .json, or in .v for Coq.")
+        raise Error("the name of a certificate file must end in .json, or in .v for Coq. A page is .html or .tex.")
     path.write_text(text, encoding="utf-8")
 
 
