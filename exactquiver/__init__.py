@@ -22,6 +22,7 @@ __version__ = "0.1.0"
 
 _MODULES = ("check", "examples", "limits", "plot", "polynomial")
 _NAMES = {
+    "claims": ("claim",),
     "errors": ("Diverged", "Error", "LimitError", "Undecided"),
     "files": ("load", "save"),
     "networks": ("Activation", "Network", "Pointwise", "Radial", "compress", "error_bound"),

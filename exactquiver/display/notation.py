@@ -239,7 +239,7 @@ class _Reader:
 
     def operand(self) -> list[Piece]:
         token = self.tokens.pop()
-        if token == self.tokens[-1] == "[" and not self.parts and (grid := self.grid()):
+        if token == "[" == self.tokens[-1] and not self.parts and (grid := self.grid()):
             return [Piece("part", grid)]
         if token in _CLOSING:
             return [Piece("tight", token), *self.items(_CLOSING[token]), Piece("tight", _CLOSING[token])]

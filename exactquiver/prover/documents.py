@@ -74,10 +74,13 @@ def grounds(verdict: Verdict) -> Document:
         rows.append(Row("Provided that", assumed(verdict.conditions, True)))
     if verdict.reason:
         rows.append(Row("Reason", verdict.reason))
-    if witness := verdict.witness:
-        values = some(
-            witness, lambda name: _equals(name, described(witness[name], _LONGEST_FORMULA)), Paragraph, _MOST_WITNESSES
-        )
+    witness = dict(verdict.witness or {})
+    if verdict.statement and isinstance(witness.get("goal"), str):
+        goal = witness.pop("goal")
+        rows += [] if verdict.statement.startswith(f"{goal}, ") else [Row("What fails", _relation(goal))]
+    point = witness.pop("values") if isinstance(witness.get("values"), Mapping) else {}
+    if pairs := [*point.items(), *witness.items()]:
+        values = some(pairs, lambda pair: _equals(*pair), Paragraph, _MOST_WITNESSES)
         rows.append(Variants([Paragraph("Witness:"), Item("  ", values)], Row("Witness", Flow(values))))
     return rows
 
@@ -111,8 +114,8 @@ def _relation(text: str) -> Document:
     return Paragraph(Formula(text) if len(text) <= _LONGEST_FORMULA and is_formula(text) else _code(text))
 
 
-def _equals(name: Any, value: Document) -> Document:
-    return Paragraph([Name(name), " = ", value])
+def _equals(name: Any, value: Any) -> Document:
+    return Paragraph([Name(name), " = ", described(value, _LONGEST_FORMULA)])
 
 
 def declared(statement: Mapping[str, Any]) -> Document:

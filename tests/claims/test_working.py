@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import sympy as sp
 
@@ -59,7 +61,7 @@ def test_an_error_leaves_the_claim_and_its_correction_undecided(so_far):
 
 def test_a_fault_in_the_code_is_not_hidden():
     with pytest.raises(ZeroDivisionError):
-        claim("id", "statement")(lambda work: 1 / 0).run()
+        replace(claim("id", "statement")(lambda work: 1 / 0), ours=True).run()
 
 
 @pytest.mark.parametrize(("correction", "surprises"), [(None, ("undecided",)), (FALSE, ("refuted",)), (GENERAL, ())])
@@ -70,7 +72,7 @@ def test_an_erratum_needs_a_proved_correction(correction, surprises):
         if correction is not None:
             work.correct("corrected").check("part", correction)
 
-    assert erratum.run().surprises == surprises
+    assert replace(erratum, ours=True).run().surprises == surprises
 
 
 def test_a_hypothesis_removes_its_own_condition_and_no_other():

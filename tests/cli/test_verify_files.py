@@ -8,6 +8,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
+import sympy as sp
 from click.testing import CliRunner
 
 import exactquiver as eq
@@ -176,3 +177,12 @@ def test_coq_gets_each_certificate_and_lends_no_theorem_of_ours(monkeypatch):
 def test_coq_accepts_a_users_proof():
     code, (record,) = records(written(claim(f"return {TRUE}")), "--coq")
     assert (code, record["checked_by"]) == (0, ["kernel", "coq"])
+
+
+def test_the_example_file_gives_the_expected_verdicts():
+    code, found = records(str(EXAMPLE))
+    assert (code, [record["status"] for record in found]) == (0, ["proved", "proved", "refuted"])
+    values = found[2]["witness"]["values"]
+    W1, W2, X, Y = (sp.Matrix(values[name]) for name in ("W1", "W2", "X", "Y"))
+    G1, G2 = W2.T * (W2 * W1 * X - Y) * X.T, (W2 * W1 * X - Y) * X.T * W1.T
+    assert not (sp.Rational(values["eta"]) * (G1 * G1.T - G2.T * G2)).is_zero_matrix
