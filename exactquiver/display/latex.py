@@ -167,9 +167,9 @@ def _piece(piece: Piece) -> str:
     if kind in ("infix", "prefix", "tight"):
         sign = _COMMANDS.get(content) or (content if content.isascii() else _words(content))
         return sign + " " * sign[-1].isalpha() if kind == "tight" else f"{sign}\\;" if sign in ",:;" else f" {sign} "
-    if kind == "mn" or (kind == "mi" and re.fullmatch("[A-Za-z]", content)):
+    if (kind == "mn" and content.isascii()) or (kind == "mi" and re.fullmatch("[A-Za-z]", content)):
         return content
-    if kind in ("mi", "mtext"):
+    if kind in ("mi", "mn", "mtext"):
         return _COMMANDS[content] + " " if kind == "mi" and content in _COMMANDS else _words(content)
     if kind in ("part", "mspace"):
         return latex(content) if kind == "part" else r"\,"

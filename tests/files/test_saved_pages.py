@@ -70,7 +70,7 @@ def test_a_forged_certificate_is_not_shown_as_a_proof(proved, tmp_path):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 @pytest.mark.parametrize("report", [False, True])
 def test_latex_compiles(values, report, tmp_path):
-    claim = eq.claim(MARKUP, MARKUP + " and $inv(A)'^2$")(lambda: values[:-1])
+    claim = eq.claim(MARKUP, MARKUP + " and $inv(A)'^2 + [[A, ²é], [0, B]]$")(lambda: values[:-1])
     eq.save([claim.run()] if report else values, tmp_path / "page.tex")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "-no-shell-escape", "page.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
