@@ -106,6 +106,9 @@ GOAL_DIGITS = 300
 SEARCH = 600_000
 """Steps in the search for a certificate."""
 
+SQUARES_SEARCH = 1_500_000
+"""Steps in the search for a sum of squares that proves an inequality."""
+
 COUNTEREXAMPLE_SEARCH = 200_000
 """Operations on small matrices in the search for a counterexample."""
 

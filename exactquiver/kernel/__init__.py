@@ -7,6 +7,7 @@ expands a tree and checks its shapes, `facts` is the table of facts, and `certif
 from exactquiver.kernel.algebra import (
     SCALAR,
     Letter,
+    Monomial,
     Polynomial,
     Shape,
     Word,

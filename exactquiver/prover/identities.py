@@ -15,6 +15,7 @@ from exactquiver.prover.equations import Reader, is_pair, is_settled
 from exactquiver.prover.language import Question, Relation, conditions, read_text
 from exactquiver.prover.rewriting import Exhausted
 from exactquiver.prover.search import search
+from exactquiver.prover.squares import SquaresExhausted
 from exactquiver.prover.translation import Translation
 from exactquiver.prover.vacuity import Vacuity, require_consistent_order, singular
 from exactquiver.prover.witnesses import Found, stated
@@ -111,6 +112,8 @@ def _decide(translation: Translation, examples: Counterexamples) -> Verdict:
     try:
         certificate = search(translation.statement, None if examples.satisfiable else Vacuity(translation).inspect)
         obstacle = "rewriting by the hypotheses ended without a proof"
+    except SquaresExhausted:
+        obstacle = "no sum of squares was found within limits.SQUARES_SEARCH"
     except Exhausted:
         obstacle = "no certificate was found within limits.SEARCH"
     except LimitError as error:

@@ -11,6 +11,7 @@ from exactquiver.errors import Error, LimitError
 from exactquiver.kernel import Polynomial
 from exactquiver.prover.completion import Completion, Watcher
 from exactquiver.prover.rewriting import Exhausted
+from exactquiver.prover.squares import prove_by_squares
 from exactquiver.prover.steps import Fact, Term, certificate
 from exactquiver.prover.theory import Theory
 
@@ -71,24 +72,31 @@ def search(statement: dict[str, Any], watch: Watcher | None = None) -> dict[str,
 
     `watch` is shown the consequences of the hypotheses, and for a short while those that the proof doesn't need.
     """
-    finished = False
+    finished, problem, squared = False, None, False
     for problem, weights, budget in _attempts(statement):
         completion = problem.completion(weights, budget, watch)
-        try:
-            proofs = _prove(problem, completion)
-        except Exhausted:
-            continue
-        if proofs:
-            found = problem.certificate(proofs)
-            completion.budget = limits.SEARCH // _SHORT
-            with suppress(Exhausted):
-                while watch and completion.advance():
-                    pass
-            return found
-        finished = True
-    if not finished:
-        raise Exhausted
-    return None
+        theory, proofs = None, None
+        with suppress(Exhausted):
+            theory = Theory(completion, problem.hypotheses) if problem.version > kernel.VERSION else None
+            proofs, finished = _prove(problem, completion, theory), True
+        # Longer rewriting seldom helps an inequality, so the first turn is all that it gets.
+        if not proofs and theory and any(relation != "=" for relation, _ in problem.goals.values()):
+            proofs, squared = prove_by_squares(statement, theory, problem.goals), True
+        if proofs or squared:
+            break
+    if problem and theory and not (proofs or squared) and theory.signs.known:
+        with suppress(Exhausted):
+            proofs = prove_by_squares(statement, theory, problem.goals)
+    if not (problem and proofs):
+        if not finished:
+            raise Exhausted
+        return None
+    found = problem.certificate(proofs)
+    completion.budget = limits.SEARCH // _SHORT
+    with suppress(Exhausted):
+        while watch and completion.advance():
+            pass
+    return found
 
 
 def _attempts(statement: dict[str, Any]) -> Iterator[tuple[Problem, dict[str, int], int]]:
@@ -108,8 +116,7 @@ def _attempts(statement: dict[str, Any]) -> Iterator[tuple[Problem, dict[str, in
         yield from ((problem, weights, budget) for weights in orders)
 
 
-def _prove(problem: Problem, completion: Completion) -> dict[str, list[Term]] | None:
-    theory = Theory(completion, problem.hypotheses) if problem.version > kernel.VERSION else None
+def _prove(problem: Problem, completion: Completion, theory: Theory | None) -> dict[str, list[Term]] | None:
     left = {name: gap for name, (relation, gap) in problem.goals.items() if relation == "="}
     goals = [gap for _, gap in problem.goals.values()]
     proofs: dict[str, list[Term]] = {name: [] for name in left}

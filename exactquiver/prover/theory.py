@@ -82,7 +82,7 @@ class Theory:
                 polynomials += arguments
                 facts += self._cited(self.handbook.of_call(function, arguments))
             if function == "tr":
-                facts += self._traces(arguments[0])
+                facts += self.traces(arguments[0])
             elif function not in self.signature.functions and name not in self._replaced:
                 facts.append(self._with_reduced_arguments(name))
         for word in (word for p in polynomials for word in pieces.words(p) if self._is_new(word)):
@@ -100,7 +100,7 @@ class Theory:
         gap = minus(self.signature.call(function, arguments), self.signature.call(function, [p for p, _ in reduced]))
         return Fact(gap, arguments=[proof for _, proof in reduced])
 
-    def _traces(self, argument: Polynomial) -> Iterator[Fact]:
+    def traces(self, argument: Polynomial) -> Iterator[Fact]:
         """The trace of each multiple of a rule whose lead occurs in a rotation of a word or of its transpose."""
         alphabet, rules = self.completion.alphabet, self.completion.rules
         spelled = alphabet.spelled(pieces.as_word(argument) or ())
