@@ -60,8 +60,9 @@ class Translation:
         self._written = 0
         terms = list(question.walk())
         self._cuts = blocks.Cuts(terms)
-        self._multiplies_sizes = any(term.op == "kron" for term in terms)
+        self._multiplies_sizes = question.is_text or any(term.op == "kron" for term in terms)
         self._counts = any(term.op in ("tr", "det", "norm", "ones", "raised") for term in terms)
+        self._adds_sizes = question.is_text and any(t.op == "name" and t.label in question.sizes for t in terms)
         self._whole_sizes = {size for term in terms for size in (*term.shape, term.op == "raised" and term.label)}
         for part, stem, relations in [
             ("hypotheses", "given", question.given),
@@ -100,7 +101,10 @@ class Translation:
             elif self._multiplies_sizes and len(factors := _factors(size)) > 1:
                 self.sizes[size] = "*".join(map(self._size, factors))
             else:
-                self.sizes[size] = self._name(_identifier(text), text)
+                name = self.sizes[size] = self._name(_identifier(text), text)
+                if size.is_Add and self._adds_sizes:  # to the kernel, a sum of sizes is just another name
+                    total = tuple((1, f"tr(I[{self._size(part)}])") for part in size.args)
+                    self._state(f"{name}_size", {(0, 0): _entry(f"tr(I[{name}])")}, {(0, 0): total})
         return self.sizes[size]
 
     def _stem(self, kind: str, of: Term) -> str:

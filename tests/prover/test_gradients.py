@@ -77,6 +77,11 @@ def test_a_gradient_is_written_as_in_a_textbook(formula, name, expected):
     assert str(gradient) == repr(pickle.loads(pickle.dumps(gradient))) == expected
 
 
+def test_a_gradient_is_typeset():
+    gradient = eq.differentiate("log(det(W1)) + lam*norm(W1)", "W1", {"lam": "real"})
+    assert sp.latex(gradient).replace(" ", "") == r"({W_{1}}^{-1})^{\text{T}}+\lambda\,W_{1}/||W_{1}||"
+
+
 def test_a_gradient_says_where_it_holds():
     n = sp.Symbol("n", integer=True, positive=True)
     assert eq.differentiate("det(A)", "A").conditions == (sp.Determinant(sp.MatrixSymbol("A", n, n)),)

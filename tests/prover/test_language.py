@@ -43,6 +43,11 @@ def test_decimals_are_exact_and_division_goes_from_the_left():
     assert eq.prove(["0.1 + 0.2 = 3/10", "8/2/2 = 2", "1/2*4 = 2", "-2^2 = -4", "2^-2 = .25", "λ₁*2 = λ₁ + λ₁"])
 
 
+def test_a_size_is_the_same_as_a_scalar():
+    assert eq.prove(["tr(I[n + m]) = n + m", "tr(I[2*n*m + 1]) = 2*n*m + 1", "ones[n^2]'*ones[n^2] = n^2"])
+    assert not eq.prove("tr(I[n + m]) = n*m")
+
+
 def test_a_chain_is_each_of_its_links():
     assert goals("0 <= a < b") == goals("0 <= a") + goals("a < b")
 

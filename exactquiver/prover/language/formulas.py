@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
 
-from exactquiver.display import Document, Scalar, Typeset, Variants
+from exactquiver.display import Document, Formula, Name, Typeset, Variants
 from exactquiver.errors import Error
 from exactquiver.prover.language.conditions import conditions
-from exactquiver.prover.language.expressions import as_sympy
 from exactquiver.prover.language.shapes import read_formula
-from exactquiver.prover.language.tree import Question, Shape, Term
+from exactquiver.prover.language.tree import Question, Shape, Term, size_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +38,32 @@ class Derivative(Typeset):
         return str(self.term.parts[2])
 
     def document(self) -> Document:
-        return Variants(str(self), lambda: Scalar(as_sympy(self.term, self.question.symbols)))
+        return Variants(str(self), lambda: _typeset(self.term.parts[2]))
+
+
+def _typeset(formula: Term) -> Formula:
+    """A term in the notation of documents, in which the user's names stand apart."""
+
+    def marked(text: str) -> str:
+        return f"\0{text}\0"
+
+    shown: dict[Term, Term] = {}
+    for term in formula.walk():
+        new = replace(term, parts=tuple(shown[part] for part in term.parts))
+        if term.op in ("name", "call"):
+            new = replace(new, label=marked(term.label))
+        elif term.op == "inv" and not term.label:
+            new = replace(new, op="power", label=-1)
+        elif term.op == "norm":
+            new = Term("name", (), term.shape, f"||{new.parts[0]}||")
+        elif term.op in ("identity", "ones"):
+            symbol = "I" if term.op == "identity" else "1"
+            new = Term("name", (), term.shape, f"{symbol}_({marked(size_text(term.shape[0]))})")
+        elif term.op == "raised":
+            new = replace(new, label=sp.Symbol(marked(size_text(term.label))))
+        shown[term] = new
+    pieces = str(shown[formula]).split("\0")
+    return Formula("#".join(pieces[::2]), list(map(Name, pieces[1::2])))
 
 
 def differentiate(formula: str, name: str, where: Any = None) -> Derivative:
