@@ -23,6 +23,8 @@ TRUE = [
     ("X = 0", ["lam*X = 0"], POSITIVE),
     ("pinv(A)*A*B*B'*A' = B*B'*A'", ["pinv(A*B) = pinv(B)*pinv(A)"], {}),
     ("X'*X + lam*I > 0", [], POSITIVE),
+    ("(u'*v)^2 <= u'*u*v'*v", [], COLUMNS),
+    ("C - B'*inv(A)*B >= 0", ["A > 0", "[[A, B], [B', C]] >= 0"], {}),
     ("det(A*B) = det(A)*det(B)", [], {}),
     ("det(I + X*Y) = det(I + Y*X)", [], {}),
     ("kron(A, B)*kron(C, D) = kron(A*C, B*D)", [], {}),

@@ -158,8 +158,8 @@ class _Parser:
             at, token = self.start, self.take()
             if token == "^" and raised:
                 raise _error(self.text, at, "a power of a power can be read in two ways", "Write (A^2)^3")
-            exponent = {"'": "T", ".I": "-1"}.get(token) or token.translate(_LOWERED)
-            exponent = self.exponent(depth + 1) if token == "^" else exponent
+            mark = {"'": "T", ".I": "-1"}.get(token) or token.translate(_LOWERED)
+            exponent = self.exponent(depth + 1) if token == "^" else mark
             node = self.power(node, exponent, start, at)
             raised = token == "^" and exponent not in ("T", "-T", "+")
         return node
@@ -198,7 +198,7 @@ class _Parser:
         assert value is not None
         if value.denominator > 2:
             raise _error(self.text, at, "an exponent must be a whole number, half of one or a size", "")
-        limits.require("EXPONENT", abs(value), "The size of an exponent")
+        limits.require("EXPONENT", abs(value.numerator), "The size of an exponent")
         base = self.node("sqrt", start, base) if value.denominator == 2 else base
         base = self.node("inv", start, base) if value < 0 else base
         plain = abs(value.numerator) == 1 and value != 1

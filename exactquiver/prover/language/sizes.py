@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import sympy as sp
 
@@ -27,7 +27,7 @@ class Joined(NamedTuple):
     parts: tuple[Pending, ...]
 
 
-Pending = Open | Joined | Size
+Pending: TypeAlias = Open | Joined | Size
 Complaint = Callable[[], Error]
 
 

@@ -23,7 +23,7 @@ def power(base: Term, exponent: int) -> Term:
 
 def _split(factors: tuple[Term, ...]) -> tuple[Fraction, list[Term], list[Term]]:
     """A product as a number, times scalars, times a chain of matrices."""
-    coefficient, scalars, chain = Fraction(1), [], []
+    coefficient, scalars, chain = Fraction(1), [], list[Term]()
     for factor in factors:
         if factor.op in ("product", "negative"):
             inner_coefficient, inner_scalars, matrices = _split(factor.parts)

@@ -30,13 +30,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import sympy as sp
 
 from exactquiver import limits
 
-Size = sp.Expr
+Size: TypeAlias = sp.Expr
 Shape = tuple[Size, Size]
 SCALAR: Shape = (sp.S.One, sp.S.One)
 
