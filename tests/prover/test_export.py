@@ -2,8 +2,6 @@
 
 import json
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -14,14 +12,13 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver import kernel
 from exactquiver.prover import combined
-from exactquiver.prover.export.script import HEADER, Script, checker
+from exactquiver.prover.export.script import HEADER, Script
 from tests.prover.test_random_goals import GIVEN, ONE, expression
 from tests.support.certificates import changed, radial
+from tests.support.coq import CLOSED, accepted, coqc, modules, needs_coq
 from tests.support.identities import TRUE, A, m, n
 
-needs_coq = pytest.mark.skipif(not shutil.which("coqc"), reason="coqc is not installed")
 PROOFS = {path.stem: kernel.read(path) for path in sorted(Path(__file__).parents[2].glob("proofs/*.json"))}
-CLOSED = "Closed under the global context"
 KEYWORDS = "fun forall Type Prop is of by if exists2 mod _ _x_"
 TAKEN = "nat N S O R RR I tt trmx mulmx_sumr vm_compute env sizes rule step1 Mul large certified statement"
 ALIKE = "a_b a.b a*b a_b_ α alpha Α A é e 中 x² x2 1 𝐀 λ"
@@ -62,24 +59,6 @@ def corners():
 def oddly_named(names, size):
     X = [sp.MatrixSymbol(name, *[sp.Symbol(size, integer=True, positive=True)] * 2) for name in names]
     return eq.prove((X[0] * X[0], X[-1] * X[-1]), [(X[k], X[k + 1]) for k in range(len(X) - 1)])
-
-
-def coqc(path):
-    return subprocess.run(["coqc", path.name], cwd=path.parent, capture_output=True, text=True, timeout=600)
-
-
-def modules(scripts):
-    """One source for many scripts, since the checker takes longer than most of them."""
-    parts = (f"Module Case{k}.\n{script.statement}\n{script.proof}\nEnd Case{k}." for k, script in enumerate(scripts))
-    return "\n".join([HEADER, checker(), *parts, ""])
-
-
-def accepted(scripts):
-    """Which scripts Coq accepts. Unlike coqc, coqtop goes on after an error."""
-    source = modules(scripts).replace("\nEnd Case", "\nAbort All.\nEnd Case")
-    source += "".join(f"Check Case{k}.certified.\n" for k in range(len(scripts)))
-    run = subprocess.run(["coqtop", "-q"], input=source, capture_output=True, text=True, timeout=600)
-    return [bool(re.search(rf"Case{k}\.certified\s+: Case{k}\.statement", run.stdout)) for k in range(len(scripts))]
 
 
 def retyped(script, old, new):

@@ -5,7 +5,7 @@
    zero env p     each term of the formula p has a factor that is the gap of an equation that holds
    rule           an equation holds if its gap expands to the same terms as such a formula
 
-   The checker sees a call as a name, whose value env gives. So any lemma about a function, such as mxtrace_mulC,
+   The checker sees a call as a name, whose value env gives. So any lemma about a function, such as det_mulmx,
    enters as a step by proving `holds env e` for an instance e of it. *)
 Module Checker.
 Local Set Implicit Arguments.
@@ -26,8 +26,9 @@ Definition added c e :=
 Section Coefficients.
 Context {R : numFieldType}.
 Definition whole (a : N) : R := (N.to_nat a)%:R.
-Definition numeral (a : N) : R := (if N.leb a 100 then N.to_nat a else locked N.to_nat a)%:R.
-Lemma numeralE a : numeral a = whole a. Proof. by rewrite /numeral -lock if_same. Qed.
+Definition natural (a : N) := if N.leb a 100 then N.to_nat a else locked N.to_nat a.
+Definition numeral (a : N) : R := (natural a)%:R.
+Lemma numeralE a : numeral a = whole a. Proof. by rewrite /numeral /natural -lock if_same. Qed.
 Definition fraction c := (whole (plus c) - whole (minus c)) / whole (Npos (below c)).
 Lemma wholeD a b : whole (a + b) = whole a + whole b. Proof. by rewrite /whole N2Nat.inj_add natrD. Qed.
 Lemma wholeM a b : whole (a * b) = whole a * whole b. Proof. by rewrite /whole N2Nat.inj_mul natrM. Qed.
@@ -69,13 +70,17 @@ Inductive expr : sort -> Type :=
 | Scale i j of expr Sc & expr (Mx i j) : expr (Mx i j)
 | Mul i j k of expr (Mx i j) & expr (Mx j k) : expr (Mx i k)
 | Tr i j of expr (Mx i j) : expr (Mx j i)
-| Entry of expr (Mx 0 0) : expr Sc.
+| Entry of expr (Mx 0 0) : expr Sc
+| Box of expr Sc : expr (Mx 0 0)
+| Ones i : expr (Mx i 0)
+| Trace i of expr (Mx i i) : expr Sc.
 Inductive equation s := Equal of expr s & expr s.
 Definition gap s (e : equation s) := let: Equal l r := e in Add l (Opp r).
 
-(* A letter is a name, whether it is transposed, and its columns. A term is a coefficient, 1 x 1 words, and a word. *)
+(* A letter is a name, whether it is transposed, and its columns. A term is a coefficient, traces of words,
+   each with its rows, and a word. A 1 x 1 word is its own trace. *)
 Definition word := seq (N * bool * nat).
-Definition term := (ratio * seq word * word)%type.
+Definition term := (ratio * seq (nat * word) * word)%type.
 Definition unit : term := (one, [::], [::]).
 Definition ends i (w : word) := last i (map snd w).
 Fixpoint flip i (w done : word) := if w is (a, t, j) :: w then flip j w ((a, ~~ t, i) :: done) else done.
@@ -85,18 +90,30 @@ Fixpoint before (u v : word) :=
 Definition least u := if before u (flip 0 u [::]) then u else flip 0 u [::].
 Definition extract i (m : term) : term :=
   if i != 0%N then m else let p := (find (fun l => l.2 == 0%N) m.2).+1 in
-  if ends 0 (take p m.2) == 0%N then (m.1.1, least (take p m.2) :: m.1.2, drop p m.2) else m.
+  if ends 0 (take p m.2) == 0%N then (m.1.1, (0%N, least (take p m.2)) :: m.1.2, drop p m.2) else m.
 Definition times c (m : term) : term := (multiplied c m.1.1, m.1.2, m.2).
 Definition scaled (m c : term) : term :=
-  (multiplied c.1.1 m.1.1, (if c.2 is [::] then c.1.2 else c.2 :: c.1.2) ++ m.1.2, m.2).
+  (multiplied c.1.1 m.1.1, (if c.2 is [::] then c.1.2 else (0%N, c.2) :: c.1.2) ++ m.1.2, m.2).
 
-(* Calls whose arguments differ only until they are expanded have one value, and so must become one letter. *)
-Definition aliases := seq (nat * nat * N * N).
-Fixpoint renamed (same : aliases) i j a :=
-  if same is (key, b) :: same then if key == (i, j, a) then b else renamed same i j a else a.
+(* Calls whose arguments differ only until they are expanded have one value, and so must become one letter. And a size
+   may be a number times other sizes. *)
+Record aliases := Aliases {letters : seq (nat * nat * N * N); products : seq (nat * (N * seq nat))}.
+Definition renamed same i j a := foldr (fun x b => if x.1 == (i, j, a) then x.2 else b) a (letters same).
+Definition factors same i :=
+  foldr (fun x f => if x.1 == i then x.2 else f) (1%num, if i is 0%N then [::] else [:: i]) (products same).
+
+(* The trace of a term. Of a word's rotations and their transposes it takes the first in order. *)
+Definition earlier (u v : nat * word) := if (if u.1 == v.1 then before u.2 v.2 else (u.1 < v.1)%N) then u else v.
+Definition turned i (w : word) k :=
+  let j := ends i (take k w) in let u := drop k w ++ take k w in earlier (j, u) (j, flip j u [::]).
+Definition cycled i w := if ends i w == i then foldr (earlier \o turned i w) (i, w) (iota 0 (size w)) else (i, w).
+Definition traced same i (m : term) : term :=
+  if m.2 is _ :: _ then (m.1.1, cycled i m.2 :: m.1.2, [::]) else let f := factors same i in
+  (multiplied (Ratio f.1 0 1) m.1.1, [seq (j, [::]) | j <- f.2] ++ m.1.2, [::]).
 
 (* Like terms are collected after each product, or a power of a sum would have exponentially many. *)
-Definition key (m : term) := foldl (fun k (w : word) => k + foldl (fun k l => 3 * k + l.1.1) 0 w)%num 0%num (m.2 :: m.1.2).
+Definition weight (w : word) := foldl (fun k l => 3 * k + l.1.1)%num 0%num w.
+Definition key (m : term) := foldl (fun k u => k + weight u.2)%num (weight m.2) m.1.2.
 Definition alike (m x : term) := if m.2 == x.2 then perm_eq m.1.2 x.1.2 else false.
 Fixpoint insert (m : term) p : seq term :=
   if p is x :: p then if alike m x then (added m.1.1 x.1.1, x.1.2, x.2) :: p else x :: insert m p else [:: m].
@@ -122,6 +139,9 @@ Fixpoint act same s (e : expr s) (t : bool) (m : term) : seq term :=
   | Mul _ _ _ a b => if t then bind (act same a t m) (act same b t) else bind (act same b t m) (act same a t)
   | Tr _ _ a => act same a (~~ t) m
   | Entry a => act same a t m
+  | Box a => act same a t m
+  | Ones i => [:: if i is 0%N then m else if t then extract 0%N (m.1, (N0, t, i) :: m.2) else (m.1, (N0, t, 0%N) :: m.2)]
+  | Trace i a => bind (act same a false unit) (fun c => [:: scaled m (traced same i c)])
   end.
 
 Inductive tree T := Leaf | Fork of T & tree T & tree T.
@@ -146,7 +166,7 @@ Inductive value := Scalar of R | Matrix i j of 'M[R]_(d i, d j).
 Variable env : tree value.
 
 Definition number (c : 'M[R]_1) := c 0 0.
-Definition named a := if a is Npos p then lookup (Scalar 0) env p else Scalar 0.
+Definition named a := if a is Npos p then lookup (Scalar 0) env p else Scalar 1.
 Definition letter i j a : 'M[R]_(d i, d j) :=
   match named a with
   | Scalar c => const_mx c
@@ -169,6 +189,9 @@ Fixpoint eval s (e : expr s) : carrier s :=
   | Mul _ _ _ a b => eval a *m eval b
   | Tr _ _ a => (eval a)^T
   | Entry a => number (eval a)
+  | Box a => (eval a : R)%:M
+  | Ones _ => const_mx 1
+  | Trace i a => \tr (eval a : 'M_(d i))
   end.
 Definition holds s (e : equation s) := let: Equal l r := e in eval l = eval r.
 
@@ -184,12 +207,14 @@ Inductive zero : forall s, expr s -> Prop :=
 | MulLeft i j k (a : expr (Mx i j)) of zero a : forall b : expr (Mx j k), zero (Mul a b)
 | MulRight i j k (a : expr (Mx i j)) (b : expr (Mx j k)) of zero b : zero (Mul a b)
 | TrZero i j (a : expr (Mx i j)) of zero a : zero (Tr a)
-| EntryZero a of zero a : zero (Entry a).
+| EntryZero a of zero a : zero (Entry a)
+| BoxZero a of zero a : zero (Box a)
+| TraceZero i (a : expr (Mx i i)) of zero a : zero (Trace a).
 Lemma zeroP s (e : expr s) : zero e -> eval e = 0.
 Proof.
 elim=> {s e} /= [s [l r] /= ->|s|s a b _ -> _ ->|s a _ ->|a _ -> b|a b _ ->|i j a _ -> b|i j a b _ ->
-  |i j k a _ -> b|i j k a b _ ->|i j a _ ->|a _ ->];
-by rewrite ?subrr ?addr0 ?oppr0 ?mul0r ?mulr0 ?scale0r ?scaler0 ?mul0mx ?mulmx0 ?trmx0 /number ?mxE.
+  |i j k a _ -> b|i j k a b _ ->|i j a _ ->|a _ ->|a _ ->|i a _ ->];
+by rewrite ?subrr ?addr0 ?oppr0 ?mul0r ?mulr0 ?scale0r ?scaler0 ?mul0mx ?mulmx0 ?trmx0 /number ?mxE ?raddf0.
 Qed.
 
 Definition boxed s : carrier s -> 'M[R]_(d (rows s), d (columns s)) := if s is Mx _ _ then id else scalar_mx.
@@ -201,14 +226,24 @@ Proof. by case: s x => //= x /matrixP /(_ 0 0); rewrite !mxE. Qed.
 Lemma boxed_atom s a : boxed (atom s a) = letter (rows s) (columns s) a.
 Proof. by case: s => //=; rewrite [RHS]mx11_scalar /letter; case: (named a) => // c; rewrite mxE. Qed.
 
-Definition valid same := forall i j a, letter i j (renamed same i j a) = letter i j a.
-Lemma unaliased : valid [::]. Proof. by []. Qed.
-Lemma aliased same s a b : valid same -> holds (Equal (Name s a) (Name s b)) -> valid ((rows s, columns s, a, b) :: same).
-Proof. by move=> V E i j c /=; case: eqP => // [[<- <- <-]]; rewrite -!boxed_atom; congr boxed. Qed.
+Definition multiple (f : N * seq nat) := foldl (fun n j => n * d j)%N (natural f.1) f.2.
+Definition valid same :=
+  (forall i j a, letter i j (renamed same i j a) = letter i j a) /\ forall i, d i = multiple (factors same i).
+Lemma unaliased : valid (Aliases [::] [::]). Proof. by split=> // [[|i]] //; apply/esym/mul1n. Qed.
+Lemma aliased same s a b : valid same -> holds (Equal (Name s a) (Name s b)) ->
+  valid (Aliases ((rows s, columns s, a, b) :: letters same) (products same)).
+Proof.
+move=> [V F] E; split=> // i j c; rewrite /renamed /=; case: eqP => [[<- <- <-]|_]; last exact: V.
+by rewrite -!boxed_atom; congr boxed.
+Qed.
+Lemma factored same i f : valid same -> d i = multiple f -> valid (Aliases (letters same) ((i, f) :: products same)).
+Proof. by move=> [V F] E; split=> // j; rewrite /factors /=; case: eqP => [<-|_]; last exact: F. Qed.
 
 Fixpoint product i k (w : word) : 'M[R]_(d i, d k) :=
   if w is (a, t, j) :: w then (if t then (letter j i a)^T else letter i j a) *m product j k w else pid_mx (d i).
-Definition coefficient c (s : seq word) : R := fraction c * \prod_(u <- s) number (product 0 0 u).
+Definition loop (u : nat * word) := \tr (product u.1 u.1 u.2).
+Lemma loop0 u : loop (0%N, u) = number (product 0 0 u). Proof. exact: big_ord1. Qed.
+Definition coefficient c s : R := fraction c * \prod_(u <- s) loop u.
 Definition tval i k (m : term) := coefficient m.1.1 m.1.2 *: product i k m.2.
 Definition pval i k (p : seq term) := \sum_(m <- p) tval i k m.
 
@@ -223,7 +258,7 @@ Lemma extractP i k m : tval i k (extract i m) = tval i k m.
 Proof.
 rewrite /extract; set p := _.+1; case: eqP => //= ->; case: eqP => // e.
 rewrite /tval /= -[in RHS](cat_take_drop p m.2) (product_cat _ _ e) [product 0 0 (take _ _)]mx11_scalar.
-rewrite mul_scalar_mx scalerA /coefficient big_cons mulrCA mulrC /least; case: ifP => // _.
+rewrite mul_scalar_mx scalerA /coefficient big_cons loop0 mulrCA mulrC /least; case: ifP => // _.
 by rewrite (product_flip _ _ e) /= pid_mx_1 mulmx1 /number mxE.
 Qed.
 Lemma pval1 i k m : pval i k [:: m] = tval i k m. Proof. exact: big_seq1. Qed.
@@ -237,8 +272,28 @@ Proof. by rewrite /tval /coefficient /= fraction1 big_nil mulr1 scale1r pid_mx_1
 Lemma scaledP i k m c : tval i k (scaled m c) = number (tval 0 0 c) *: tval i k m.
 Proof.
 rewrite /tval /= scalerA /coefficient /number mxE fractionM big_cat /= mulrACA; congr (_ * _ *: _).
-rewrite -[RHS]mulrA; congr (_ * _); case: c => [[c s] [|l w]]; last by rewrite big_cons [LHS]mulrC.
+rewrite -[RHS]mulrA; congr (_ * _); case: c => [[c s] [|l w]]; last by rewrite big_cons loop0 [LHS]mulrC.
 by rewrite /= mxE mulr1.
+Qed.
+
+Lemma earlierP u v x : loop u = x -> loop v = x -> loop (earlier u v) = x. Proof. by rewrite /earlier; case: ifP. Qed.
+Lemma cycledP i w : loop (cycled i w) = loop (i, w).
+Proof.
+rewrite /cycled; case: eqP => // e; elim: iota => //= k s; apply: earlierP; rewrite /turned.
+move: (take k w) (drop k w) (cat_take_drop k w) e => u v <-.
+have cat x y j : ends j (x ++ y) = ends (ends j x) y by rewrite /ends map_cat last_cat.
+rewrite cat; move E: (ends i u) => j e.
+have turn : loop (j, v ++ u) = loop (i, u ++ v) by rewrite /loop /= (product_cat _ _ e) (product_cat _ _ E) mxtrace_mulC.
+by apply: earlierP; rewrite // -turn /loop /= (@product_flip _ _ j j) ?cat ?e //= pid_mx_1 mulmx1 mxtrace_tr.
+Qed.
+Lemma tracedP same i m : valid same -> number (tval 0 0 (traced same i m)) = \tr (tval i i m).
+Proof.
+case=> _ /(_ i) F; rewrite /traced /tval mxtraceZ /number mxE /coefficient.
+case: m.2 => [|l w]; rewrite [product 0 0 _]/= mxE mulr1; last by rewrite big_cons cycledP mulrCA mulrC.
+rewrite /= pid_mx_1 mxtrace1 F /multiple; case: factors => k js /=.
+rewrite fractionM big_cat /= mulrACA mulrC {2}/fraction subr0 divr1 -numeralE /numeral; congr (_ * _).
+elim: js (natural k) => [|j js IH] n /=; first by rewrite big_nil mulr1.
+by rewrite -IH big_cons natrM mulrA {1}/loop /= pid_mx_1 mxtrace1.
 Qed.
 
 Lemma insertP i k m p : pval i k (insert m p) = pval i k p + tval i k m.
@@ -278,8 +333,8 @@ Qed.
 Lemma actP same s (e : expr s) : valid same -> acts same e (boxed (eval e)).
 Proof.
 move=> V; elim: s / e => [s a|s|i|a|a b|s a [A A'] b [B B']|s a [A A']|c C a [A A']|i j c C a [A A']
-  |i j l a [A A'] b [B B']|i j a [A A']|a A]; rewrite /acts /=.
-- by split=> k m; rewrite pval1 extractP /tval /= V boxed_atom scalemxAr.
+  |i j l a [A A'] b [B B']|i j a [A A']|a A|a A|i|i a [A _]]; rewrite /acts /=.
+- by split=> k m; rewrite pval1 extractP /tval /= V.1 boxed_atom scalemxAr.
 - by split=> k m; rewrite /pval big_nil boxed0 ?trmx0 mul0mx.
 - by split=> k m; rewrite pval1 ?trmx1 mul1mx.
 - by split=> k m; rewrite pval1 timesP !numeralE ?tr_scalar_mx mul_scalar_mx /fraction subr0 divr1.
@@ -294,7 +349,13 @@ move=> V; elim: s / e => [s a|s|i|a|a b|s a [A A'] b [B B']|s a [A A']|c C a [A 
     by rewrite -B -[in RHS]collectP mulmx_sumr; apply: eq_bigr => x _; rewrite A.
   by rewrite -A' -[in RHS]collectP mulmx_sumr; apply: eq_bigr => x _; rewrite B'.
 - by rewrite trmxK.
-by rewrite -mx11_scalar.
+- by rewrite -mx11_scalar.
+- by [].
+- case: i => [|i]; split=> k m; rewrite pval1 ?extractP; try by rewrite /tval /= scalemxAr.
+    by rewrite [const_mx 1]mx11_scalar mxE mul1mx.
+  by rewrite [_^T]mx11_scalar !mxE mul1mx.
+rewrite tr_scalar_mx -[eval a]mulmx1 -unitP -A -collectP; split=> k m; rewrite bindP mul_scalar_mx raddf_sum scaler_suml;
+by apply: eq_bigr => x _; rewrite pval1 scaledP tracedP.
 Qed.
 
 Theorem rule same s (e : equation s) (p : expr s) :
@@ -312,6 +373,6 @@ Arguments Scalar {R sizes}. Arguments Matrix {R sizes} i j. Arguments NilZero {R
 Arguments TimesRight {R sizes env} a {b}. Arguments ScaleRight {R sizes env i j} a {b}.
 Arguments MulRight {R sizes env i j k} a {b}.
 (* Coq is to unfold these first when it compares `holds env e` with the statement. *)
-Strategy expand [holds eval atom letter named lookup cast number numeral carrier dim].
+Strategy expand [holds eval atom letter named lookup cast number numeral natural carrier dim].
 End Checker.
 Import Checker.

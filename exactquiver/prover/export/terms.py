@@ -18,19 +18,46 @@ FIELD = "RR"
 _LARGEST_UNARY = 100  # MathComp's numerals are unary, so each is a term of that depth. Checker.v has this bound too
 # The levels of Coq's notations. A lower one binds more tightly.
 _ATOM, _TRANSPOSE, _APPLICATION, _NEGATIVE, _PRODUCT, _SUM = 0, 8, 10, 35, 40, 50
+BOXED = "1*1"
+"""The size 1 in place of a fact's size, or in a known function's argument. It leaves a 1×1 matrix a matrix."""
 
 
 class Term(NamedTuple):
-    """A 1×1 term is a scalar. `zero` is the Coq proof that it vanishes, if its form shows that."""
+    """A 1×1 term is a scalar. `zero` and `sign` are Coq's proofs that it is 0 and that it is ≥ 0, if its form shows so."""
 
     shape: Shape
     text: str
     level: int
     data: str
     zero: str = ""
+    sign: str = ""
 
     def within(self, level: int) -> str:
         return self.text if self.level <= level else f"({self.text})"
+
+    def matrix(self) -> Term:
+        """The same, but a scalar is put in a 1×1 matrix."""
+        if self.shape != SCALAR:
+            return self
+        text = f"({self.within(_ATOM)}%:M : 'M[{FIELD}]_1)"
+        return _unary("Box", self, (BOXED, BOXED), text, _ATOM)._replace(sign=self.sign)
+
+    def signed(self) -> str:
+        return f"(SignZero {self.matrix().zero})" if self.zero else self.sign
+
+
+class Relation(NamedTuple):
+    """An equation or inequality, whose `kind` is =, >= or >."""
+
+    kind: str
+    left: Term
+    right: Term
+
+    def gap(self) -> Term:
+        return self.left if self.right.text == "0" else _added(self.left, _negative(self.right), self.right)
+
+    def between_matrices(self) -> bool:
+        return self.kind != "=" and self.left.shape != SCALAR
 
 
 class Call(NamedTuple):
@@ -42,9 +69,9 @@ class Call(NamedTuple):
 class Terms:
     """Translates the formulas of one certificate, and numbers the sizes and `values` that they name."""
 
-    def __init__(self, statement: dict[str, Any]) -> None:
-        self.signature = signature = kernel.Signature(statement)
-        sizes = (size for shape in signature.matrices.values() for size in shape)
+    def __init__(self, statement: dict[str, Any], version: int) -> None:
+        self.signature = signature = kernel.Signature(statement, version)
+        sizes = (n for shape in signature.matrices.values() for size in shape for n in size.split("*"))
         names = Names([*signature.matrices, *signature.functions, *sizes])
         self.names = {name: names.fresh(name) for name in (*signature.matrices, *signature.functions)}
         self._fresh = names.fresh
@@ -53,20 +80,43 @@ class Terms:
         self.numbers: dict[str, str] = {}  # Coq is slow to read a long number, so the data names each
         self.facts: dict[str, Term] = {}
         self.calls: dict[str, dict[str, Call]] = {}  # by the kernel's letter, each way in which it is written
+        self.unknown: dict[str, None] = {}  # which of exp and log occur
         self._expanded: dict[str, Value] = {}
 
     def size(self, name: str) -> str:
-        """A small number stands for itself. Any other size is a variable, and so covers a large number too."""
+        """A small number stands for itself. In version 1 any other size is a variable, and so covers a large number."""
+        name = self.signature.size(name)
         if name not in self.sizes:
-            small = re.fullmatch("0|[1-9][0-9]{0,8}", name) and int(name) <= _LARGEST_UNARY
-            self.sizes[name] = name if small else self._fresh(f"size_{name}" if name.isdigit() else name)
+            if "*" in name:
+                text = self.product(name)
+            elif re.fullmatch("0|[1-9][0-9]{0,8}", name) and int(name) <= _LARGEST_UNARY:
+                text = name
+            elif self.signature.extended and is_number(name):
+                text = f"(many {name})"
+            else:
+                text = self._fresh(f"size_{name}" if name.isdigit() else name)
+            self.sizes[name] = text
         return self.sizes[name]
+
+    def product(self, name: str) -> str:
+        return f"({' * '.join(map(self.size, name.split('*')))})%N"
+
+    def size_variables(self) -> list[str]:
+        return [size for size in self.sizes.values() if size.isidentifier()]
+
+    def positive(self, size: str) -> str:
+        """Coq's proof that a size is not 0."""
+        proofs = [
+            f"(counted {n})" if is_number(n) else f"positive{self.numbered([n])}"
+            for n in self.signature.size(size).split("*")
+        ]
+        return reduce("(positives {} {})".format, proofs)
 
     def type(self, shape: Shape) -> str:
         return FIELD if shape == SCALAR else f"'M[{FIELD}]_({self.size(shape[0])}, {self.size(shape[1])})"
 
     def numbered(self, sizes: Iterable[str]) -> str:
-        return " ".join(str(list(self.sizes).index(size)) for size in sizes if self.size(size))
+        return " ".join(str(list(self.sizes).index(self.signature.size(size))) for size in sizes if self.size(size))
 
     def sort(self, shape: Shape) -> str:
         return "Sc" if shape == SCALAR else f"(Mx {self.numbered(shape)})"
@@ -77,16 +127,28 @@ class Terms:
     def formula(self, tree: kernel.Node) -> Term:
         return tree.fold(self._combine)
 
-    def sides(self, tree: kernel.Node) -> tuple[Term, Term]:
+    def relation(self, tree: kernel.Node) -> Relation:
         left, right = (None if side.is_zero() else self.formula(side) for side in tree.parts)
         zero = self.nil((left or right or self.nil(SCALAR)).shape)
-        return left or zero, right or zero
+        return Relation(tree.label, left or zero, right or zero)
+
+    def written(self, relation: Relation) -> str:
+        kind, left, right = relation
+        if relation.between_matrices():
+            return f"{'definite' if kind == '>' else 'semidefinite'} {relation.gap().within(_ATOM)}"
+        # Where the left side is a constant, Coq can't tell its type.
+        named = "(Name " in left.data
+        right_text = re.sub(r"^\(1%:M : \S+\)$", "1%:M", right.text)
+        return f"{left.text} {kind} {right_text}{'' if named else f' :> {self.type(left.shape)}'}"
 
     def know(self, name: str, tree: kernel.Node, data: str, proof: str) -> None:
-        """Let {name} stand for the gap of an equation, which Coq knows as `data`, with a `proof`."""
-        left, right = self.sides(tree)
-        gap = _added(left, _negative(right), right)
-        self.facts[name] = gap._replace(data=f"(gap {data})", zero=f"(Known {proof})")
+        """Let {name} stand for the gap of a relation, whose sides Coq knows as `data`, with a `proof`."""
+        relation = self.relation(tree)
+        gap = relation.gap()._replace(data=f"(gap {data})", zero="", sign="")
+        if relation.kind == "=":
+            self.facts[name] = gap._replace(zero=f"(Known {proof})")
+        else:
+            self.facts[name] = gap._replace(sign=proof if relation.between_matrices() else f"(SignGiven {proof})")
         self._expanded[name] = self.expanded(tree)
 
     def expanded(self, tree: kernel.Node) -> Value:
@@ -97,23 +159,39 @@ class Terms:
         match node.kind:
             case "number":
                 return self._number(node.label.split("/"))
-            case "identity" if node.label == "1":
+            case "identity" | "ones" if self._label(node.label) == "1":
                 return self._number(["1"])
             case "identity":
-                text = f"(1%:M : 'M[{FIELD}]_{self.size(node.label)})"
-                return Term((node.label, node.label), text, _ATOM, f"(One {self.numbered([node.label])})")
+                n = self._label(node.label)
+                text, number = f"(1%:M : 'M[{FIELD}]_{self.size(n)})", self.numbered([n])
+                return Term((n, n), text, _ATOM, f"(One {number})", sign=f"(SignOne {number})")
+            case "ones":
+                shape = self._label(node.label), "1"
+                return Term(shape, f"(ones : {self.type(shape)})", _ATOM, f"(Ones {self.numbered(shape[:1])})")
+            case "zero":
+                rows, columns = map(self._label, node.label.split(","))
+                return self.nil((rows, columns))._replace(text=f"(0 : {self.type((rows, columns))})")
             case "name":
                 return self._value(self.names[node.label], _ATOM, self.signature.matrices[node.label])
             case "fact":
                 return self.facts[node.label]
+            case "call" if node.label in self.signature.functions:
+                return self._call(node, self.names[node.label], parts, self.signature.functions[node.label][1])
+            case "call" if node.label == "square":
+                return self._square(*parts)
+            case "call" if node.label == "tr":
+                return self.trace(parts[0])
             case "call":
-                return self._call(node, parts)
+                return self._known(node, parts)
             case "transpose" if len(node.label) % 2 and parts[0].shape != SCALAR:
-                return _unary("Tr", parts[0], parts[0].shape[::-1], f"{parts[0].within(_ATOM)}^T", _TRANSPOSE)
+                return _transposed(parts[0])
             case "product":
                 return reduce(_multiplied, parts)
             case "sum":
                 return _sum(node.label, parts)
+            case "brackets" if node.label:  # a formula in place of a fact's matrix, with the shape that it takes there
+                rows, columns = node.label.split(",")
+                return parts[0] if (rows, columns) == SCALAR else parts[0].matrix()._replace(shape=(rows, columns))
             case "brackets" | "transpose":
                 return parts[0]
         raise AssertionError(node.kind)
@@ -123,25 +201,77 @@ class Terms:
         texts = [n if n == "1" else f"{n}%:R" if int(n) <= _LARGEST_UNARY else f"(large {n})" for n in digits]
         data = f"{'Fraction' if digits[1:] else 'Whole'} {' '.join(hex(int(n)) for n in digits)}"
         name = self.numbers.setdefault(data, f"constant{len(self.numbers) + 1}")
-        return Term(
-            SCALAR, " / ".join(texts), _PRODUCT if digits[1:] else _ATOM if digits == ["1"] else _TRANSPOSE, name
-        )
+        level = _PRODUCT if digits[1:] else _ATOM if digits == ["1"] else _TRANSPOSE
+        above, below = (hex(int(n)) for n in [*digits, "1"][:2])
+        sign = f"(SignNumber {above} {below})" if int(digits[0]) else "(SignZero (NilZero (Mx 0 0)))"
+        return Term(SCALAR, " / ".join(texts), level, name, sign=sign)
+
+    def _label(self, size: str) -> str:
+        return size if size == BOXED else self.signature.size(size)
+
+    def _square(self, side: Term, middle: Term | None = None) -> Term:
+        product = reduce(_multiplied, [_transposed(side), *filter(None, [middle]), side])
+        sign = f"(SignSquare {side.matrix().data} (SignOne {self.numbered(side.shape[:1])}))"
+        if middle is None:
+            return product._replace(sign=sign)
+        if SCALAR in (middle.shape, side.shape):
+            factors = (middle.signed(), sign) if middle.shape == SCALAR else (sign, middle.signed())
+            return product._replace(sign=middle.signed() and "(SignScale {} {})".format(*factors))
+        return product._replace(sign=middle.signed() and f"(SignSquare {side.data} {middle.signed()})")
+
+    def trace(self, term: Term) -> Term:
+        term = term.matrix()
+        sign = term.sign and f"(SignTrace {term.sign} {self.positive(term.shape[0])})"
+        return _unary("Trace", term, SCALAR, f"\\tr {term.within(_ATOM)}", _APPLICATION)._replace(sign=sign)
+
+    def _known(self, node: kernel.Node, arguments: list[Term]) -> Term:
+        patterns, value = kernel.KNOWN[node.label]
+        if set(patterns) == {"11"}:
+            self.unknown[node.label] = None
+            return self._call(node, node.label, arguments, SCALAR)
+        matrices = [argument.matrix() for argument in arguments]
+        if value == SCALAR:
+            return self._call(node, "\\det" if node.label == "det" else node.label, matrices, SCALAR)
+        sizes = dict(zip("".join(patterns), (n for argument in arguments for n in argument.shape), strict=True))
+        rows, columns = (self._times([sizes[n] for n in factors]) for factors in value)
+        function = f"kron {self.size(rows)} {self.size(columns)}" if node.label == "kron" else node.label
+        if (rows, columns) == SCALAR:
+            return _entry(self._call(node, function, matrices, (BOXED, BOXED)))
+        return self._call(node, function, matrices, (rows, columns))
+
+    def _times(self, sizes: list[str]) -> str:
+        size = self.signature.size("*".join(sizes))
+        return BOXED if size == "1" and BOXED in sizes else size
 
     def _value(self, text: str, level: int, shape: Shape) -> Term:
         number, _ = self.values.setdefault(text, (len(self.values) + 1, shape))
         return Term(shape, text, level, f"(Name {self.sort(shape)} {number})")
 
-    def _call(self, node: kernel.Node, arguments: list[Term]) -> Term:
-        function = self.names[node.label]
+    def _call(self, node: kernel.Node, function: str, arguments: list[Term], shape: Shape) -> Term:
         text = " ".join([function, *(argument.within(_ATOM) for argument in arguments)])
-        value = self._value(text, _APPLICATION, self.signature.functions[node.label][1])
+        value = self._value(text, _APPLICATION, shape)
         [letter] = self.expanded(node).polynomial.names()
         self.calls.setdefault(letter, {}).setdefault(text, Call(function, arguments, value))
         return value
 
 
+def is_number(size: str) -> bool:
+    return size.isascii() and size.isdigit()
+
+
 def _unary(constructor: str, term: Term, shape: Shape, text: str, level: int) -> Term:
     return Term(shape, text, level, f"({constructor} {term.data})", term.zero and f"({constructor}Zero {term.zero})")
+
+
+def _transposed(term: Term) -> Term:
+    if term.shape == SCALAR:
+        return term
+    transposed = _unary("Tr", term, term.shape[::-1], f"{term.within(_ATOM)}^T", _TRANSPOSE)
+    return transposed._replace(sign=term.sign and f"(SignTr {term.sign})")
+
+
+def _entry(term: Term) -> Term:
+    return _unary("Entry", term, SCALAR, f"({term.text}) 0 0", _APPLICATION)
 
 
 def _negative(term: Term) -> Term:
@@ -158,13 +288,16 @@ def _sum(signs: str, parts: list[Term]) -> Term:
     total = signed[0]
     for sign, part, term in zip(signs[1:], parts[1:], signed[1:], strict=True):
         total = _added(total, term, part if sign == "-" else None)
-    return total._replace(zero=_all_zero([term.zero for term in signed]) if all(t.zero for t in signed) else "")
+    zero = _joined("AddZero", [term.zero for term in signed])
+    return total._replace(zero=zero, sign="" if zero else _joined("SignAdd", [term.signed() for term in signed]))
 
 
-def _all_zero(proofs: list[str]) -> str:
-    """A sum is split in halves, since each step of the proof repeats the terms that it is about."""
+def _joined(rule: str, proofs: list[str]) -> str:
+    """A proof for a sum, if each term has one. It is split in halves, since each step repeats its terms."""
     half = len(proofs) // 2
-    return f"(AddZero {_all_zero(proofs[:half])} {_all_zero(proofs[half:])})" if half else proofs[0]
+    if not all(proofs):
+        return ""
+    return f"({rule} {_joined(rule, proofs[:half])} {_joined(rule, proofs[half:])})" if half else proofs[0]
 
 
 def _multiplied(left: Term, right: Term) -> Term:
@@ -178,6 +311,6 @@ def _multiplied(left: Term, right: Term) -> Term:
     zero = zero or (right.zero and f"({constructor}Right {left.data} {right.zero})")
     text = f"{left.within(_PRODUCT)} {sign} {right.within(_APPLICATION)}"
     product = Term(shape, text, _PRODUCT, f"({constructor} {left.data} {right.data})", zero)
-    if constructor == "Mul" and shape == SCALAR:
-        return _unary("Entry", product, SCALAR, f"({text}) 0 0", _APPLICATION)
-    return product
+    if constructor != "Mul" and left.sign and right.sign:
+        return product._replace(sign=f"(SignScale {left.sign} {right.sign})")
+    return _entry(product) if constructor == "Mul" and shape == SCALAR else product
