@@ -20,5 +20,5 @@ from exactquiver.kernel.algebra import (
 from exactquiver.kernel.certificate import EXTENDED_VERSION, FORMAT, VERSION, Theorem, check, read
 from exactquiver.kernel.facts import FACTS, instance
 from exactquiver.kernel.filling import FILLING_FORMAT, FILLING_VERSION, check_filling
-from exactquiver.kernel.signature import RESERVED, Signature, Value
+from exactquiver.kernel.signature import KNOWN, RESERVED, Signature, Value
 from exactquiver.kernel.syntax import NAME, Node, parse

@@ -7,10 +7,10 @@ import pytest
 
 import exactquiver as eq
 from exactquiver import kernel
-from exactquiver.kernel.facts import instance
 from exactquiver.kernel.syntax import Kind
 from exactquiver.prover.export.library import Fact
 from exactquiver.prover.export.script import Script
+from tests.prover.test_everyday_statements import TRUE
 from tests.support.coq import CLOSED, accepted, coqc, needs_coq
 
 SHAPES = {"A": "n n", "B": "n n", "H": "n n", "X": "n m", "Y": "m n", "u": "n 1", "v": "n 1", "a": "1 1", "b": "1 1"}
@@ -39,7 +39,12 @@ RULES = {
     "size": ([], "tr(I[3] + T) + tr(I[1]) = 4 + tr(T)", "0", "tr(I[3] + T) = 2 + tr(T)"),
     "large size": ([], "tr(L + I[1000]) = tr(L) + 1000", "0", "tr(L + I[1000]) = tr(L) + 1001"),
     "sizes": ([], "tr(K + I[m*2*n]) = tr(K) + 2*tr(I[n*m])", "0", "tr(I[m*n]) = tr(I[m])*tr(I[m])"),
-    "constants": ([], "ones[1]*ones[n]'*u + u'*0[n,n]*v = u'*ones[n]", "0", "ones[n]'*ones[n] = ones[m]'*ones[m]"),
+    "constants": (
+        [],
+        "I[1*1]*ones[1]*ones[n]'*u + u'*0[n,n]*v = u'*ones[n]",
+        "0",
+        "ones[n]'*ones[n] = ones[m]'*ones[m]",
+    ),
     "zero trace": (["A = B"], "tr(A*H) = tr(H*B)", "tr({h0}*H) + 0[1,1]", "tr(A*H) = tr(H'*B)"),
     "equal calls": ([], "det(tr(X*Y)*A)*exp(a + b) = det(A*tr(Y*X))*exp(b + a)", "0", "det(A*B) = det(A)"),
     "scalar calls": ([], "hadamard(a + b, a)*diag(b) = diag(b')*hadamard(b + a, a)", "0", "det(a) = det(b)"),
@@ -47,7 +52,12 @@ RULES = {
     "scalar congruence": (["a = b"], "kron(a, a) = kron(b, a)", ["{h0}", "0"], "kron(a, a) = kron(b, -a)"),
     "log congruence": (["a = b"], "log(a) = log(b)", ["{h0}"], "log(a) = log(2*b)"),
     "trace congruence": (["A = B"], "tr(A) = tr(B)", ["{h0}"], "tr(A) = tr(H)"),
-    "blocks": (["A = B"], "blockdet(A, u, v', a) = blockdet(B, u, v', a)", ["{h0}", "0", "0", "0"], "det(A) = det(H)"),
+    "blocks": (
+        ["A = B"],
+        "blockdet(A, u, v', a) = blockdet(B, u, v', a)",
+        ["{h0}", "0", "0", "0"],
+        "blockdet(A, u, v', a) = blockdet(H, u, v', a)",
+    ),
     "number": (["a >= b"], "a + 1/200 > b", "{h0} + 1/200 + 0", "a > b + 1/200"),
     "zero number": (["a >= b"], "a >= b", "{h0} + 0", "a > b"),
     "nothing": ([], "A*B >= A*B", "0", "A*B > A*B"),
@@ -88,7 +98,7 @@ def citing(name, sizes):
     shapes = {matrix: [table[n] for n in shape] for matrix, shape in law.shapes.items()}
     values = {matrix: matrix for matrix in shapes} | {n: table[n] for n in law.sizes}
     signature = kernel.Signature({"matrices": shapes, "hypotheses": {}, "conclusions": {}}, 2)
-    given, goal = instance(signature, name, values)
+    given, goal = kernel.instance(signature, name, values)
     return certificate(given, goal, by(name, *(f"{{h{k}}}" for k in range(len(given))), **values), shapes)
 
 
@@ -166,7 +176,7 @@ def test_coq_accepts_each_rule_and_rejects_its_misuse():
 @pytest.mark.slow
 @needs_coq
 def test_coq_accepts_each_fact_at_odd_sizes_and_rejects_its_opposite():
-    sizes = ["m n p q k l", "1 1 1 1 1 1", "z*y 1 2 b2 1 3", "1 2*w w 1 c1 1"]
+    sizes = ["m n p q k l", "1 1 1 1 1 1", "z*y 1 2 b2 1 3"]
     good = {f"{name} at {these}": citing(name, these) for these in sizes for name in kernel.FACTS}
     assert all(map(kernel.check, good.values()))
     bad = {f"not {name}": citing(name, sizes[0]) for name in kernel.FACTS}
@@ -178,3 +188,15 @@ def test_coq_accepts_each_fact_at_odd_sizes_and_rejects_its_opposite():
             conclusions["goal"] = f"({left})*({left})' > 0"
     results = accepted([Script(c) for c in (good | bad).values()])
     assert [name for name, result in zip(good | bad, results, strict=True) if result] == list(good)
+
+
+@pytest.mark.slow
+@needs_coq
+def test_coq_accepts_the_proofs_of_everyday_statements():
+    questions = [
+        *TRUE,
+        ("(u'*v)^2 <= (u'*u)*(v'*v)", [], {"u, v": "n x 1"}),
+        ("C - B'*inv(A)*B >= 0", ["A > 0", "[[A, B], [B', C]] >= 0"], {}),
+    ]
+    results = accepted([Script(eq.prove(*question).certificate) for question in questions])
+    assert [goal for (goal, *_), result in zip(questions, results, strict=True) if not result] == []

@@ -14,7 +14,7 @@ from itertools import groupby
 from typing import Any
 
 from exactquiver import kernel
-from exactquiver.prover.export.terms import BOXED, FIELD, Terms
+from exactquiver.prover.export.terms import BOXED, FIELD, IN_A_FACT, Terms
 
 _OPENING = f"""\
 Module Library.
@@ -71,7 +71,7 @@ class Fact:
 
         def filled(node: kernel.Node, parts: list[kernel.Node]) -> kernel.Node:
             if node.kind in ("identity", "ones", "zero"):
-                return node._replace(label=node.label.translate(sizes))
+                return node._replace(label=node.label.translate(sizes), at=IN_A_FACT)
             return matrices[node.label] if node.kind == "name" else node._replace(parts=tuple(parts))
 
         def condition(size: str) -> str:
@@ -115,7 +115,7 @@ def _used(name: str, words: set[str]) -> list[str]:
 
 
 def support(texts: Iterable[str]) -> tuple[str, str]:
-    """For these statements and proofs, the definitions that go first, and the checker and lemmas that the proofs use."""
+    """For these statements and proofs, the definitions that go first, and the checker and lemmas that follow."""
     text = "\n".join(texts)
     facts = map(Fact, dict.fromkeys(re.findall(r"@Library\.fact_(\w+) ", text)))
     lemmas = [f"Lemma fact_{fact.name} : {fact.statement}.\n{fact.proof}" for fact in facts]

@@ -8,8 +8,8 @@ from typing import Any
 from exactquiver import kernel
 from exactquiver.errors import Error
 from exactquiver.kernel import SCALAR
-from exactquiver.prover.export.names import comment
 from exactquiver.prover.export.library import Fact, binders, support
+from exactquiver.prover.export.names import comment
 from exactquiver.prover.export.terms import FIELD, Call, Relation, Terms, is_number
 
 _WHOLE = """\
@@ -26,9 +26,9 @@ _STEPS = """\
 HEADER = f"""\
 (* Run coqc on this file to check it. It needs MathComp's algebra library.
 
-   {FIELD} is any numeric field (numFieldType) or real closed field (rcfType), such as the reals. 'M[{FIELD}]_(n, m) is its
-   n x m matrices, A *m B a product, c *: A a multiple, A^T the transpose, 1%:M the identity, A 0 0 the entry of a
-   1 x 1 matrix, and 2%:R the number 2. *)
+   {FIELD} is any numeric field (numFieldType) or real closed field (rcfType), such as the reals.
+   'M[{FIELD}]_(n, m) is its n x m matrices, A *m B a product, c *: A a multiple, A^T the transpose, 1%:M the identity,
+   A 0 0 the entry of a 1 x 1 matrix, and 2%:R the number 2. *)
 Set Warnings "-notation-overridden,-ambiguous-paths".
 From Coq Require Import BinPos BinNat Pnat Nnat.
 From mathcomp Require Import ssreflect ssrfun ssrbool eqtype ssrnat seq path div fintype bigop.
@@ -181,7 +181,7 @@ class Script:
         return self._assert(self._numbered(Relation("=", left.value, right.value)), f"exact_no_check {proof}")
 
     def _alias(self) -> None:
-        """Identify the sizes and calls that the kernel takes to be the same. Inner calls were met first, and come first."""
+        """Identify the sizes and calls that are the same to the kernel. Inner calls were met first, and come first."""
         terms = self.terms
         for size, text in list(terms.sizes.items())[1:] if terms.signature.extended else []:
             if not text.isidentifier() and text not in self._aliases:

@@ -20,10 +20,12 @@ _LARGEST_UNARY = 100  # MathComp's numerals are unary, so each is a term of that
 _ATOM, _TRANSPOSE, _APPLICATION, _NEGATIVE, _PRODUCT, _SUM = 0, 8, 10, 35, 40, 50
 BOXED = "1*1"
 """The size 1 in place of a fact's size, or in a known function's argument. It leaves a 1×1 matrix a matrix."""
+IN_A_FACT = -1
+"""The place of a constant that comes from a fact, and not from the certificate's text."""
 
 
 class Term(NamedTuple):
-    """A 1×1 term is a scalar. `zero` and `sign` are Coq's proofs that it is 0 and that it is ≥ 0, if its form shows so."""
+    """A 1×1 term is a scalar. `zero` and `sign` are Coq's proofs that it is 0 or ≥ 0, if its form shows that."""
 
     shape: Shape
     text: str
@@ -159,17 +161,17 @@ class Terms:
         match node.kind:
             case "number":
                 return self._number(node.label.split("/"))
-            case "identity" | "ones" if self._label(node.label) == "1":
+            case "identity" | "ones" if self._sizes(node)[0] == "1":
                 return self._number(["1"])
             case "identity":
-                n = self._label(node.label)
+                n = self._sizes(node)[0]
                 text, number = f"(1%:M : 'M[{FIELD}]_{self.size(n)})", self.numbered([n])
                 return Term((n, n), text, _ATOM, f"(One {number})", sign=f"(SignOne {number})")
             case "ones":
-                shape = self._label(node.label), "1"
+                shape = self._sizes(node)[0], "1"
                 return Term(shape, f"(ones : {self.type(shape)})", _ATOM, f"(Ones {self.numbered(shape[:1])})")
             case "zero":
-                rows, columns = map(self._label, node.label.split(","))
+                rows, columns = self._sizes(node)
                 return self.nil((rows, columns))._replace(text=f"(0 : {self.type((rows, columns))})")
             case "name":
                 return self._value(self.names[node.label], _ATOM, self.signature.matrices[node.label])
@@ -206,8 +208,9 @@ class Terms:
         sign = f"(SignNumber {above} {below})" if int(digits[0]) else "(SignZero (NilZero (Mx 0 0)))"
         return Term(SCALAR, " / ".join(texts), level, name, sign=sign)
 
-    def _label(self, size: str) -> str:
-        return size if size == BOXED else self.signature.size(size)
+    def _sizes(self, constant: kernel.Node) -> list[str]:
+        sizes = map(self.signature.size, constant.label.split(","))
+        return [BOXED if size == "1" and constant.at == IN_A_FACT else size for size in sizes]
 
     def _square(self, side: Term, middle: Term | None = None) -> Term:
         product = reduce(_multiplied, [_transposed(side), *filter(None, [middle]), side])
