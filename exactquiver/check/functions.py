@@ -13,7 +13,7 @@ from exactquiver.check.definedness import assumed_by, require_common_input
 from exactquiver.check.equality import different_shapes
 from exactquiver.check.evidence import beside_jumps, holds, or_undecided, scope_of
 from exactquiver.check.gram import paths_differ
-from exactquiver.check.separation import separate
+from exactquiver.check.separation import mostly_apart, separate
 from exactquiver.errors import Error, Undecided, require_type
 from exactquiver.exact import distinct, field, metered
 from exactquiver.expressions import Undefined
@@ -58,6 +58,8 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None) -
     # Rounded weights can meet the condition and still differ, by a jump or by a badly scaled neuron.
     rounded = system.rounds
     witness = separate(a, b, tolerance, stops) if rounded else None
+    if witness is None and rounded and can_jump(a, b) and mostly_apart(a, b, tolerance):
+        raise Undecided("their outputs differ at many inputs, but a change within the tolerance could undo that.")
     causes = []
     if witness is None and every in (None, "squash"):
         try:

@@ -58,6 +58,19 @@ def separate(a: Network, b: Network, tolerance: Any, stops: list[str]) -> Witnes
     return None
 
 
+def mostly_apart(f: Network, g: Network, tolerance: Any) -> bool:
+    """Whether rounded networks differ in their leading digits at over a quarter of some random inputs.
+
+    Weights that agree within the tolerance can do that before a jump, and then more than a thin set is left out.
+    """
+    system: Any = f.weights.system
+    inputs = system.convert(read_matrix(np.random.default_rng(0).normal(size=(f.input_width, 32)), "inputs").matrix)
+    with system.working():
+        left, right = (net.outputs(inputs).array for net in (f, g))
+        size = np.maximum(np.abs(left), np.abs(right)).max(initial=0)
+        return bool((np.abs(left - right) > size * max(tolerance, system.epsilon) ** 0.25).any(0).mean() > 1 / 4)
+
+
 def _candidates(f: Network, g: Network, system: Arithmetic) -> Iterator[Matrix]:
     """Inputs as columns: plain ones, then rays over many magnitudes, then both sides of each kink along the rays."""
     width, draw = f.input_width, random.Random(0).randint

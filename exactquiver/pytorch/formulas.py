@@ -123,7 +123,8 @@ def _room(x: Tensor) -> float:
 def _power(x: Scaled, p: float) -> Scaled:
     mantissa, exponent = x
     if abs(p) > 1:
-        excess = (mantissa.detach().abs() * math.exp(-_room(mantissa) / abs(p))).clamp(min=1)
+        size, room = mantissa.detach().abs(), _room(mantissa) / abs(p)
+        excess = (size / size.clamp(math.exp(-4 * room), math.exp(room))).masked_fill(size == 0, 1)
         mantissa, exponent = mantissa / excess, excess.log() if exponent is None else exponent + excess.log()
     return Scaled(mantissa**p, None if exponent is None else exponent * p)
 

@@ -179,3 +179,30 @@ def test_slopes_whose_terms_leave_the_range_or_cancel(h, x, slope):
 def test_a_step_does_not_hide_an_undefined_value(first, last):
     with pytest.raises(eq.Error):
         eq.Network(chain([[[1]], [[1]]]), eq.Pointwise(first), eq.Pointwise(last))([[-2]])
+
+
+@everywhere
+@pytest.mark.parametrize(
+    ("h", "x", "value"),
+    [("sign(asin(x))", 1, 1), ("floor(sqrt(x - 1) + 3/4)", 1, 0), ("sign(x^3)", 1e-120, 1), ("floor(sqrt(x))", 9, 3)],
+)
+def test_steep_and_flat_switches(system, h, x, value):
+    assert evaluated(eq.Network(chain([[[1]], [[1]]], system), eq.Pointwise(h)), [[x]], system).item() == value
+
+
+@pytest.mark.parametrize("system", ["float64", "mp"])
+def test_a_formulas_own_rounding_puts_nothing_on_a_jump(system):
+    net = eq.Network(chain([[[1]], [[1]]], system), eq.Pointwise("floor(tanh(x)) + 2*sign(exp(x) - 1)"))
+    assert evaluated(net, [[20], [1000], [-20], [1e-17], [0]], system).ravel().tolist() == [2, 2, -3, 2, 0]
+    with pytest.raises(eq.Undecided, match="which side"):
+        net([[1e9]])
+
+
+def test_close_weights_on_two_sides_of_a_jump_are_not_supported():
+    a, b = (
+        eq.Network(
+            eq.Representation.from_layers(list(map(np.float32, [[[1], [1]], [[1 + e, -1]], [[1]]])), False), SIGMOID
+        )
+        for e in (4e-6, -4e-6)
+    )
+    assert eq.check.same_function(a, b).status != "supported"

@@ -111,3 +111,9 @@ def test_steps_that_overflow_or_are_not_taken(dtype, h, x, value, slope):
     assert module(x).item() == pytest.approx(value)
     assert func.jacrev(module)(x).item() == pytest.approx(slope, abs=1e-6)
     assert func.hessian(module)(x).item() == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize(("dtype", "x"), [(torch.float32, 1e-4), (torch.float64, 1e-8)])
+def test_a_formula_that_cancels_at_the_origin(dtype, x):
+    jacobian = func.jacrev(RadialActivation("coth(r) - 1/r"))(torch.tensor([x, 0], dtype=dtype))
+    np.testing.assert_allclose(jacobian, np.eye(2) / 3, atol=1e-6)

@@ -69,6 +69,14 @@ class Drift(NamedTuple):
     rows: Any
 
 
+class Landing(NamedTuple):
+    """Where a switch was computed to be at its `target`, and how far rounding can move its argument."""
+
+    mask: Any
+    target: Any
+    reach: Any
+
+
 class Term(NamedTuple):
     """An edge's part of a sum: `weights`·`values`, where None is the identity."""
 
@@ -130,8 +138,17 @@ class Slack:
         """A mask of the gaps within `reach`, or if `together` of the columns in which all are. None means nowhere."""
         return (gap <= reach).all(0) if together else gap <= reach
 
+    def settled(self, switch: Any, x: Any, inner: Pins, landing: Landing) -> Any:
+        """The value of a switch where it seems to be on its step: the step's, unless more digits say otherwise."""
+        return landing.target
+
     def covers_origin(self, v: Any, r: Any) -> Any:
         return self.covers(abs(v), self.of_entries(), True)
+
+
+def finite(xp: Namespace, slope: Any) -> Any:
+    """A slope, or 0 where it is infinite, as sqrt's is at 0. A movement is not followed past such a point."""
+    return xp.where(abs(slope) < np.inf, slope, 0)
 
 
 def pins(xp: Namespace, h: Any, x: Any, reach: Any, slack: Slack) -> Pins:
@@ -140,8 +157,8 @@ def pins(xp: Namespace, h: Any, x: Any, reach: Any, slack: Slack) -> Pins:
     for switch in h.switches:
         value, slope = xp.at([switch.nodes[0], switch.slope], x, found)
         target = xp.nearest(value) if switch.whole else value * 0
-        mask = slack.covers(abs(value - target), abs(slope) * reach + abs(target) * xp.epsilon)
+        mask = slack.covers(abs(value - target), abs(finite(xp, slope)) * reach + abs(target) * xp.epsilon)
         if mask is not None:
-            for node in switch.nodes:
-                found[node] = mask, target
+            target = slack.settled(switch, x, found, Landing(mask, target, reach))
+            found |= {node: (mask, -target if k else target) for k, node in enumerate(switch.nodes)}
     return found

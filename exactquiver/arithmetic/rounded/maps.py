@@ -6,10 +6,9 @@ before it is computed. So automatic differentiation can go through these very li
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
-from exactquiver.arithmetic.rounded.jumps import Namespace, Slack, pins
+from exactquiver.arithmetic.rounded.jumps import Namespace, Slack, finite, pins
 
 
 class Polar(NamedTuple):
@@ -48,11 +47,6 @@ def _at_origin(xp: Namespace, h: Any, shift: Any, like: Any) -> tuple[Any, Any]:
     continuous, plain = abs(level) <= abs(slope) * step * 1.5, t == 0
     jumps = (plain & h.jumps_at_origin) | ~(plain | continuous)
     return jumps, xp.where(plain, unshifted, xp.where(continuous, slope, 0))
-
-
-def _finite(xp: Namespace, slope: Any) -> Any:
-    """A slope, or 0 where it is infinite, as sqrt's is at 0. A movement is not followed past such a point."""
-    return xp.where(abs(slope) < math.inf, slope, 0)
 
 
 def radial(xp: Namespace, h: Any, v: Any, shift: Any, slack: Slack | None, differentiate: bool) -> tuple[Any, Any]:
@@ -100,7 +94,7 @@ def radial(xp: Namespace, h: Any, v: Any, shift: Any, slack: Slack | None, diffe
     if slack is not None:
 
         def derivative(movements: Any) -> Any:
-            return movements * _finite(xp, lam) + w * ((w * movements).sum(1) * _finite(xp, mu))[:, None]
+            return movements * finite(xp, lam) + w * ((w * movements).sum(1) * finite(xp, mu))[:, None]
 
         slack.passed(r, heights[0], derivative)
     return value, (w, lam, mu, nu)
@@ -112,5 +106,5 @@ def pointwise(xp: Namespace, h: Any, v: Any, slack: Slack | None, differentiate:
     sloped = differentiate or (slack is not None and slack.follows)
     heights = xp.at(h.value_and_slope if sloped else h.value, v, pinned)
     if slack is not None:
-        slack.passed(v, heights[0], lambda movements: movements * _finite(xp, xp.fixed(heights[1])))
+        slack.passed(v, heights[0], lambda movements: movements * finite(xp, xp.fixed(heights[1])))
     return heights

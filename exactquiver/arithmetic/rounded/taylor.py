@@ -50,8 +50,12 @@ def _agrees(h: Profile, series: Series) -> bool:
         if not abs(exact - polynomial(r)) <= 4 * Float64.epsilon * size(r):
             return False
     grid = series.reach * np.concatenate([np.geomspace(1e-6, 1e-3, 1000), np.linspace(1e-3, 1, 10_000)])
-    heights = Float64().at(h.value, grid, {})[0]
-    return bool((np.abs(heights - polynomial(grid)) <= 1e-9 * (1 + size(grid))).all())
+    expected, allowed = polynomial(grid), 1e-9 * (1 + size(grid))
+    apart = ~(np.abs(Float64().at(h.value, grid, {})[0] - expected) <= allowed)
+    # The formula itself may cancel in doubles, as coth(r) - 1/r does.
+    suspects = zip(grid[apart], expected[apart], allowed[apart], strict=True)
+    with precision(256, strict=True):
+        return all(abs(float(Balls({X: arb(r)}).evaluate(h.value[0])) - y) <= most for r, y, most in suspects)
 
 
 @lru_cache(maxsize=256)

@@ -11,9 +11,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import sympy as sp
+from flint import arb
 
 from exactquiver.arithmetic.matrix import Array
-from exactquiver.arithmetic.rounded.jumps import SCALE_ROUNDINGS, Drift, Slack, Term, directions
+from exactquiver.arithmetic.rounded.jumps import SCALE_ROUNDINGS, Drift, Landing, Pins, Slack, Term, directions
+from exactquiver.errors import Undecided
+from exactquiver.exact import Balls, X, precision
+from exactquiver.expressions import Node
+
+_PIECEWISE_LINEAR = sp.Abs, sp.Max, sp.Min, sp.floor, sp.ceiling
 
 ROUNDINGS = 32
 """An entry of a factorisation is noise if it is below this many roundings of its column's scale."""
@@ -113,6 +120,37 @@ class _Doubting(Slack):
         doubt = super().covers(gap, reach * self.additions, together) & (self.watch.underflowed | ~covered)
         self.watch.doubtful |= doubt.any(0) if doubt.ndim > 1 else doubt
         return covered if covered.any() else None
+
+    def settled(self, switch: Any, x: Array, inner: Pins, landing: Landing) -> Array:
+        if not _can_saturate(switch.nodes[0]):
+            return landing.target
+        values = landing.target.copy()
+        for index in zip(*np.nonzero(landing.mask), strict=True):
+            known = {node: arb(pinned[index]) for node, (mask, pinned) in inner.items() if mask[index]}
+            side = _side(switch, arb(x[index]), known, arb(values[index]), arb(landing.reach[index]))
+            values[index] += side * (abs(values[index]) * 2 * self.xp.epsilon + np.finfo(float).tiny)
+        return values
+
+
+def _can_saturate(node: Node) -> bool:
+    """Whether a formula's own rounding can put it on a step that its argument is far from, as tanh(20) is 1."""
+    bends = (node.kind == "call" and node.value not in _PIECEWISE_LINEAR) or (node.kind == "power" and node.value < 1)
+    return bends or any(map(_can_saturate, node.children))
+
+
+def _side(switch: Any, x: arb, known: dict[Node, arb], target: arb, reach: arb) -> int:
+    """0 if a switch meets `target` within `reach` of x, and otherwise the sign of their difference."""
+    for bits in (256, 4096, 65536):
+        with precision(bits):
+            backend = Balls({X: x})
+            backend.known.update(known)
+            gap, slope = backend.evaluate(switch.nodes[0]) - target, backend.evaluate(switch.slope)
+            allowed = abs(slope) * reach if slope.is_finite() else 0
+            if abs(gap) <= allowed or not gap.is_finite():
+                return 0
+            if abs(gap) > allowed:
+                return 1 if gap > 0 else -1
+    raise Undecided(f"20,000 digits don't tell on which side of a jump an activation is at {x.str(6, radius=False)}.")
 
 
 def near_jumps(sweep: Callable[..., Any], parameters: Any, inputs: Any) -> Any:
