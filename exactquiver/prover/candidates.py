@@ -19,7 +19,7 @@ def kinds(rows: int, columns: int, ordered: bool) -> list[Kind]:
     """The families to draw from. An unknown that is `ordered` occurs in an inequality between matrices."""
     if rows == columns == 1:
         return [_number, _number, _number, _rescaled]
-    found = [_dense, _dense, _sparse, _partial_permutation, _permutation, _orthonormal, _low_rank, _rescaled]
+    found: list[Kind] = [_dense, _dense, _sparse, _partial_permutation, _permutation, _orthonormal, _low_rank, _rescaled]
     if rows == columns:
         found += [_symmetric, _skew, _projection, _projection, _triangular, _diagonal, _similar]
         found += [semidefinite, definite] * (4 if ordered else 1)
@@ -42,7 +42,7 @@ def semidefinite(random: Random, rows: int, columns: int) -> fmpq_mat:
 
 
 def definite(random: Random, rows: int, columns: int) -> fmpq_mat:
-    return semidefinite(random, rows, columns) + identity(rows) * random.choice([1, 1, 1, fmpq(1, 2), fmpq(1, 10)])
+    return semidefinite(random, rows, columns) + identity(rows) * fmpq(1, random.choice([1, 1, 2, 10, 100]))
 
 
 def coefficients(random: Random, rows: int, columns: int) -> fmpq_mat:
@@ -119,7 +119,7 @@ def _similar(random: Random, rows: int, columns: int) -> fmpq_mat:
     """A nilpotent, a projection or a root of the identity, in a basis that is not orthogonal."""
     shear = identity(rows)
     for _ in range(2):
-        step = identity(rows)
-        step[tuple(random.sample(range(rows), 2))] = random.choice((1, -1))
+        step, (i, j) = identity(rows), random.sample(range(rows), 2)
+        step[i, j] = random.choice((1, -1))
         shear *= step
     return shear * random.choice([_triangular, _permutation, _partial_permutation])(random, rows, columns) * shear.inv()

@@ -111,7 +111,8 @@ class Examples:
     def _slack(self, instance: Instance, inequality: Relation) -> fmpq_mat:
         size = instance.sizes[inequality.left.shape[0]]
         instance.spend(4 + size * size // 4)
-        return (candidates.definite if inequality.op == ">" else candidates.semidefinite)(self.random, size, size)
+        kind = candidates.definite if inequality.op == ">" else candidates.semidefinite
+        return kind(self.random, size, size) / self.random.choice((1, 1, 1, 2, 10))  # a second bound may be near
 
     def _hints(self, instance: Instance) -> dict[str, fmpq_mat]:
         """Values for the names that are blocks of a semidefinite matrix, cut from one. Apart, they would seldom fit."""

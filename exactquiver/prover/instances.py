@@ -17,8 +17,6 @@ from exactquiver.prover.real_matrices import Table, Value
 from exactquiver.prover.real_numbers import Dual, Entry
 
 _OF_MATRICES: dict[str, Callable[..., Value]] = {
-    "sum": lambda *parts: reduce(matrices.add, parts),
-    "product": lambda *parts: reduce(matrices.multiply, parts),
     "negative": lambda A: matrices.scaled(-ONE, A),
     "transpose": lambda A: A.transpose(),
     "inv": matrices.inverse,
@@ -123,7 +121,9 @@ class Instance:
             self._charge(A, B, A.nrows() ** 2 if op in ("inv", "pinv", "det") else 0)
         if op in _PARTIAL:
             self.defined.setdefault(term, False)
-        if op in _OF_MATRICES:
+        if op in ("sum", "product"):
+            result = reduce(matrices.add if op == "sum" else matrices.multiply, parts)
+        elif op in _OF_MATRICES:
             result = _OF_MATRICES[op](*parts)
         elif op in _SCALARS:
             self.spend(0 if op in ("tr", "det") else _IRRATIONAL * (1 + height(parts[0]) // 64))

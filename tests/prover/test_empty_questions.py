@@ -115,6 +115,8 @@ def test_contradictory_hypotheses_prove_nothing(given):
         ["A'*A < 0"],
         ["a > 0", "b > 0", "a*b < 0"],
         ["exp(a) <= 0"],
+        ["a > 1", "a < 0"],
+        ["A >= I", "A <= 0"],
     ],
     ids=str,
 )

@@ -56,6 +56,7 @@ class M:
     __mul__, __rmul__ = times, lambda a, b: times(b, a)
     __truediv__, __rtruediv__ = lambda a, b: times(a, inv(b)), lambda a, b: times(b, inv(a))
     __pow__ = lambda a, k: reduce(times, [a] * int(tensor(k)))  # noqa: E731
+    __rpow__ = lambda k, a: M(tensor(a)) ** k  # noqa: E731
 
 
 class Identity(int):
