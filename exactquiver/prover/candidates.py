@@ -19,7 +19,16 @@ def kinds(rows: int, columns: int, ordered: bool) -> list[Kind]:
     """The families to draw from. An unknown that is `ordered` occurs in an inequality between matrices."""
     if rows == columns == 1:
         return [_number, _number, _number, _rescaled]
-    found: list[Kind] = [_dense, _dense, _sparse, _partial_permutation, _permutation, _orthonormal, _low_rank, _rescaled]
+    found: list[Kind] = [
+        _dense,
+        _dense,
+        _sparse,
+        _partial_permutation,
+        _permutation,
+        _orthonormal,
+        _low_rank,
+        _rescaled,
+    ]
     if rows == columns:
         found += [_symmetric, _skew, _projection, _projection, _triangular, _diagonal, _similar]
         found += [semidefinite, definite] * (4 if ordered else 1)
