@@ -61,7 +61,7 @@ class Verdict(Boxed):
     legend: dict[str, str] = field(default_factory=dict, hash=False)
     statement: str = ""
     parts: tuple[Verdict, ...] = field(default=(), init=False, compare=False)
-    """What `all` took together, each with its own certificate."""
+    """What `all` took together, if any of it has or needs a certificate."""
 
     def __post_init__(self) -> None:
         if self.status not in STATUSES or self.scope not in SCOPES:
@@ -89,7 +89,8 @@ class Verdict(Boxed):
             tuple(dict.fromkeys(condition for part in parts for condition in part.conditions)),
             trusts=tuple(dict.fromkeys(trust for part in parts for trust in part.trusts)),
         )
-        whole.__dict__["parts"] = tuple(parts) if any(part.certificate or part.parts for part in parts) else ()
+        if any(part.scope == "all widths" or part.certificate or part.parts for part in parts):
+            whole.__dict__["parts"] = tuple(parts)
         return whole
 
     def document(self) -> Document:

@@ -55,10 +55,12 @@ class Claim:
         """Work through the claim afresh. An `eq.Error`, or any fault in a user's function, leaves it undecided."""
         start = time.perf_counter()
         work = Working(self.statement, trusted=list(self.trusts))
-        faults = (eq.Error,) if self.ours else (Exception, SystemExit)
+        faults = eq.Error if self.ours else BaseException
         stopped = None
         try:
             self.decide(work) if self.ours else users.fill(work, self.decide)
+        except KeyboardInterrupt:
+            raise
         except faults as error:
             stopped = eq.Verdict("undecided", "instance", str(error) if self.ours else users.failure(error, self.file))
         for part in filter(None, (work, work.corrected)):

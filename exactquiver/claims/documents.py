@@ -80,7 +80,7 @@ def result(self: Result, id_width: int = 0, numbers: dict[str, int] | None = Non
     elif numbers is not None and self.trusts:
         cited = sorted(numbers.setdefault(trust, len(numbers) + 1) for trust in self.trusts)
         parts.append(Row("On trust", ", ".join(f"[{number}]" for number in cited)))
-    return Section(Heading(3, [head, Variants("", Link("summary", "Summary"))]), parts, anchor=id)
+    return Section(Heading(3, [head, Variants("", Link("summary", "Summary", navigation=True))]), parts, anchor=id)
 
 
 def _fact(label: str, content: Document) -> Document:
@@ -130,7 +130,7 @@ def _users(work: Working, whose: str) -> Document:
             below.append(grounds(verdict))
         below.append(Variants([], partial(proof, verdict)))
         if step.by_coq:
-            below.append(Paragraph("Coq checked this proof too."))
+            below.append(Paragraph("Coq checked the certificate too."))
         label = [Styled("note", "Cross-check: ") if step.cross_check else "", prose(step.label)]
         parts.append(Section(Paragraph([_status(verdict), label]), below, verdict.status))
     if all(step.verdict is None or step.verdict.status != "undecided" for step in work.steps):

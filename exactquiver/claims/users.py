@@ -57,6 +57,7 @@ def _evidenced(step: Step) -> Iterator[Step]:
 
 def with_coq(work: Working, accepted: set[str]) -> Working:
     """This working, once Coq has checked each of its certificates. `accepted` gathers the files, to check each once."""
+    trusted = list(work.trusted)
 
     def checked(step: Step) -> Step:
         if step.verdict is None or not step.by_kernel:
@@ -66,10 +67,12 @@ def with_coq(work: Working, accepted: set[str]) -> Working:
             if "Closed under the global context" not in coq.compile_alone(source):
                 raise eq.Error("Coq accepted the proof only with axioms.")
             accepted.add(source)
+        if "`assumed`" in source:
+            trusted.append("The facts about exp and log that the proof cites, which Coq takes as hypotheses.")
         return replace(step, by_coq=True)
 
     corrected = work.corrected and with_coq(work.corrected, accepted)
-    return replace(work, steps=list(map(checked, work.steps)), corrected=corrected)
+    return replace(work, steps=list(map(checked, work.steps)), trusted=trusted, corrected=corrected)
 
 
 def failure(error: BaseException, file: str | None) -> str:

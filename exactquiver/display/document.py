@@ -69,10 +69,11 @@ class Styled(NamedTuple):
 
 
 class Link(NamedTuple):
-    """A link to the `Section` with this anchor."""
+    """A link to the `Section` with this anchor. One that is only for `navigation` is left out on paper."""
 
     anchor: str
     content: Document
+    navigation: bool = False
 
 
 class Inset(NamedTuple):

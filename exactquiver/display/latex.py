@@ -121,6 +121,8 @@ def _simpler(part: d.Document) -> list[d.Document]:
             return part
         case d.Variants():
             return [part.chosen(typeset=True)]
+        case d.Link(navigation=True):
+            return []
         case d.Styled(_, content) | d.Link(_, content) | d.Inset(content):
             return [content]
         case d.Row(label, content):

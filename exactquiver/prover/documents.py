@@ -13,10 +13,12 @@ from exactquiver.display import (
     Flow,
     Folded,
     Formula,
+    Grid,
     Item,
     Name,
     Paragraph,
     Row,
+    Scalar,
     Section,
     Styled,
     Summary,
@@ -36,6 +38,13 @@ _HOW_TO_READ = (
     "Each step is checked by multiplying out. A name in square brackets stands for the left side less the right of "
     "that hypothesis or step, so it is zero, or for an inequality semidefinite."
 )
+_SQUARES = [
+    " Here ",
+    Formula("square(S, H) = S'*H*S"),
+    ", which is semidefinite if ",
+    Formula("H"),
+    " is, or is left out.",
+]
 
 
 def rechecked(verdict: Verdict) -> Verdict:
@@ -115,7 +124,10 @@ def _relation(text: str) -> Document:
 
 
 def _equals(name: Any, value: Any) -> Document:
-    return Paragraph([Name(name), " = ", described(value, _LONGEST_FORMULA)])
+    shown = described(value, _LONGEST_FORMULA)
+    return Paragraph(
+        Formula("# = #", [Name(name), shown]) if isinstance(shown, Scalar | Grid) else [Name(name), " = ", shown]
+    )
 
 
 def declared(statement: Mapping[str, Any]) -> Document:
@@ -143,8 +155,9 @@ def proof(verdict: Verdict) -> Document:
     steps = [(lemma["name"], lemma["equation"], lemma["proof"]) for lemma in certificate.get("lemmas", [])]
     goals = [(name, text, proofs[name]) for name, text in statement["conclusions"].items()]
     legend = [Paragraph([Name(name), " for ", _code(meaning)]) for name, meaning in verdict.legend.items()]
+    has_squares = int(certificate["version"]) > 1 and any("square(" in str(why) for _, _, why in steps + goals)
     content = [
-        Paragraph(Styled("note", _HOW_TO_READ)),
+        Paragraph(Styled("note", [_HOW_TO_READ, _SQUARES if has_squares else []])),
         Row("For all", declared(statement)) if statement["matrices"] else [],
         Row("Writing", Flow(legend)) if legend else [],
         [_line("Assume", name, text) for name, text in statement["hypotheses"].items()],
@@ -176,7 +189,11 @@ def _step(word: str, name: str, relation: str, why: Any) -> Document:
         law = kernel.FACTS[why["fact"]]
         premises = joined((_formula(premise.text()) for premise in law.premises), " and ")
         rule = [["if ", premises, " then "] if premises else [], _formula(law.conclusion.text())]
-        values = [[Name(key), " as ", _formula(v) if key in law.shapes else str(v)] for key, v in why["with"].items()]
+        values = [
+            [Name(key), " as ", _formula(v) if key in law.shapes else str(v)]
+            for key, v in why["with"].items()
+            if v != key
+        ]
         reasons = [["by the fact that ", rule, [", with ", joined(values)] if values else []]]
         if premises:
             reasons.append(["whose premises follow from ", joined(map(_formula, why["premises"]), " and ")])

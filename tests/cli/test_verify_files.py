@@ -74,6 +74,7 @@ def test_each_way_to_write_a_claim(source, code, status, checked_by):
         ("return []", "nothing was checked"),
         (f"return [{TRUE}, False]", "returned False"),
         ("return 1 / 0", "ZeroDivisionError: division by zero (line 6 of mine.py)"),
+        ("raise BaseException('stop')", "BaseException: stop"),
         ("sys.exit(0)", "sys.exit was called"),
         ("return eq.prove('A = = B')", "line 6 of mine.py"),
         ("return eq.Verdict('proved', 'all widths')", "no certificate"),
@@ -175,8 +176,9 @@ def test_coq_gets_each_certificate_and_lends_no_theorem_of_ours(monkeypatch):
 
 @pytest.mark.skipif(not shutil.which("coqc"), reason="Coq is not installed")
 def test_coq_accepts_a_users_proof():
-    code, (record,) = records(written(claim(f"return {TRUE}")), "--coq")
+    code, (record,) = records(written(claim("return eq.prove('exp(x) >= 1 + x', where=dict(x='real'))")), "--coq")
     assert (code, record["checked_by"]) == (0, ["kernel", "coq"])
+    assert "exp and log" in record["trusts"][0]
 
 
 def test_the_example_file_gives_the_expected_verdicts():
