@@ -1,5 +1,6 @@
 """Reading statements: the grammar, the shapes that are inferred, and bad text."""
 
+import pickle
 from collections import Counter
 from random import Random
 
@@ -133,10 +134,11 @@ def test_bad_text_is_explained(text, where, message):
         ("A*" + "-" * 5000, "NESTING"),
         ("[[" * 5000, "NESTING"),
         ("A^(" * 5000, "NESTING"),
-        ("(" * 90 + "a" + "^2 + 1)*2" * 90, "NESTING"),
+        ("(" * 90 + "a" + "^1 + 1)*2" * 90, "NESTING"),
         ("A+" * 60_000, "GOAL_LENGTH"),
         ("1e999999999", "GOAL_DIGITS"),
         ("A^9999999", "EXPONENT"),
+        ("(9^9999)^9999", "EXPONENT"),
         ("I[" + "*".join(f"(n{k} + 1)" for k in range(40)) + "]", "GOAL_BLOCKS"),
         ("norm(grad(" * 20 + "det(A)" + ", A))" * 20, "GOAL_|NESTING|WORK"),
     ],
@@ -171,6 +173,12 @@ def test_the_deepest_statements_fit_on_the_stack():
 def test_whatever_is_assumed_to_exist_is_a_condition(text, expected):
     question = read_text([text], where={"A": "n x n", "p": "positive", "x": "real"})
     assert str(conditions(question.walk(), question)) == expected
+
+
+def test_a_verdict_with_conditions_survives_a_pickle():
+    verdict = eq.prove("log(x*x - 1)/(x*x + x) = log(x^2 - 1)/(x + x^2)")
+    assert verdict.conditions
+    assert pickle.loads(pickle.dumps(verdict)) == verdict
 
 
 def test_sympy_becomes_the_same_tree():

@@ -220,7 +220,7 @@ class norm(sp.Function):
 
 
 def as_sympy(term: Term, symbols: Mapping[str, sp.Expr]) -> sp.Expr:
-    """A term as a SymPy expression, with nothing cancelled. It is the user's own, if the term came from one."""
+    """A term as a SymPy expression, to be shown. It is the user's own, if the term came from one."""
     found: dict[Term, sp.Expr] = {}
     for part in walk([term]) if term.source is None else [term]:
         e = _expression(part, [found[p] for p in part.parts], symbols) if part.source is None else part.source
@@ -246,24 +246,24 @@ def _expression(term: Term, parts: list[sp.Expr], symbols: Mapping[str, sp.Expr]
             matrix = sp.Identity(term.shape[0]) if term.op == "identity" else sp.OneMatrix(*term.shape)
             return sp.S.One if scalars else matrix
         case "sum":
-            return sp.Add(*parts, evaluate=False) if scalars else sp.MatAdd(*parts)
+            return sp.Add(*parts) if scalars else sp.MatAdd(*parts)
         case "negative":
             return -parts[0] if scalars else sp.MatMul(-1, *sp.Mul.make_args(parts[0]))
         case "product" | "kron" | "hadamard" if scalars:
-            return sp.Mul(*parts, evaluate=False)
+            return sp.Mul(*parts)
         case "product":
             numbers, chain = term.factored()
             value = dict(zip(term.parts, parts, strict=True))
             factors = [
                 sp.Trace(sp.MatMul(*map(value.get, group))) if group[1:] else value[group[0]] for group in numbers
             ]
-            return sp.MatMul(*factors, *map(value.get, chain)) if chain else sp.Mul(*factors, evaluate=False)
+            return sp.MatMul(*factors, *map(value.get, chain)) if chain else sp.Mul(*factors)
         case "transpose" | "tr" | "det" | "diag" | "blocks" if scalars:
             return parts[0]
         case "power" | "raised" | "inv":
             exponent = -1 if term.op == "inv" else term.label
             if scalars:
-                return sp.Pow(parts[0], exponent, evaluate=term.op == "inv" and parts[0].is_Rational and parts[0] != 0)
+                return sp.Pow(parts[0], exponent)
             return sp.Inverse(parts[0]) if term.op == "inv" else sp.MatPow(parts[0], exponent)
         case "pinv":
             return sp.Function("pinv")(*parts) if scalars else sp.MatrixSymbol(str(term), *term.shape)
@@ -273,7 +273,7 @@ def _expression(term: Term, parts: list[sp.Expr], symbols: Mapping[str, sp.Expr]
         case "kron" | "hadamard":
             return (sp.KroneckerProduct if term.op == "kron" else sp.HadamardProduct)(*_matrices(parts))
         case "sqrt" | "exp" | "log":
-            return getattr(sp, term.op)(parts[0], evaluate=False)
+            return getattr(sp, term.op)(parts[0])
         case "call":
             return sp.Function(term.label)(*parts)
         case "grad":

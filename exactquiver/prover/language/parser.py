@@ -63,6 +63,7 @@ class Syntax(NamedTuple):
     start: int
     end: int
     height: int = 0
+    exponent: int = 1  # the largest product of exponents inside one another
 
     def quoted(self) -> str:
         written = " ".join(self.text[self.start : self.end].split())
@@ -131,7 +132,9 @@ class _Parser:
     def node(self, op: str, start: int, *parts: Syntax, label: Any = None) -> Syntax:
         height = max((part.height + 1 for part in parts), default=0)
         limits.require("NESTING", height, "Levels of operations in a statement", "Name an inner part in a hypothesis")
-        return Syntax(op, parts, label, self.text, start, self.end, height)
+        exponent = max((part.exponent for part in parts), default=1) * (max(label, 1) if op == "power" else 1)
+        limits.require("EXPONENT", exponent, "The size of an exponent")
+        return Syntax(op, parts, label, self.text, start, self.end, height, exponent)
 
     def sum(self, depth: int) -> Syntax:
         start, parts = self.start, [self.product(depth)]
@@ -198,7 +201,6 @@ class _Parser:
         assert value is not None
         if value.denominator > 2:
             raise _error(self.text, at, "an exponent must be a whole number, half of one or a size", "")
-        limits.require("EXPONENT", abs(value.numerator), "The size of an exponent")
         base = self.node("sqrt", start, base) if value.denominator == 2 else base
         base = self.node("inv", start, base) if value < 0 else base
         plain = abs(value.numerator) == 1 and value != 1
