@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from exactquiver.files import Loaded
 
+_LISTED = 12
+"""Names that fit in about two lines."""
 _ORDERS = {
     "numbers": "in the order of their numbers",
     "shapes": "in the one order that fits their shapes",
@@ -48,6 +50,7 @@ def assumed(path: Path, loaded: Loaded) -> dict[str, Any]:
         "activations": {i: repr(net.activations[i]) for i in quiver.hidden} if net else None,
         "output": repr(net.activations[quiver.output]) if net and quiver.output in net.activations else None,
         "shifts": net.shifts if net else {},
+        "not_read": list(source.contents.left_out) if source else [],
     }
 
 
@@ -61,6 +64,10 @@ def assumed_lines(facts: dict[str, Any]) -> list[str]:
         lines = [f"Read {place} as a chain of the layers {layers}, {_ORDERS[facts['order']]}."]
     else:
         lines = [f"Read {place} as the quiver that it records, with the widths {facts['widths']}."]
+    # Shifts come first, since one that is missing changes the function and breaks no shape.
+    if unread := sorted(facts["not_read"], key=lambda name: "shift" not in name.lower() and not name.endswith(".t")):
+        more = f" and {len(unread) - _LISTED} more, which --json lists" if unread[_LISTED:] else ""
+        lines.append(f"  Left out by --prefix: {', '.join(unread[:_LISTED])}{more}.")
     if (activations := facts["activations"]) is None:
         return [*lines, "  Activation: any radial one."]
     parts = [f"{a} at vertex {i}" for i, a in activations.items()]

@@ -10,7 +10,7 @@ import numpy as np
 from exactquiver.errors import Error
 from exactquiver.files.inert_pickle import Inert
 from exactquiver.files.json_reader import FORMAT
-from exactquiver.files.layer_order import option, words
+from exactquiver.files.layer_order import option, under, words
 from exactquiver.files.pickled_arrays import PickledArray
 from exactquiver.files.possible_weights import is_module, possible_weights
 from exactquiver.files.tensors import Contents, Header, Tensor, in_memory
@@ -30,18 +30,18 @@ def prefixes(prefix: Prefix) -> list[str]:
     return list(listed)
 
 
-def under(name: str, prefix: str) -> bool:
-    """A prefix ends at a dot or a slash, so "actor" leaves out actor_target, unless it ends in punctuation itself."""
-    return name.startswith((f"{prefix}.", f"{prefix}/") if prefix[-1:].isalnum() else prefix) or name == prefix
-
-
 def chosen(checkpoint: Any, prefix: Prefix) -> tuple[Contents, dict[str, Tensor]]:
     """The state dict that has tensors under `prefix`, and those tensors. A list may join several state dicts.
 
     A prefix may start with the keys that lead to the state dict, as in "model.actor".
     """
     wanted = prefixes(prefix)
-    found = {"": checkpoint.tensors} if isinstance(checkpoint, Contents) else _state_dicts(checkpoint, not wanted)
+    found, strays = ({"": checkpoint.tensors}, []) if isinstance(checkpoint, Contents) else _state_dicts(checkpoint)
+    if strays and not wanted:
+        raise Error(
+            f"the checkpoint has {strays[0]!r} outside its state dict. Move the shifts into it, or if they are no "
+            f"part of the network, pass {' or '.join(option('prefix', [path]) for path in list(found)[:6])}."
+        )
     names = _kept({path: list(map(str, inner)) for path, inner in found.items()}, wanted)
     parts = {
         path: checkpoint if isinstance(checkpoint, Contents) else _contents(found[path], set(kept))
@@ -50,9 +50,12 @@ def chosen(checkpoint: Any, prefix: Prefix) -> tuple[Contents, dict[str, Tensor]
     [(path, contents)] = parts.items() if len(parts) == 1 else [("", _joined(parts))]
     kept = names[path] if len(parts) == 1 else [_full(at, name) for at, inner in names.items() for name in inner]
     tensors = {name: contents.tensors[name] for name in kept if name in contents.tensors}
-    if tensors and not isinstance(checkpoint, Contents):
-        _require_nothing_dropped(checkpoint, wanted, path, tensors)
-    return contents._replace(path=path), tensors
+    places = possible_weights(checkpoint, tensors) if tensors and not isinstance(checkpoint, Contents) else []
+    _require_nothing_dropped(places, wanted, path, tensors)
+    held = [_full(at, str(name)) for at, state in found.items() for name in state if hasattr(state[name], "shape")]
+    read = {_full(path, name) for name in tensors}
+    left_out = tuple(name for name in dict.fromkeys([*strays, *held, *places]) if name not in read)
+    return contents._replace(path=path, left_out=left_out if wanted else ()), tensors
 
 
 def _full(path: str, name: str) -> str:
@@ -97,11 +100,11 @@ def _joined(parts: Mapping[str, Contents]) -> Contents:
     return Contents(tensors, Header({}, modules), all(part.ordered for part in parts.values()))
 
 
-def _require_nothing_dropped(checkpoint: Any, wanted: list[str], path: str, tensors: Mapping[str, Tensor]) -> None:
+def _require_nothing_dropped(places: list[str], wanted: list[str], path: str, tensors: Mapping[str, Tensor]) -> None:
     """Only a prefix may leave out what could be weights."""
     read = {_full(path, name) for name in tensors}
     starts = [*wanted, *(_full(path, start) for start in wanted)] or [""]
-    for place in possible_weights(checkpoint, tensors):
+    for place in places:
         if place not in read and any(under(place, start) for start in starts):
             layers = dict.fromkeys(_full(path, name.rpartition(".")[0] or name) for name in tensors)
             offer = list(layers) if under(place, path) else [path]
@@ -115,8 +118,8 @@ def _selected(path: str, names: Iterable[str], wanted: list[str]) -> list[str]:
     return [name for name in names if any(under(name, p) or under(f"{path}.{name}", p) for p in wanted)]
 
 
-def _state_dicts(checkpoint: Any, whole: bool) -> dict[str, Mapping[Any, Any]]:
-    """Every dictionary that holds a layer, by the keys that lead to it. Read `whole`, no shift may lie beside one."""
+def _state_dicts(checkpoint: Any) -> tuple[dict[str, Mapping[Any, Any]], list[str]]:
+    """Every dictionary that holds a layer, by the keys that lead to it, and the shifts that lie outside them."""
     found: dict[str, Mapping[Any, Any]] = {}
     level, seen, strays, modules = [("", checkpoint)], {id(checkpoint)}, [], False
     for _ in range(_WRAPPERS + 1):
@@ -128,7 +131,9 @@ def _state_dicts(checkpoint: Any, whole: bool) -> dict[str, Mapping[Any, Any]]:
                 if found.setdefault(path, value) is not value:
                     raise Error(f"the checkpoint has two state dicts at {path!r}. Save the one that you mean.")
             else:
-                strays += [(path, key) for key, item in items if _is_stray_shift(path, key, item)]
+                attributes = value.state if isinstance(value, Inert) and isinstance(value.state, dict) else {}
+                entries = [*items, *((key, item) for key, item in attributes.items() if isinstance(key, str))]
+                strays += [_full(path, key) for key, item in entries if _is_stray_shift(key, item)]
             for key, item in items:
                 if (
                     isinstance(item, Mapping | list | tuple) and id(item) not in seen
@@ -143,12 +148,7 @@ def _state_dicts(checkpoint: Any, whole: bool) -> dict[str, Mapping[Any, Any]]:
         )
     if not found and (not isinstance(checkpoint, Mapping) or (isinstance(checkpoint, Inert) and not checkpoint)):
         raise Error(f"expected a state dict, such as model.state_dict(), but found a {type(checkpoint).__name__}.")
-    if whole and len(found) == 1 and strays:
-        raise Error(
-            f"the checkpoint has {_full(*strays[0])!r} outside its state dict. Move the shifts into "
-            f"it, or if they are no part of the network, pass {option('prefix', list(found))}."
-        )
-    return found or {"": checkpoint}
+    return (found, strays) if found else ({"": checkpoint}, [])
 
 
 def _items(value: Any) -> Iterable[tuple[Any, Any]]:
@@ -158,9 +158,9 @@ def _items(value: Any) -> Iterable[tuple[Any, Any]]:
     return [(k, item) for k, item in listed if isinstance(item, dict | list | tuple)]
 
 
-def _is_stray_shift(path: str, key: str, value: Any) -> bool:
-    """Deeper down, a plain number of this name is more likely a setting of the training run."""
-    return bool({"shift", "shifts"} & set(words(key)[-2:])) and (hasattr(value, "shape") or not path)
+def _is_stray_shift(key: str, value: Any) -> bool:
+    """A switch or a text of this name is a setting of the training run."""
+    return bool({"shift", "shifts"} & set(words(key)[-2:])) and not isinstance(value, bool | str | None)
 
 
 def _is_aside(name: str, value: Any) -> bool:

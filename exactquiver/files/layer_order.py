@@ -44,6 +44,23 @@ def option(name: str, values: Sequence[str]) -> str:
     return f"{name}={value!r} (--{name} {shlex.quote(','.join(values))})"
 
 
+def under(name: str, prefix: str) -> bool:
+    """A prefix ends at a dot or a slash, so "actor" leaves out actor_target, unless it ends in punctuation itself."""
+    return name.startswith((f"{prefix}.", f"{prefix}/") if prefix[-1:].isalnum() else prefix) or name == prefix
+
+
+def part_offers(parts: list[list[str]], shifts: Sequence[str], path: str = "") -> str:
+    """How to read one of these parts. No prefix is offered ready to paste if it may drop one of the part's shifts."""
+    lead = f"{path}." if path else ""
+    offers = [[lead + start for start in part] for part in parts[:4]]
+    if apart := [lead + name for name in shifts if not any(under(name, start) for part in parts for start in part)]:
+        return (
+            f"list in prefix= (--prefix) both its layers, such as {' or '.join(map(str, offers))}, and those of the "
+            f"shifts {apart[:12]} that belong to it"
+        )
+    return f"pass {' or '.join(option('prefix', offer) for offer in offers)}"
+
+
 def words(name: str) -> Words:
     """The words and numbers of a name.
 
@@ -84,11 +101,11 @@ def given_order(shapes: Shapes, order: Any, prefixes: Sequence[str]) -> list[str
             return names
     raise Error(
         f"order= must name each of the layers {list(shapes)} once, but it has {typed}. To leave some out, list the "
-        "others in prefix=."
+        "others in prefix=, with their shifts."
     )
 
 
-def inferred_order(shapes: Shapes, ordered: bool, path: str = "") -> tuple[list[str], str]:
+def inferred_order(shapes: Shapes, ordered: bool, path: str = "", shifts: Sequence[str] = ()) -> tuple[list[str], str]:
     """The layers from input to output, and what settled that: "numbers" or "shapes".
 
     The stored order can cast doubt on the numbers. An alphabetical one does so only if the mapping is `ordered`, since
@@ -116,7 +133,7 @@ def inferred_order(shapes: Shapes, ordered: bool, path: str = "") -> tuple[list[
     if len(stored) <= limits.UNNUMBERED_LAYERS:
         orders += _chains(shapes, [[name] for name in stored], _CANDIDATES)[0]
     orders = [list(order) for order in dict.fromkeys(map(tuple, orders))]
-    error = OpenOrder(f"{doubt}. {_remedies(shapes, orders[: likely or 2], groups, ordered, path)}")
+    error = OpenOrder(f"{doubt}. {_remedies(shapes, orders[: likely or 2], groups, ordered, path, shifts)}")
     error.orders = orders
     raise error
 
@@ -209,7 +226,9 @@ def _missing_activation(names: list[str]) -> str:
     )
 
 
-def _remedies(shapes: Shapes, orders: list[list[str]], groups: list[list[str]], ordered: bool, path: str) -> str:
+def _remedies(
+    shapes: Shapes, orders: list[list[str]], groups: list[list[str]], ordered: bool, path: str, shifts: Sequence[str]
+) -> str:
     listed = ", ".join(f"{name!r} ({shape[1]} → {shape[0]})" for name, shape in islice(shapes.items(), 12))
     text = f"The layers are {listed}{' and more' if len(shapes) > 12 else ''}."
     if not groups[1:] and not orders:
@@ -218,8 +237,7 @@ def _remedies(shapes: Shapes, orders: list[list[str]], groups: list[list[str]], 
         cuts = [k for k in range(1, len(names)) if _gap(shapes, names[k - 1 : k + 1])]
         groups = sorted((names[a:b] for a, b in pairwise([0, *cuts, len(names)])), key=len, reverse=True)
     if groups:
-        offers = [option("prefix", [f"{path}.{start}" if path else start for start in group]) for group in groups[:4]]
-        text += f" To read a part as a network, name its modules or layers, as in {' or '.join(offers)}."
+        text += f" To read a part as a network, {part_offers(groups, shifts, path)}."
     if orders:
         offers = [option("order", order) for order in orders[:2]]
         text += f" If they are one chain, list them from input to output, as in {' or '.join(offers)}."

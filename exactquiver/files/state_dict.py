@@ -13,8 +13,7 @@ from exactquiver.files.layer_order import (
     Words,
     given_order,
     inferred_order,
-    irregular,
-    option,
+    part_offers,
     precedes,
     shared,
     sort_key,
@@ -64,7 +63,7 @@ def infer_layout(contents: Contents, order: Any, prefixes: Sequence[str]) -> tup
     limits.require("DEPTH", len(shapes), "Layers")
     layers = {label: shapes[owner] for label, owner in by_label.items()}
     if order is None:
-        labels, basis = inferred_order(layers, contents.ordered, contents.path)
+        labels, basis = inferred_order(layers, contents.ordered, contents.path, rest)
     else:
         labels, basis = given_order(layers, order, prefixes), "given"
     edges: dict[Edge, str] = {}
@@ -73,8 +72,8 @@ def infer_layout(contents: Contents, order: Any, prefixes: Sequence[str]) -> tup
             edges["bias", i] = owner + "bias"
         edges[i - 1, i] = owner + "weight"
     quiver = Quiver(edges, ["bias"] if len(edges) > len(labels) else [])
-    shifts = _place_shifts({name: tensors[name] for name in rest}, list(map(words, labels)))
-    return Layout(quiver, edges, shifts), basis
+    shifts, loose = _place_shifts({name: tensors[name] for name in rest}, list(map(words, labels)))
+    return Layout(quiver, edges, shifts, loose), basis
 
 
 def _unaccounted(unknown: list[str], contents: Contents) -> str:
@@ -100,9 +99,15 @@ def _unaccounted(unknown: list[str], contents: Contents) -> str:
     modules = {name: re.split("[./]", name)[0] for name in contents.tensors}
     mixed = {modules[name] for name in unknown}
     # A module of several layers may be a network of its own. A lone layer is a part of the one that was refused.
-    clean = [module for name, module in modules.items() if module not in mixed and layer_name(name) != module]
-    if offers := [option("prefix", [module]) for module in dict.fromkeys(clean)]:
-        message += f" To read one part alone, pass {' or '.join(offers[:4])}."
+    weights = {name: module for name, module in modules.items() if _leaf(name) == "weight"}
+    clean = [module for name, module in weights.items() if module not in mixed and layer_name(name) != module]
+    parts = [[module] for module in dict.fromkeys(clean)]
+    layered = set(weights.values())
+    shifts = [name for name, module in modules.items() if module not in layered and _last_word(name) in (*_SHIFTS, "t")]
+    if len(parts) == len(layered) == 1:  # the shifts can belong to no other layers
+        parts[0] += [name for name in shifts if name not in unknown]
+    if parts:
+        message += f" To read one part alone, {part_offers(parts, shifts)}."
     return message
 
 
@@ -121,8 +126,8 @@ def _is_shift(name: str, tensor: Tensor, depth: int) -> bool:
     return named in (*_SHIFTS, "t") and math.prod(tensor.shape) == 1
 
 
-def _place_shifts(shifts: Mapping[str, Tensor], layers: list[Words]) -> dict[Vertex, str]:
-    """Shifts are placed among the layers by their names, or else are a list of their own, one for each layer."""
+def _place_shifts(shifts: Mapping[str, Tensor], layers: list[Words]) -> tuple[dict[Vertex, str], tuple[str, ...]]:
+    """A layout's `shifts` and `loose`. Shifts are placed among the layers by their names, or else are counted."""
     names = sorted(shifts, key=lambda name: sort_key(words(name)))
     by_name = sorted(range(len(layers)), key=lambda k: sort_key(layers[k]))
     keys = [sort_key(layers[k]) for k in by_name]
@@ -143,13 +148,29 @@ def _place_shifts(shifts: Mapping[str, Tensor], layers: list[Words]) -> dict[Ver
 
     placed: dict[Vertex, str] = {beside(name): name for name in names}
     if None not in placed and len(placed) == len(names):
-        return placed
-    listed = [name for name in names for _ in range(math.prod(shifts[name].shape))]
-    in_order = all(precedes(words(a), words(b)) for a, b in pairwise(names)) and not irregular(names)
+        return placed, ()
+    listed = tuple(name for name in names for _ in range(math.prod(shifts[name].shape)))
+    in_order = _counts_up([words(name) for name in names], layers)
     in_order &= not any(precedes(b, a) for a, b in pairwise(layers))  # or the shifts too may be numbered backwards
     if list(placed) == [None] and in_order and len(listed) in (len(layers) - 1, len(layers)):
-        return dict(enumerate(listed, 1))
-    raise Error(
-        f"it is not clear which layers the shifts {names[:6]} follow. Name each after its layer, as in fc1.shift "
-        "beside fc1.weight."
-    )
+        return dict(enumerate(listed, 1)), listed
+    return {}, listed
+
+
+def _counts_up(shifts: list[Words], layers: list[Words]) -> bool:
+    """Whether these names count from 0 or 1 without a gap, and apart from the layers. A gap is a missing shift."""
+    own = shifts[0][min(shared(shifts[0], layer) for layer in layers) :]
+    starts = all(word <= 1 for word in own if isinstance(word, int)) and not (own and isinstance(own[0], int))
+    return starts and all(precedes(a, b) and b[shared(a, b)] == int(a[shared(a, b)]) + 1 for a, b in pairwise(shifts))
+
+
+def require_placed(layout: Layout, activated_output: bool) -> None:
+    """Counting places the shifts only if every activation has one."""
+    depth = len(layout.quiver.targets)
+    if layout.loose and len(layout.shifts) < max(1, depth - 1 + activated_output):
+        example = _owner(layout.edges[0, 1])
+        raise Error(
+            f"it is not clear which layers the shifts {list(dict.fromkeys(layout.loose))[:6]} follow. Name each after "
+            f"the layer that it follows, as in {example}shift beside {example}weight, or pass the module itself to "
+            "eq.from_torch."
+        )

@@ -1,8 +1,9 @@
 """Networks in files of named tensors, whatever the container."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
+from itertools import chain, combinations, islice, permutations
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,13 +17,15 @@ from exactquiver.files.json_reader import FORMAT
 from exactquiver.files.json_writer import require_same
 from exactquiver.files.layer_order import given_order
 from exactquiver.files.metadata import MetadataReader, MetadataWriter
-from exactquiver.files.state_dict import infer_layout, layer_name
+from exactquiver.files.state_dict import infer_layout, layer_name, require_placed
 from exactquiver.files.tensors import Contents, Header, Layout, Tensor, read_parameters, require_size
 from exactquiver.networks import Network
-from exactquiver.quivers import Quiver, Representation, Vertex
+from exactquiver.quivers import Edge, Quiver, Representation, Vertex
 
 _LARGEST_TIE = 2**24
 """Entries in a matrix that is read again to look for ties."""
+_PLACEMENTS = 24
+"""Every placement of four shifts among four layers."""
 
 
 class Source(NamedTuple):
@@ -46,17 +49,24 @@ class Source(NamedTuple):
                 "--radial NAME on the command line. An ordinary ReLU network is not radial, and can't be compressed."
             )
         last = self.layout.quiver.output
-        if (
-            last in self.layout.shifts
-            and output is None
-            and not (isinstance(activation, Mapping) and last in activation)
-        ):
+        activated = output is not None or (isinstance(activation, Mapping) and last in activation)
+        require_placed(self.layout, activated)
+        if last in self.layout.shifts and not activated:
             raise Error(
                 f"the tensor {self.layout.shifts[last]!r} is a shift after the last layer, so name the output's "
                 "activation too, with output= or --output-radial."
             )
         weights, shifts = read_parameters(self.tensors, self.layout)
         return Network(weights, activation, output, shifts)
+
+    def placements(self) -> Iterator["Source"]:
+        """This with its loose shifts in each of some places, for a caller that can tell which is right."""
+        loose, vertices = self.layout.loose, self.layout.quiver.targets
+        if len(loose) > len(vertices):
+            require_placed(self.layout, True)
+        places = chain(combinations(vertices, len(loose)), permutations(vertices, len(loose)))
+        for place in dict.fromkeys(islice(places, _PLACEMENTS + 1)):
+            yield self._replace(layout=self.layout._replace(shifts=dict(zip(place, loose, strict=True)), loose=()))
 
 
 class Template(NamedTuple):
@@ -106,6 +116,7 @@ def template(container: Container, path: Path, prefix: Prefix, order: Any) -> Te
         source = locate(checkpoint, prefix, order)
         tensors, layout = source.contents.tensors, source.layout
         require_size(tensors)
+        require_placed(layout, False)
         for name in sorted({*layout.edges.values(), *layout.shifts.values()} - tensors.keys()):
             raise Error(f"the tensor {name!r} is missing.")
         others = {name: _read(name, tensor) for name, tensor in tensors.items() if name not in source.tensors}
@@ -156,7 +167,7 @@ def write(container: Container, like: Template | None, value: Network | Represen
         return
     contents = like.source.contents
     stored = {name: _rounded(name, array, contents.tensors[name].dtype) for name, array in arrays.items()}
-    weights = _with_rounding(weights, layout, stored)
+    weights = with_rounding(weights, {e: stored[n] for e, n in layout.edges.items() if stored[n].dtype != float})
     metadata = MetadataWriter(value.with_weights(weights) if isinstance(value, Network) else weights, layout).text()
     stored |= like.others
     for a, b in like.ties:
@@ -171,19 +182,18 @@ def write(container: Container, like: Template | None, value: Network | Represen
     container.write({name: stored[name] for name in contents.tensors if name in stored}, header, path)
 
 
-def _with_rounding(weights: Representation, layout: Layout, stored: Mapping[str, Array]) -> Representation:
-    """The weights, with scales that also cover how far storing them moved each column.
+def with_rounding(weights: Representation, stored: Mapping[Edge, Array], share: float = 1) -> Representation:
+    """The weights, with scales that also cover a `share` of how far storing them moved each column.
 
     A scale s says that a column may be off by a few float64 roundings of s. Without these, an input that lay on a jump
     would lie beside it once the weights were float32.
     """
     scales = weights.scales or {}
-    for edge, name in layout.edges.items():
-        if stored[name].dtype != float:
-            exact = weights[edge]
-            moved = FLOAT64.norms(exact - stored[name].reshape(exact.shape))
-            if moved.any():
-                scales[edge] = (moved / FLOAT64.epsilon + scales.get(edge, 0)).tolist()
+    for edge, array in stored.items():
+        exact = weights[edge]
+        moved = FLOAT64.norms(exact - array.reshape(exact.shape))
+        if moved.any():
+            scales[edge] = (moved * (share / FLOAT64.epsilon) + scales.get(edge, 0)).tolist()
     return weights.with_scales(scales)
 
 

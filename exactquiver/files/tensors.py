@@ -39,6 +39,8 @@ class Contents(NamedTuple):
     header: Header = Header()
     ordered: bool = False
     path: str = ""
+    left_out: tuple[str, ...] = ()
+    """The tensors and shifts of the checkpoint that a prefix leaves out."""
 
 
 class Layout(NamedTuple):
@@ -47,6 +49,8 @@ class Layout(NamedTuple):
     quiver: Quiver
     edges: Mapping[Edge, str]
     shifts: Mapping[Vertex, str]
+    loose: tuple[str, ...] = ()
+    """The tensor of each shift, if names tie them to no layers. Then `shifts` comes from counting them, or is empty."""
 
     def shifted(self) -> dict[str, list[Vertex]]:
         """The vertices whose shifts each tensor holds, in order."""

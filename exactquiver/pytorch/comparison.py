@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from exactquiver.arithmetic import Array, Float64
 from exactquiver.errors import Error
-from exactquiver.networks import Network
+from exactquiver.networks import Network, can_jump
 from exactquiver.pytorch.module import NetworkModule
 from exactquiver.pytorch.tensors import as_array
 
@@ -19,6 +19,8 @@ SAMPLES = 16
 """At each magnitude."""
 MARGIN = 32
 """How many times the effect of rounding every weight once is still put down to rounding."""
+SHAKES = 4
+"""Pairs of opposite movements that look for a jump beside a sample. One alone can happen to run along the jump."""
 
 
 def require_same(module: nn.Module, net: Network) -> None:
@@ -45,9 +47,13 @@ def require_same(module: nn.Module, net: Network) -> None:
         return np.where(usable, np.abs(array), 0).reshape(len(MAGNITUDES), -1).max(1, initial=0)
 
     with np.errstate(all="ignore"):
-        gaps, sizes = largest(theirs.reshape(ours.shape) - ours), largest(ours)
+        theirs = theirs.reshape(ours.shape)
+        gaps, sizes = largest(theirs - ours), largest(ours)
         blur = np.nan_to_num(largest(_outputs(shaken, rounded(samples)) - ours))
     allowed = info.eps**0.75 * np.maximum(sizes, sizes[0]) + MARGIN * blur + info.tiny
+    if not (gaps <= allowed).all() and can_jump(net):
+        with np.errstate(all="ignore"):
+            gaps = largest(_beyond_jumps(net, x, theirs, ours))
     for magnitude, gap, most in zip(MAGNITUDES, gaps, allowed, strict=True):
         if not gap <= most:
             raise Error(
@@ -56,6 +62,24 @@ def require_same(module: nn.Module, net: Network) -> None:
                 "Pointwise, not Radial), output=, shifts= and order=, and that the module applies each layer once, "
                 "with no residual connection or other step. To read the weights unchecked, pass its state_dict()."
             )
+
+
+def _beyond_jumps(net: Network, x: Tensor, theirs: Array, ours: Array) -> Array:
+    """How far each of their outputs is from those that the network has within rounding of that one sample."""
+    samples, step, random = as_array(x), MARGIN * torch.finfo(x.dtype).eps, np.random.default_rng(1)
+    spread = np.zeros_like(ours)
+    for _ in range(SHAKES):
+        moves = {edge: random.uniform(-step, step, block.shape) for edge, block in net.weights.blocks.items()}
+        for sign in (1, -1):
+            moved = {edge: Float64().matrix(net.weights[edge] * (1 + sign * move)) for edge, move in moves.items()}
+            shaken = net.with_weights(net.weights.mapped(lambda j, i, _, moved=moved: moved[j, i]))  # type: ignore[misc]
+            spread = np.fmax(spread, np.abs(_outputs(shaken, samples) - ours))
+    # Our own modules move a sample onto a jump that is within the rounding of their type.
+    snapped = _forward(NetworkModule(net, x.dtype), x)
+    # The module may have crossed several jumps, which no one movement did together.
+    return np.minimum(
+        np.maximum(np.abs(theirs - ours) - 2 * spread, 0), np.nan_to_num(abs(theirs - snapped), nan=np.inf)
+    )
 
 
 def _outputs(net: Network, samples: Array) -> Array:

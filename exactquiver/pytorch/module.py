@@ -9,13 +9,28 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from exactquiver.arithmetic import Drift, Float64, Slack, Term, directions, drifts
+from exactquiver.arithmetic import Array, Drift, Float64, Slack, Term, directions, drifts
 from exactquiver.errors import Error
-from exactquiver.networks import Network
+from exactquiver.files import with_rounding
+from exactquiver.networks import Network, can_jump
 from exactquiver.pytorch.activations import ActivationModule, ConjugatedModule, columns
 from exactquiver.pytorch.namespace import Tensors
 from exactquiver.pytorch.tensors import as_array, as_tensor
 from exactquiver.quivers import Edge, Representation, Vertex
+
+
+def _carried(W: Representation, vertex: Vertex) -> dict[Vertex, Any]:
+    return {j: row for j in W.quiver.incoming(vertex) if (row := W.system.scales(W.blocks[j, vertex])) is not None}
+
+
+def _narrowed(net: Network, dtype: torch.dtype) -> Network:
+    """A compressed network, with scales that also cover the rounding of its weights to `dtype`."""
+    W = net.weights
+    if dtype == torch.float64 or not can_jump(net) or all(block.scales is None for block in W.blocks.values()):  # type: ignore[attr-defined]
+        return net
+    stored: dict[Edge, Array] = {edge: as_array(as_tensor(block, dtype, "cpu")) for edge, block in W.blocks.items()}
+    # The rule for jumps allows eight times the scales. In half precision that would take in samples far from a jump.
+    return net.with_weights(with_rounding(W, stored, 1 if dtype.itemsize > 2 else 1 / 4))
 
 
 class Incoming(nn.Module):
@@ -39,7 +54,7 @@ class Incoming(nn.Module):
         self.weights = {j: usual.get(j, f"from_{place[j]}") for j in sources if j not in quiver.bias}
         self.biases = {j: usual.get(j, f"from_{place[j]}") for j in sources if j in quiver.bias}
         # Compression records how large the terms in each column were. Its rounding errors are relative to that.
-        self.carried = {j: scales for j in sources if (scales := W.system.scales(W.blocks[j, vertex])) is not None}
+        self.carried = _carried(W, vertex)
         for j, name in (self.weights | self.biases).items():
             tensor = as_tensor(W.blocks[j, vertex], dtype, device)
             self.register_parameter(name, nn.Parameter(tensor.flatten() if j in self.biases else tensor))
@@ -117,6 +132,7 @@ class NetworkModule(nn.Module):
             name = min(symbol.name for symbol in net.symbols)
             raise Error(f"PyTorch needs numbers, but the network has {name}. Give it a value with subs().")
         net, dtype = net.to("float64"), dtype or torch.float64
+        net = _narrowed(net, dtype)
         self.quiver, self.dims = net.weights.quiver, net.weights.dims
         self.inputs, self.targets = self.quiver.inputs, self.quiver.targets
         self.input_widths = [self.dims[j] for j in self.quiver.inputs]
@@ -133,6 +149,19 @@ class NetworkModule(nn.Module):
             self.names[i] = [str(next(numbers)) for _ in parts]
             for name, part in zip(self.names[i], parts, strict=True):
                 self.add_module(name, part)
+
+    def _apply(self, fn: Any, recurse: bool = True) -> Any:
+        """Every conversion of a module, such as `float()` or `half()`, comes through here."""
+        first = next(self.parameters())
+        carries = any(part.carried for part in self.children() if isinstance(part, Incoming))
+        if recurse and self.rounding and carries and not first.is_meta:
+            dtype = fn(first.new_zeros(())).dtype
+            if dtype.is_floating_point and torch.finfo(dtype).eps > torch.finfo(first.dtype).eps:
+                net = _narrowed(self.network(), dtype)
+                self.rounding = _watched(net)
+                for i in self.targets:
+                    self._parts(i)[0].carried = _carried(net.weights, i)
+        return super()._apply(fn, recurse)
 
     def _parts(self, vertex: Vertex) -> tuple[Any, Any]:
         incoming, *activation = (getattr(self, name) for name in self.names[vertex])

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from torch import nn
 
 from exactquiver.errors import Error
-from exactquiver.files import OpenOrder, Prefix, locate, prefixes
+from exactquiver.files import OpenOrder, Prefix, Source, locate, prefixes
 from exactquiver.networks import Network, Radial
 from exactquiver.pytorch.activations import ActivationModule, ConjugatedModule
 from exactquiver.pytorch.comparison import require_same
@@ -30,9 +30,15 @@ def read(source: Any, activation: Any, output: Any, shifts: Any, prefix: Prefix,
     tensors = source.state_dict() if isinstance(source, nn.Module) else source
 
     def in_order(order: Any) -> Network:
-        # Stand-ins that accept any shift, until all the shifts are known.
         located = locate(tensors, prefix, order)
-        stored = located.value(Radial("identity"), Radial("identity"))
+        # Only a module's forward pass can tell where a shift belongs whose name doesn't say.
+        return _first(placed, located.placements() if module is not None and located.layout.loose else [located])
+
+    def placed(located: Source) -> Network:
+        last = located.layout.quiver.output
+        activated = module is not None or output is not None or (isinstance(activation, Mapping) and last in activation)
+        # Stand-ins that accept any shift, until all the shifts are known.
+        stored = located.value(Radial("identity"), Radial("identity") if activated else None)
         if module is not None:
             found = _own_activations(module, located.layout.quiver)
         else:
@@ -47,13 +53,21 @@ def read(source: Any, activation: Any, output: Any, shifts: Any, prefix: Prefix,
             raise
         doubt = error
     # The names leave the order open, but the module's forward pass tells a right one from a wrong one.
+    try:
+        return _first(in_order, doubt.orders)
+    except Error as error:
+        raise Error(f"{error} Also, {doubt}") from None
+
+
+def _first(attempt: Callable[[Any], Network], candidates: Iterable[Any]) -> Network:
+    """The result for the first candidate that isn't refused, or else the first refusal."""
     failures = []
-    for candidate in doubt.orders:
+    for candidate in candidates:
         try:
-            return in_order(candidate)
+            return attempt(candidate)
         except Error as error:
             failures.append(error)
-    raise Error(f"{failures[0]} Also, {doubt}")
+    raise failures[0]
 
 
 def _submodule(module: nn.Module, prefix: Prefix) -> nn.Module:

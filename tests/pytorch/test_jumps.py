@@ -1,0 +1,25 @@
+import pytest
+
+import exactquiver as eq
+
+torch = pytest.importorskip("torch")
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.half, torch.bfloat16])
+def test_a_sample_stays_on_its_jump_in_a_narrower_type(dtype):
+    W = eq.Representation.from_layers([[[0.0, 0], [1, 0], [1, 1]], [[1.0, 1, 1]]], bias=False)
+    small, x = eq.compress(eq.Network(W, eq.Radial("step_relu"))), torch.tensor([[-1.0, 1], [-0.9, 0.9]])
+    for module in small.to_torch(dtype), small.to_torch().to(dtype):
+        values = module(x.to(dtype)), eq.from_torch(module)(x.tolist()), module.double()(x.double())
+        for value in values:
+            assert value.flatten().tolist() == pytest.approx([-1, 0], abs=0.02)
+
+
+@pytest.mark.parametrize("seed", [9, 10, 11])
+def test_samples_beside_a_jump_excuse_no_other_function(seed):
+    net = eq.Network(eq.Representation.initial((2, 8, 8, 1), seed=seed), eq.Pointwise("floor(x)"))
+    module = net.to_torch(torch.float32)
+    assert eq.from_torch(module).activations == net.activations
+    for other in "ceiling(x)", "floor(x + 1/50)", "1.001*floor(x)":
+        with pytest.raises(eq.Error, match="different function"):
+            eq.from_torch(module, eq.Pointwise(other))
