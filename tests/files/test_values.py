@@ -150,7 +150,7 @@ def test_what_was_checked_loads_as_a_record(name, path):
 
 def test_a_record_has_the_parts(path):
     refuted, trusting = eq.check.equal("x^2/x", "2*x"), eq.check.lossless(W)
-    names = "status", "scope", "reason", "conditions", "witness", "certificate", "trusts"
+    names = "status", "scope", "reason", "conditions", "witness", "certificate", "trusts", "statement"
     for verdict in (refuted, trusting, eq.check.equal("x^2/x", "x")):
         assert reloaded(verdict, path).parts == {name: getattr(verdict, name) for name in names}
     for form, field in (("x^3 - 3*x*y^2", "complex"), ("x^5 + 3*x^4*y - 7*x^2*y^3 + x*y^4 + 2*y^5", "complex")):
