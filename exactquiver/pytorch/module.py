@@ -29,8 +29,9 @@ def _narrowed(net: Network, dtype: torch.dtype) -> Network:
     if dtype == torch.float64 or not can_jump(net) or all(block.scales is None for block in W.blocks.values()):  # type: ignore[attr-defined]
         return net
     stored: dict[Edge, Array] = {edge: as_array(as_tensor(block, dtype, "cpu")) for edge, block in W.blocks.items()}
-    # The rule for jumps allows eight times the scales. In half precision that would take in samples far from a jump.
-    return net.with_weights(with_rounding(W, stored, 1 if dtype.itemsize > 2 else 1 / 4))
+    # The rule for jumps adds up eight times the scales as if all errors had one sign, which overstates them by about
+    # the width. In half precision that would take in samples far from a jump.
+    return net.with_weights(with_rounding(W, stored, 1 if dtype.itemsize > 2 else 1 / max(4, *W.dims.values())))
 
 
 class Incoming(nn.Module):

@@ -23,3 +23,14 @@ def test_samples_beside_a_jump_excuse_no_other_function(seed):
     for other in "ceiling(x)", "floor(x + 1/50)", "1.001*floor(x)":
         with pytest.raises(eq.Error, match="different function"):
             eq.from_torch(module, eq.Pointwise(other))
+
+
+@pytest.mark.parametrize("dtype", [torch.half, torch.bfloat16])
+def test_a_wide_layer_in_half_precision_keeps_its_jump_in_place(dtype):
+    W = eq.Representation.initial((200, 300, 1), seed=1)
+    W = eq.Representation.from_layers([W[0, 1], W[1, 2]], bias=False)
+    module = eq.compress(eq.Network(W, eq.Radial("step_relu"))).to_torch(dtype)
+    x = torch.randn(50, 200, dtype=torch.double, generator=torch.Generator().manual_seed(0))
+    x /= (x @ torch.tensor(W[0, 1]).T).norm(dim=1, keepdim=True)
+    assert not module((0.98 * x).to(dtype)).any()
+    assert module((1.02 * x).to(dtype)).any()
