@@ -20,10 +20,10 @@ and of `str` on a SymPy polynomial (not LaTeX). The terminal and `--json` show i
 """
 
 from exactquiver.claims.catalogue import CLAIMS, EXPERIMENTS, SECTIONS, find
-from exactquiver.claims.claim import Claim, Result, claim, collecting
 from exactquiver.claims.documents import in_full
 from exactquiver.claims.markup import plain, prose
 from exactquiver.claims.reports import report, summary
+from exactquiver.claims.running import Claim, Result, claim, collecting
 from exactquiver.claims.users import failure
 from exactquiver.claims.working import Figure, Step, Working
 

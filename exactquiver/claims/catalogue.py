@@ -3,7 +3,6 @@
 import difflib
 
 import exactquiver as eq
-from exactquiver.claims.claim import Claim
 from exactquiver.claims.paper import (
     adam,
     compression,
@@ -20,6 +19,7 @@ from exactquiver.claims.paper import (
     sigmoid,
     symmetries,
 )
+from exactquiver.claims.running import Claim
 from exactquiver.claims.slides import cubics, families, hesse, quadrics, quartics
 
 EXPERIMENTS = (experiments.same_function, experiments.same_descent, experiments.time_to_fit)

@@ -36,7 +36,7 @@ from exactquiver.prover import Statement, declared, grounds, proof
 from exactquiver.verdict import assumed
 
 if TYPE_CHECKING:
-    from exactquiver.claims.claim import Result
+    from exactquiver.claims.running import Result
 
 WORDING = {
     "statement": ("Statement", "Corrected", "the statement"),

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import exactquiver as eq
 from exactquiver.claims.catalogue import SECTIONS
-from exactquiver.claims.claim import Result
 from exactquiver.claims.documents import CHECKERS, WORDING, badge
 from exactquiver.claims.markup import prose
+from exactquiver.claims.running import Result
 from exactquiver.display import Badge, Document, Heading, Link, Paragraph, Row, Section, Styled, Table
 
 _STATUSES = {

@@ -8,9 +8,9 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import chain, skip
-from exactquiver.claims.claim import claim
 from exactquiver.claims.paper import linear
 from exactquiver.claims.paper.linear import eta
+from exactquiver.claims.running import claim
 from exactquiver.claims.working import Working
 
 TRUSTS = ("Induction over the steps. A shift has the same gradient on both sides, and so the same moments.",)

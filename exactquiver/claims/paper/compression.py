@@ -5,7 +5,7 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import EXPANDED, SKIP, Architecture, branches, chain, skip
-from exactquiver.claims.claim import claim, theorem
+from exactquiver.claims.running import claim, theorem
 from exactquiver.claims.working import Working
 
 

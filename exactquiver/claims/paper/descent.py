@@ -7,8 +7,8 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import EXPANDED, SKIP, chain, skip
-from exactquiver.claims.claim import theorem
 from exactquiver.claims.paper.compression import cross_check_decompose
+from exactquiver.claims.running import theorem
 from exactquiver.claims.working import Working
 
 SAMPLES = [[1], [-2]], [[2], [1]]

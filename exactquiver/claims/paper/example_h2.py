@@ -5,9 +5,9 @@ from typing import Any
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims.claim import claim
 from exactquiver.claims.paper import linear
 from exactquiver.claims.paper.linear import eta
+from exactquiver.claims.running import claim
 from exactquiver.claims.working import Working
 
 EXAMPLE = eq.examples.h2()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 import exactquiver as eq
-from exactquiver.claims.claim import claim
+from exactquiver.claims.running import claim
 from exactquiver.claims.working import Working
 
 GRID = -3 + np.arange(121) / 20

@@ -5,8 +5,8 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import chain
-from exactquiver.claims.claim import claim, theorem
 from exactquiver.claims.paper.layers import inc
+from exactquiver.claims.running import claim, theorem
 from exactquiver.claims.working import Working
 
 

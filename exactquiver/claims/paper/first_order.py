@@ -4,9 +4,9 @@ import sympy as sp
 
 import exactquiver as eq
 from exactquiver.claims.architectures import chain, skip
-from exactquiver.claims.claim import claim
 from exactquiver.claims.paper import example_h2, linear
 from exactquiver.claims.paper.linear import eta
+from exactquiver.claims.running import claim
 from exactquiver.claims.working import Working
 
 TAYLOR = "Taylor's theorem, for a loss that is smooth along the steps."

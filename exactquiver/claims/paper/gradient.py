@@ -4,7 +4,7 @@ import sympy as sp
 
 import exactquiver as eq
 from exactquiver.claims import oracles
-from exactquiver.claims.claim import claim
+from exactquiver.claims.running import claim
 from exactquiver.claims.working import Working
 
 h = sp.Function("h")

@@ -7,8 +7,8 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import branches, chain, skip
-from exactquiver.claims.claim import claim, theorem
 from exactquiver.claims.paper import linear
+from exactquiver.claims.running import claim, theorem
 from exactquiver.claims.working import Working
 
 

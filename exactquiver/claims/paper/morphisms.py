@@ -5,8 +5,8 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import SKIP, chain
-from exactquiver.claims.claim import theorem
 from exactquiver.claims.paper.descent import RATE, SAMPLES, rational, trained
+from exactquiver.claims.running import theorem
 from exactquiver.claims.working import Working
 
 

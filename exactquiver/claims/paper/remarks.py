@@ -6,8 +6,8 @@ from typing import Any
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims.claim import claim
 from exactquiver.claims.paper.layers import generic
+from exactquiver.claims.running import claim
 from exactquiver.claims.working import Working
 
 p, q = sp.Symbol("p", positive=True), sp.Symbol("q", nonnegative=True)

@@ -10,8 +10,8 @@ from flint import arb, arb_mat, fmpq
 import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import chain
-from exactquiver.claims.claim import claim
 from exactquiver.claims.paper.layers import as_layer, generic
+from exactquiver.claims.running import claim
 from exactquiver.claims.working import Working
 
 SIGMOID = eq.Radial("sigmoid")

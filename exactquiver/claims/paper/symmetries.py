@@ -5,8 +5,8 @@ import sympy as sp
 import exactquiver as eq
 from exactquiver.claims import oracles
 from exactquiver.claims.architectures import chain, skip
-from exactquiver.claims.claim import theorem
 from exactquiver.claims.paper.descent import trained
+from exactquiver.claims.running import theorem
 from exactquiver.claims.working import Working
 
 _E = eq.BasisChange({"u": [[1, 2], [3, 4]], "v": [[0, 1], [2, 5]]})

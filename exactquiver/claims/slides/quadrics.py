@@ -6,8 +6,8 @@ import sympy as sp
 
 import exactquiver as eq
 from exactquiver import polynomial as pn
-from exactquiver.claims.claim import claim
 from exactquiver.claims.oracles import forms
+from exactquiver.claims.running import claim
 from exactquiver.claims.slides.steps import DIAGONAL, XYZ, as_weights, coefficients, x, y, z
 from exactquiver.claims.working import Working
 

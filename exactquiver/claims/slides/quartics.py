@@ -3,8 +3,8 @@
 import sympy as sp
 
 import exactquiver as eq
-from exactquiver.claims.claim import claim
 from exactquiver.claims.oracles import forms
+from exactquiver.claims.running import claim
 from exactquiver.claims.slides import steps
 from exactquiver.claims.slides.steps import x, y
 from exactquiver.claims.working import Working
