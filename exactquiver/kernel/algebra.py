@@ -12,6 +12,7 @@ from exactquiver.errors import Error
 
 Shape = tuple[str, str]
 SCALAR: Shape = ("1", "1")
+_ONE = Fraction(1)
 
 
 class Letter(NamedTuple):
@@ -61,7 +62,7 @@ class Polynomial(NamedTuple):
         else:
             raise Error(f"a {'×'.join(self.shape)} matrix can't multiply a {'×'.join(other.shape)} one")
         pairs = ((a, b) for a in self.terms.items() for b in other.terms.items())
-        return collect(shape, ((monomial(s + t, v + w), c * d) for ((s, v), c), ((t, w), d) in pairs))
+        return collect(shape, ((monomial(s + t, v + w), _product(c, d)) for ((s, v), c), ((t, w), d) in pairs))
 
     def names(self) -> list[str]:
         """The letters' names, from the term with the largest coefficient down."""
@@ -82,6 +83,11 @@ class Polynomial(NamedTuple):
         return self.text() if self.terms or self.shape == SCALAR else f"0[{','.join(self.shape)}]"
 
 
+def _product(c: Fraction, d: Fraction) -> Fraction:
+    """Most factors are letters, and multiplying fractions is slow."""
+    return c if d is _ONE else d if c is _ONE else c * d
+
+
 def _text(word: Word) -> str:
     return "*".join(letter.name + "'" * letter.transposed for letter in word)
 
@@ -89,7 +95,7 @@ def _text(word: Word) -> str:
 def collect(shape: Shape, terms: Iterable[tuple[Monomial, Fraction]]) -> Polynomial:
     total: dict[Monomial, Fraction] = {}
     for key, coefficient in terms:
-        total[key] = total.get(key, 0) + coefficient
+        total[key] = total[key] + coefficient if key in total else coefficient
     return Polynomial(shape, {key: coefficient for key, coefficient in total.items() if coefficient})
 
 
@@ -98,7 +104,9 @@ def signed_sum(parts: list[tuple[int, Polynomial]]) -> Polynomial:
     for _, part in parts:
         if part.shape != shape:
             raise Error(f"a {'×'.join(shape)} matrix can't be added to or equal a {'×'.join(part.shape)} one")
-    return collect(shape, ((key, sign * c) for sign, part in parts for key, c in part.terms.items()))
+    return collect(
+        shape, ((key, c if sign == 1 else sign * c) for sign, part in parts for key, c in part.terms.items())
+    )
 
 
 def constant(value: Fraction, size: str = "1") -> Polynomial:
@@ -107,4 +115,4 @@ def constant(value: Fraction, size: str = "1") -> Polynomial:
 
 
 def atom(name: str, shape: Shape) -> Polynomial:
-    return Polynomial(shape, {monomial((), (Letter(name, False, *shape),)): Fraction(1)})
+    return Polynomial(shape, {monomial((), (Letter(name, False, *shape),)): _ONE})

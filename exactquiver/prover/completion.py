@@ -65,12 +65,19 @@ class Completion(Rewriter):
             _, _, first, second = heapq.heappop(self.queue)
             if second is None:
                 added |= self._learn(first.rule.shape, first.rule.terms, [(1, first)])
-            elif first.rule in self.active and second.rule in self.active:
+            elif first.rule in self.active and second.rule in self.active and not self._is_implied(first, second):
                 added |= self._resolve(first, second)
         if self.watch and not self.queue and not added:
             for rule in self.active:
                 self.watch(self._with_reduced_tail(rule))
         return self._equate_calls() or added
+
+    def _is_implied(self, first: Use, second: Use) -> bool:
+        """Whether a third lead lies strictly inside an overlap, which then follows from the two shorter ones."""
+        if self.alphabet.vectors or first.rule.lead[0] or second.rule.lead[0] or not (first.right and second.left):
+            return False
+        inner = (first.rule.lead[1] + first.right)[1:-1]
+        return any(self.uses(((), inner), "", self.rules))
 
     def _with_reduced_tail(self, rule: Rule) -> Fact:
         """A rule after the later ones are applied to all but its lead: p = x and x = 0 give p = 0."""
@@ -123,12 +130,16 @@ class Completion(Rewriter):
         if shape != SCALAR:
             self._restate(self.rule(rule.fact, not rule.transposed))
         for other in self._related(rule):
-            for first, second in {(rule, other): None, (other, rule): None}:
+            for first, second in [(rule, other), (other, rule)][: 1 if other is rule else 2]:
+                if not first.lead[0] and second.lead[1][:2] not in first.lead[1] + second.lead[1][1:2]:
+                    continue  # the first two letters of one lead are neither in the other nor across its end
                 for use, overlapping in self._overlaps(first, second):
                     # Only the weight is needed here, so the letters may stand in any order.
                     letters = "".join((*first.lead[0], *use.numbers, first.lead[1], use.right, use.outside))
                     self.spend(2 + len(letters) // 8)
-                    heapq.heappush(self.queue, (1 + self.order(((), letters))[0], next(self.numbers), use, overlapping))
+                    heapq.heappush(
+                        self.queue, (1 + self.alphabet.total_weight(letters), next(self.numbers), use, overlapping)
+                    )
         return True
 
     def _related(self, rule: Rule) -> list[Rule]:

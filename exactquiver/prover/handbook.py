@@ -51,6 +51,8 @@ class Handbook:
                 values: Values = {"A": first[0], "B": first[1]}
                 if column[0].name.startswith("ones["):
                     yield "hadamard_rows", values
+                elif word[0].rows != "1" and identity(letter.rows) not in first:
+                    yield "hadamard_rows", values | {"A": f"({first[0].shaped_text()})*diag({product(column).text()})"}
                 if k and word[0].rows == "1" and column == rest:
                     yield "hadamard_form", values | {"u": product(transposed(word[:k])), "v": product(column)}
 

@@ -14,7 +14,7 @@ from exactquiver.prover.counterexamples import LARGEST_SIZE, LARGEST_SIZE_SYMBOL
 from exactquiver.prover.equations import Reader, is_pair, is_settled
 from exactquiver.prover.language import Question, Relation, conditions, read_text
 from exactquiver.prover.rewriting import Exhausted
-from exactquiver.prover.search import search
+from exactquiver.prover.search import quick_certificate, search
 from exactquiver.prover.squares import SquaresExhausted
 from exactquiver.prover.translation import Translation
 from exactquiver.prover.vacuity import Vacuity, require_consistent_order, singular
@@ -106,7 +106,12 @@ def _require_whole(hypotheses: Sequence[Relation], joined: bool) -> None:
 
 def _decide(translation: Translation, examples: Counterexamples) -> Verdict:
     """A proof or a refutation. Raises `Undecided` with the reason if there is neither."""
-    if found := examples.find(limits.COUNTEREXAMPLE_SEARCH // 40):  # most false goals fail at once
+    found = examples.find(limits.COUNTEREXAMPLE_SEARCH // 40, until_satisfiable=True)  # most false goals fail at once
+    if not found and examples.satisfiable:
+        if certificate := quick_certificate(translation.statement):
+            return _proved(translation, certificate, satisfiable=True)
+        found = examples.find(limits.COUNTEREXAMPLE_SEARCH // 40)
+    if found:
         return _refuted(found, examples)
     certificate = None
     try:

@@ -127,10 +127,13 @@ class Reals:
 
     def _of_sum(self, fact: Fact, X: Polynomial) -> Found:
         """If tr(Xᵀ·fact) is a sum of non-negative terms, each of them is zero."""
-        total = self.signature.trace(X.transpose().times(fact.polynomial))
-        sign = 1 if all(c > 0 for c in total.terms.values()) else -1
-        parts = pieces.summands(scaled(total, sign))
-        facts = [self.signs.sign(part) for part in parts] if all(sign * c > 0 for c in total.terms.values()) else []
+        multiple = X.transpose().times(fact.polynomial)
+        signs = {1 if c > 0 else -1 for c in multiple.terms.values()}
+        if len(signs) != 1:
+            return
+        (sign,) = signs
+        parts = pieces.summands(scaled(self.signature.trace(multiple), sign))
+        facts = [self.signs.sign(part) for part in parts]
         if len(facts) > 1 and all(facts):
             terms = [Term(1, (known,)) for known in facts if known]
             whole = Term(-sign, (fact,), f"tr(({X.text()})'*{{}})".format)

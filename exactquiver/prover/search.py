@@ -67,6 +67,15 @@ def find_certificate(statement: dict[str, Any]) -> dict[str, Any] | None:
     return None
 
 
+def quick_certificate(statement: dict[str, Any]) -> dict[str, Any] | None:
+    """A checked certificate, if plain rewriting finds one in about the time of a first look for a counterexample."""
+    with suppress(Exhausted, Error):
+        problem = Problem(statement, kernel.VERSION)
+        if proofs := _prove(problem, problem.completion(problem.orders()[0], limits.SEARCH // (2 * _SHORT))):
+            return problem.certificate(proofs)
+    return None
+
+
 def search(statement: dict[str, Any], watch: Watcher | None = None) -> dict[str, Any] | None:
     """A checked certificate, or None if there is nothing left to try. Raises `Exhausted` at `limits.SEARCH`.
 
@@ -109,7 +118,7 @@ def _attempts(statement: dict[str, Any]) -> Iterator[tuple[Problem, dict[str, in
         problem = Problem(statement)
     orders = problem.orders()
     if problem.version == kernel.VERSION:
-        yield from ((problem, weights, limits.SEARCH // _SHORT) for weights in orders)
+        yield from ((problem, weights, (1 if weights else 3) * limits.SEARCH // _SHORT) for weights in orders)
         with suppress(Error):  # version 1 allows names and sizes that version 2 doesn't
             problem = Problem(statement)
     for budget in 3 * limits.SEARCH // _SHORT, limits.SEARCH // len(orders):

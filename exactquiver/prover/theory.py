@@ -75,8 +75,9 @@ class Theory:
     def _elaborate(self, goals: list[Polynomial]) -> bool:
         """Add what simplifies the calls and words that have appeared."""
         calls, facts = dict(self.signature.calls), list[Fact | None]()
-        polynomials = [self.completion.reduce(goal)[0] for goal in goals] + goals * (self.turn == 1)
-        polynomials += [rule.fact.polynomial for rule in self.completion.active if self._is_new(rule.fact)]
+        polynomials = [self.completion.reduce(goal)[0] for goal in goals]
+        if self.turn == 1:
+            polynomials += goals + [fact.polynomial for fact in self.equations]
         for name, (function, arguments) in calls.items():
             if self._is_new(("call", name)):
                 polynomials += arguments
@@ -85,10 +86,12 @@ class Theory:
                 facts += self.traces(arguments[0])
             elif function not in self.signature.functions and name not in self._replaced:
                 facts.append(self._with_reduced_arguments(name))
+        return self._add([*facts, *self._of_words(polynomials)]) or len(self.signature.calls) > len(calls)
+
+    def _of_words(self, polynomials: list[Polynomial]) -> Iterator[Fact | None]:
         for word in (word for p in polynomials for word in pieces.words(p) if self._is_new(word)):
             for reading in word, transposed(word):
-                facts += self._cited(self.handbook.of_word(reading))
-        return self._add(facts) or len(self.signature.calls) > len(calls)
+                yield from self._cited(self.handbook.of_word(reading))
 
     def _with_reduced_arguments(self, name: str) -> Fact | None:
         function, arguments = self.signature.calls[name]
@@ -137,9 +140,11 @@ class Theory:
         fresh = islice((fact for fact in equations if self._is_new((fact, self.turn.bit_length()))), _READINGS)
         if self._add(found for fact in fresh for found in self.reals.of_equation(fact)):
             return True
-        while self.stated and self.pairings < _PAIRINGS:
+        while self.pairings < _PAIRINGS:
             self.pairings += 1
-            if self._add([*self._traces_of_hypotheses(), *self._cited(self._products())]):
+            # Merging the calls in a rule gives new rules without end, so the rules' words are read only here.
+            merged = self._of_words([rule.fact.polynomial for rule in self.completion.active if rule.fact.hypotheses()])
+            if self._add([*merged, *self._traces_of_hypotheses(), *self._on_vectors(), *self._cited(self._products())]):
                 return True
         return False
 
@@ -152,6 +157,15 @@ class Theory:
                 word, (rows, columns) = sum(parts, ()), fact.polynomial.shape
                 if [columns, *(a.columns for a in word)] == [*(a.rows for a in word), rows]:
                     yield self._trace(fact, False, product(word, rows))
+
+    def _on_vectors(self) -> Iterator[Fact]:
+        """The rules times each vector. No overlap gives these, since a product that ends in a number isn't a word."""
+        vectors = [(a,) for a in self.completion.alphabet.letters.values() if a.rows != "1" == a.columns]
+        for rule, vector in pairs(list(self.completion.active), vectors):
+            p = rule.fact.polynomial.transpose() if rule.transposed else rule.fact.polynomial
+            if p.shape[1] == vector[0].rows and any(w[-1].rows == "1" for _, w in p.terms if w):
+                form = "{}" + "'" * rule.transposed + f"*{product(vector).text()}"
+                yield Fact(p.times(product(vector)), proof=[Term(1, (rule.fact,), form.format)])
 
     def _products(self) -> Instances:
         """Products of calls that don't stand side by side, such as a determinant and that of an inverse."""
@@ -169,6 +183,10 @@ class Theory:
                 for fact in self.equations:
                     for side in pieces.summands(fact.polynomial) if is_square(fact.polynomial) else ():
                         self.signature.call("det", [pieces.first_term(side)[1]])
+            elif function == "diag":
+                yield from (
+                    ("diag_product", {"u": u, "v": v}) for (u,), (v,) in pairs(stated, stated) if u.shape == v.shape
+                )
             elif function == "blockdet":
                 for blocks in stated:
                     yield from self.handbook.of_blocks(blocks, inverses)

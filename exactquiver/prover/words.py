@@ -29,15 +29,20 @@ class Alphabet(dict[Key, Rank]):
         self._characters: dict[Letter, str] = {}
         self._flips: dict[int, int] = {}
         self._ranks: dict[str, tuple[int, int]] = {}
+        self._weights: dict[str, int] = {}
         self._splits: dict[str, Key] = {}
         for name in sorted(shapes):
             self._add(name, *shapes[name])
 
     def __missing__(self, key: Key) -> Rank:
         numbers, core = key
-        ranks = sorted(map(self._ranks.__getitem__, "".join(numbers) + core), reverse=True)
-        self[key] = rank = sum([weight for weight, _ in ranks]), len(ranks), ranks, core, numbers
+        letters = "".join(numbers) + core
+        ranks = sorted(map(self._ranks.__getitem__, letters), reverse=True)
+        self[key] = rank = self.total_weight(letters), len(ranks), ranks, core, numbers
         return rank
+
+    def total_weight(self, letters: str) -> int:
+        return sum(map(self._weights.__getitem__, letters))
 
     def _add(self, name: str, rows: str, columns: str) -> None:
         code = len(self.letters)
@@ -45,7 +50,8 @@ class Alphabet(dict[Key, Rank]):
             character = chr(code + flipped)
             self.letters[character], self._characters[letter] = letter, character
             self._flips[code + flipped] = code + 1 - flipped
-            self._ranks[character] = self.weight(name), code
+            self._weights[character] = self.weight(name)
+            self._ranks[character] = self._weights[character], code
         self.vectors |= (rows == "1") != (columns == "1")
 
     def spelled(self, word: Word) -> str:
