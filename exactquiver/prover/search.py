@@ -71,7 +71,7 @@ def quick_certificate(statement: dict[str, Any]) -> dict[str, Any] | None:
     """A checked certificate, if plain rewriting finds one in about the time of a first look for a counterexample."""
     with suppress(Exhausted, Error):
         problem = Problem(statement, kernel.VERSION)
-        if proofs := _prove(problem, problem.completion(problem.orders()[0], limits.SEARCH // (2 * _SHORT))):
+        if proofs := _prove(problem, problem.completion(problem.orders()[0], limits.SEARCH // (2 * _SHORT)), None):
             return problem.certificate(proofs)
     return None
 

@@ -79,7 +79,8 @@ class Theory:
         if self.turn == 1:
             polynomials += goals + [fact.polynomial for fact in self.equations]
         for name, (function, arguments) in calls.items():
-            if self._is_new(("call", name)):
+            # Some instances fill a place with diag(ones), which is rewritten to I, so their calls need no closer look.
+            if self._is_new(("call", name)) and (name in self.stated or "diag(ones[" not in name[1:]):
                 polynomials += arguments
                 facts += self._cited(self.handbook.of_call(function, arguments))
             if function == "tr":

@@ -111,6 +111,7 @@ TRUE = [
     "diag(u)*hadamard(X, U)*diag(w) = hadamard(diag(u)*X, U*diag(w))",
     "hadamard(diag(u), I[n]) = diag(u)",
     "diag(u)*v = diag(v)*u",
+    f"{inverse('Z', 'diag(v)')}; diag(u)*Z = Z*diag(u)",
     "diag(u)*diag(v) = diag(v)*diag(u)",
     "diag(hadamard(u, v)) = diag(u)*diag(v)",
     "diag(u + 2*v)*ones[n] = u + 2*v",
