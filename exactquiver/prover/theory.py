@@ -160,13 +160,12 @@ class Theory:
                     yield self._trace(fact, False, product(word, rows))
 
     def _on_vectors(self) -> Iterator[Fact]:
-        """The rules times each vector. No overlap gives these, since a product that ends in a number isn't a word."""
-        vectors = [(a,) for a in self.completion.alphabet.letters.values() if a.rows != "1" == a.columns]
-        for rule, vector in pairs(list(self.completion.active), vectors):
-            p = rule.fact.polynomial.transpose() if rule.transposed else rule.fact.polynomial
-            if p.shape[1] == vector[0].rows and any(w[-1].rows == "1" for _, w in p.terms if w):
-                form = "{}" + "'" * rule.transposed + f"*{product(vector).text()}"
-                yield Fact(p.times(product(vector)), proof=[Term(1, (rule.fact,), form.format)])
+        """The hypotheses made of outer products, times each vector. No overlap gives these, as they end in numbers."""
+        vectors = [product((a,)) for a in self.completion.alphabet.letters.values() if a.rows != "1" == a.columns]
+        for fact, vector in pairs(self.equations, vectors):
+            p = fact.polynomial
+            if p.shape[1] == vector.shape[0] and all(w and w[-1].rows == "1" for _, w in p.terms):
+                yield Fact(p.times(vector), proof=[Term(1, (fact,), f"{{}}*{vector.text()}".format)])
 
     def _products(self) -> Instances:
         """Products of calls that don't stand side by side, such as a determinant and that of an inverse."""

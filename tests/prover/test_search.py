@@ -71,6 +71,7 @@ TRUE = [
     f"{pinv('Xp', 'X')}; {GRAM}; Xp = G*X'",
     f"{pinv('Xp', 'X')}; tr(X*Xp) = tr((X*Xp)'*X*Xp)",
     f"{AI}; {inverse('Z', 'A + u*v' + chr(39))}; r*(1 + v'*Ai*u) = 1; Z = Ai - r*Ai*u*v'*Ai",
+    f"{pinv('v' + chr(39), 'u')}; r*u'*u = 1; v = r*u",
     "det(A*B) = det(A)*det(B)",
     "det(A*B*C) = det(C*A'*B)",
     "det(I[n] + X*Y) = det(I[m] + Y*X)",
