@@ -73,6 +73,7 @@ RULES = {
     "transpose": (["A > B"], "A' > B'", "{h0}'", "B' > A'"),
     "positive trace": (["K > 0"], "tr(K) > 0", "tr({h0})", "tr(K) > 1"),
     "trace": (["A >= 0", "a >= 0"], "tr(A) + a >= 0", "tr({h0}) + tr({h1})", "tr(A) + a > 0"),
+    "trace of a square": ([], "tr(X'*X) >= 0", "1/2*tr(square(X))*2", "tr(X'*X) > 0"),
     "premise": (["A*B = I[n]"], "B*A = I[n]", by("two_sided", "{h0}", A="A", B="B"), "B*A = A"),
     "strict premise": (["a > 0", "a*u = 0"], "u = 0", by("cancel", "{h0}*I[n]", "{h1}", H="a*I[n]", X="u"), "u = v"),
     "large product": (

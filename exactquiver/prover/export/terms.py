@@ -224,7 +224,7 @@ class Terms:
 
     def trace(self, term: Term) -> Term:
         term = term.matrix()
-        sign = term.sign and f"(SignTrace {term.sign} {self.positive(term.shape[0])})"
+        sign = term.sign and f"(SignTrace (sizes := sizes) {term.sign} {self.positive(term.shape[0])})"
         return _unary("Trace", term, SCALAR, f"\\tr {term.within(_ATOM)}", _APPLICATION)._replace(sign=sign)
 
     def _known(self, node: kernel.Node, arguments: list[Term]) -> Term:
