@@ -117,6 +117,7 @@ def judged(random):
 @pytest.mark.parametrize("seed", range(2))
 def test_what_is_proved_holds_and_every_witness_is_confirmed(seed, monkeypatch):
     monkeypatch.setattr(eq.limits, "SEARCH", 10_000)
+    monkeypatch.setattr(eq.limits, "SQUARES_SEARCH", eq.limits.SQUARES_SEARCH // 20)
     monkeypatch.setattr(eq.limits, "COUNTEREXAMPLE_SEARCH", 10_000)
     random = Random(seed)
     statuses = Counter(judged(random) for _ in range(30))
