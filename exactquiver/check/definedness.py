@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
+from typing import Any
+
+import sympy as sp
 
 from exactquiver.arithmetic import EXACT, Enclosures, Matrix, divisors, read_matrix
 from exactquiver.errors import Undecided
 from exactquiver.exact import (
     Factor,
     Scalar,
+    condition,
     field,
     key,
     metered,
@@ -40,6 +45,30 @@ def assumed_by(a: Network, b: Network) -> list[Factor]:
     """What the symbols in the weights, shifts and activations must satisfy, whatever the input."""
     parameters = [field().defined(x) for x in _of_activations(a, b) if symbols(x) <= a.symbols | b.symbols]
     return divisors(*_matrices(a, b), EXACT.matrix(parameters, 1, len(parameters)))
+
+
+@metered
+def on_inputs(a: Network, b: Network, names: Mapping[Any, Any]) -> tuple[sp.Expr, ...]:
+    """Conditions on what enters each vertex, for its activation to be defined. `names` renames some vertices.
+
+    `x_at_1` is any coordinate that enters vertex 1, and `r_at_1` the radius there, less the shift.
+    """
+    found: list[sp.Expr] = []
+    for net in a, b:
+        dims = net.weights.dims
+        for i, activation in net.activations.items():
+            radial = activation.takes_shift and activation.unconjugated()[0].commutes_with("isometries")
+            # A radial map is 0 at 0, whatever h is there.
+            kind = {"positive" if radial and i not in net.parameters.shifts else "real": True}
+            for formula in activation.partial_formulas(dims[i]):
+                arguments = {
+                    x: sp.Symbol(f"{'r' if radial else x.name}_at_{names.get(i, i)}", **kind)
+                    for x in symbols(field().formula(formula)) - activation.symbols
+                }
+                backend = field({x: field().free(name) for x, name in arguments.items()})
+                needed = sorted(requirements(backend.formula(formula)), key=key)
+                found += [condition(x) for x in needed if symbols(x) - activation.symbols]
+    return tuple(x for x in dict.fromkeys(found) if x is not sp.S.One)
 
 
 def require_common_input(a: Network, b: Network) -> None:

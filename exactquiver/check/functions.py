@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -9,7 +10,7 @@ import sympy as sp
 
 from exactquiver import limits
 from exactquiver.arithmetic import EXACT, Equation, coarsest, faithful, read_matrix, read_tolerance, shown
-from exactquiver.check.definedness import assumed_by, require_common_input
+from exactquiver.check.definedness import assumed_by, on_inputs, require_common_input
 from exactquiver.check.equality import different_shapes
 from exactquiver.check.evidence import beside_jumps, holds, or_undecided, scope_of
 from exactquiver.check.gram import paths_differ
@@ -43,8 +44,11 @@ def same_function(a: Network | Representation, b: Network | Representation, tole
     return beside_jumps(_compare(a, b, tolerance), can_jump(a, b))
 
 
-def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None) -> Verdict:
-    """If `every` names the networks' activation, it stands for all radial ones, and only a witness may depend on it."""
+def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None, names: Any = None) -> Verdict:
+    """If `every` names the networks' activation, it stands for all radial ones, and only a witness may depend on it.
+
+    `names` says what the conditions call some vertices.
+    """
     shapes = [(net.input_width, net.output_width) for net in (a, b)]
     if shapes[0] != shapes[1]:
         return different_shapes("numbers of inputs and outputs", *shapes)
@@ -54,6 +58,12 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None) -
     distinct(a.symbols | b.symbols)
     scope: Scope = "all weights" if "all weights" in (scope_of(a.weights), scope_of(b.weights)) else "instance"
     assumed = assumed_by(a, b)
+
+    def agreed(reason: str) -> Verdict:
+        require_common_input(a, b)
+        verdict, needed = holds(system, tolerance, scope, reason, assumed), on_inputs(a, b, names or {})
+        return replace(verdict, conditions=(*verdict.conditions, *needed))
+
     stops: list[str] = []
     # Rounded weights can meet the condition and still differ, by a jump or by a badly scaled neuron.
     rounded = system.rounds
@@ -66,8 +76,7 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None) -
             with system.working():
                 if (cause := paths_differ(a, b, tolerance)) is None:
                     reason = "the Gram matrices of the paths agree at every hidden vertex, and the paths at the output"
-                    require_common_input(a, b)
-                    return holds(system, tolerance, scope, reason, assumed)
+                    return agreed(reason)
             causes.append(f"Their weights don't show that they agree, since {cause}")
         except Undecided as error:
             causes.append(f"Comparing their weights stopped: {error}")
@@ -76,8 +85,7 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None) -
         try:
             witness = _expand(a.converted(EXACT), b.converted(EXACT))
             if witness is None:
-                require_common_input(a, b)
-                return holds(system, tolerance, scope, "the two functions have one normal form", assumed)
+                return agreed("the two functions have one normal form")
             if rounded:
                 witness = None
                 causes.append("Taken exactly they differ, but that may be only the rounding of their weights")
@@ -136,7 +144,7 @@ def stabiliser(G: BasisChange, net: Network, tolerance: Any = None) -> Verdict:
             )
             for A, B in ((matrix, identity), (identity, matrix))
         )
-        found = _compare(before, after, tolerance)
+        found = _compare(before, after, tolerance, names={1: i})
         witness = found.witness and {"vertex": i, **found.witness, "compared": "a(G·v) and G·a(v), for the input v"}
         reason = {"refuted": f"a(G·v) and G·a(v) differ at vertex {i!r}", "undecided": f"vertex {i!r}: {found.reason}"}
         verdicts.append(Verdict(found.status, "instance", reason.get(found.status, ""), found.conditions, witness))
