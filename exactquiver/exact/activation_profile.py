@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
-from exactquiver.errors import Error
+from exactquiver.errors import Error, Undecided
 from exactquiver.exact.evaluation import to_sympy
+from exactquiver.exact.germs import one_sided
 from exactquiver.exact.scalar import ONE, ZERO, Number, symbols
 from exactquiver.exact.zero_testing import field, is_zero
 from exactquiver.expressions import (
     Node,
+    Piecewise,
+    Sloped,
     Undefined,
-    at,
+    brief,
     derivative,
-    formed,
     in_pieces,
     is_small_rational,
+    parts,
+    sided,
+    slope_of,
     tests,
+    tie,
     tree,
     trees,
     unkinked,
@@ -63,20 +71,55 @@ class Profile:
         self.switches: list[Switch] = []
         if switching := _switching(expression):
             # One set of trees, so that to fix a switch's value is to fix it in h and in its slope.
-            parts = [e for tested, _ in switching for e in (*tested, derivative(tested[0], X))]
-            value, pieces, slope, *rest = trees([expression, unkinked(expression), derivative(expression, X), *parts])
+            tested = [e for gaps, _ in switching for e in (*gaps, derivative(gaps[0], X))]
+            value, pieces, slope, *rest = trees([expression, *self._sloped, *tested])
             self.value, self.value_and_slope, self.in_pieces = [value], [value, slope], [pieces, slope]
             nodes = iter(rest)
             self.switches = [Switch(tuple(next(nodes) for _ in e), next(nodes), whole) for e, whole in switching]
 
     @cached_property
+    def _sloped(self) -> tuple[sp.Expr, sp.Expr]:
+        """h in branches that have its slope, and that slope."""
+        h = self.expression
+        pieces, written = sided(h, [X]), in_pieces(h)
+        slope = slope_of(pieces, X)
+        for point, level, gain in self._singular_points(written, pieces, slope):
+            here = sp.Eq(X, point, evaluate=False)
+            pieces = Piecewise((level + gain * (X - point), here), (pieces, True))
+            slope = Piecewise((gain, here), (slope, True))
+        if pieces == written:
+            return unkinked(h), slope
+        return Sloped(unkinked(h), pieces) if _switching(h) else pieces, slope
+
+    def _singular_points(self, written: sp.Expr, pieces: sp.Expr, slope: sp.Expr) -> Iterator[tuple[sp.Expr, ...]]:
+        """The points where h has a value but no branch gives its slope, with that value and the slope from a series.
+
+        Such are a case for a single point, and the 0 of x·√|x|. Only 0 and the ties of linear comparisons are tried.
+        """
+        ties = {test: point for test in written.atoms(Relational) if (point := tie(test, X)) is not None}
+        single = {point for test, point in ties.items() if isinstance(test, sp.Eq | sp.Ne)}
+        if written.has(AppliedUndef) or not (single or parts(sp.Tuple(pieces, slope))):
+            return
+        for point in sorted({sp.S.Zero, *ties.values()}, key=sp.default_sort_key):
+            with suppress(Error):
+                place = field().evaluate(tree(point))
+                backend = field({X: place})
+                level = to_sympy(backend.evaluate(self.value[0]))
+                with suppress(Undefined):
+                    if point not in single:
+                        backend.evaluate(tree(pieces)), backend.evaluate(tree(slope))
+                        continue
+                gain = _finite_slope(tree(self.expression - level), place)
+                yield point, level, to_sympy(backend.evaluate(tree(slope_of(written, X))) if gain is None else gain)
+
+    @cached_property
     def value_and_slope(self) -> list[Node]:
-        return trees([self.expression, derivative(self.expression, X)])
+        return trees([self.expression, self._sloped[1]])
 
     @cached_property
     def in_pieces(self) -> list[Node]:
         """h with a branch on each side of a kink, so that differentiating the tree gives the slope, and that slope."""
-        return trees([unkinked(self.expression), derivative(self.expression, X)])
+        return trees(self._sloped)
 
     @cached_property
     def kinks(self) -> list[Node]:
@@ -109,54 +152,44 @@ class Profile:
 
     @cached_property
     def _from_the_right(self) -> list[Node]:
-        def just_after(relation: Any) -> Any:
-            gap = relation.lhs - relation.rhs
-            decided = formed(relation.func, derivative(gap, X), sp.S.Zero)
-            return (formed(sp.Ne, gap, sp.S.Zero) & relation) | (formed(sp.Eq, gap, sp.S.Zero) & decided)
-
-        h = in_pieces(self.expression)
-        h = h.replace(lambda e: isinstance(e, Relational), just_after)
-        return trees([h, h.diff(X)])
+        h = sided(self.expression, [X], always=True)
+        return trees([h, slope_of(h, X)])
 
     def origin(self, shift: Number) -> tuple[Number, Number]:
         """The limit of h(r - t) as r falls to 0, and the multiple of I that is the radial map's Jacobian at 0.
 
         That multiple is h's slope there if the limit is 0. It is taken as 0 where the map jumps or has no derivative.
         """
-        if self.expression.has(sp.floor, sp.ceiling):
-            return self._limits(shift)
         backend = field({X: -shift})
-        height, slope = self._from_the_right
+        # Only a series is sure to find the side of a jump, but it can't leave a case open for a symbol's value.
+        if (
+            not self.switches
+            or symbols(shift)
+            or self.expression.free_symbols - {X}
+            or self.expression.has(AppliedUndef)
+        ):
+            with suppress(Undefined):
+                height, gain = self._from_the_right
+                level = backend.evaluate(height)
+                return level, backend.where(-level * level, lambda: backend.evaluate(gain), lambda: ZERO)
         try:
-            level = backend.evaluate(height)
-            return level, backend.where(-level * level, lambda: backend.evaluate(slope), lambda: ZERO)
+            limit, slope = one_sided(self.value[0], X, -shift)
         except Undefined:
-            return self._limits(shift)
+            limit, slope = None, None
+        except Undecided as error:
+            raise Undecided(
+                f"the Jacobian at 0 of the radial map with h = {brief(self.expression)} is a limit that can't be "
+                f"found: {error} Give h a case for small radii."
+            ) from error
+        level = ONE if limit is None else limit
+        return level, backend.where(-level * level, lambda: slope or ZERO, lambda: ZERO)
 
-    def _limits(self, shift: Number) -> tuple[Number, Number]:
-        level, slope = ONE, ZERO
-        h = at(_without_stairs(self.expression, -shift), {X: X - to_sympy(shift)})
-        with suppress(Error, NotImplementedError):
-            level = field().evaluate(tree(sp.limit(h, X, 0, "+")))
-            slope = field().evaluate(tree(sp.limit(h / X, X, 0, "+")))
-        return level, slope
 
-
-def _without_stairs(e: sp.Basic, start: Number) -> sp.Basic:
-    """`e` just to the right of X = `start`, with its level for each floor and ceiling that a value and slope settle."""
-    if not e.has(sp.floor, sp.ceiling):
-        return e
-    e = formed(e.func, *(_without_stairs(x, start) for x in e.args))
-    if isinstance(e, sp.floor | sp.ceiling) and not _switching(e.args[0]):
-        direction, backend = 1 if isinstance(e, sp.floor) else -1, field({X: start})
-        inside = direction * e.args[0]
-        with suppress(Error):
-            value = backend.evaluate(tree(inside))
-            if not symbols(value):
-                level = backend.floor(value)
-                if backend.sign(value - level) or not inside.has(X):
-                    return direction * to_sympy(level)
-                slope = backend.evaluate(tree(inside.diff(X)))
-                if not symbols(slope) and (rising := backend.sign(slope)):
-                    return direction * (to_sympy(level) - int(rising < 0))
-    return e
+def _finite_slope(formula: Node, point: Number) -> Number | None:
+    """The slope of a formula that is 0 at a point: from the right if that is finite, and otherwise from the left."""
+    for side in 1, -1:
+        with suppress(Undefined, Undecided):
+            limit, slope = one_sided(formula, X, point, side)
+            if not limit and slope is not None:
+                return slope
+    return None

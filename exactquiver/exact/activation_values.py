@@ -170,9 +170,13 @@ class _RadialCoefficients:
 
     @cached_property
     def slope_at_zero(self) -> Number:
-        if SlopeAtZero.is_open(*self.written):
-            return applied(SlopeAtZero, [field({X: field().free(RADIUS)}).evaluate(self.profile.value[0]), self.shift])
-        return self.profile.origin(self.shift)[1]
+        if not SlopeAtZero.is_open(*self.written):
+            try:
+                return self.profile.origin(self.shift)[1]
+            except Undecided:
+                if self.profile.expression.free_symbols <= {X} and not scalar.symbols(self.shift):
+                    raise
+        return applied(SlopeAtZero, [field({X: field().free(RADIUS)}).evaluate(self.profile.value[0]), self.shift])
 
     @cached_property
     def cases(self) -> list[Number | None]:
@@ -182,7 +186,10 @@ class _RadialCoefficients:
         SymPy's `diff` is right at 0.
         """
         lam, *others = map(_at_zero, self.general)
-        found = [None if lam is not None else ZERO if SlopeAtZero.has_no_formula(*self.written) else self.slope_at_zero]
+        found = [ZERO if lam is None else None]
+        if lam is None and not SlopeAtZero.has_no_formula(*self.written):
+            with suppress(Undecided):
+                found = [self.slope_at_zero]
         if self.differentiate:
             found.append(None if lam == self.slope_at_zero else self.slope_at_zero)
         return found + [ZERO if x is None else None for x in others]

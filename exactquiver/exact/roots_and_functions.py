@@ -315,7 +315,7 @@ class Field(Backend):
     def call(self, head: Any, arguments: Sequence[Number]) -> Number:
         if not (isinstance(head, Unknown) and any(head.orders) and head.function in self.values):
             return super().call(head, arguments)
-        given = self.values[head.function]
+        given = self.body(head, len(arguments))
         slots = [sp.Dummy(real=True) for _ in arguments]
         slope = Subs(sp.Derivative(given(*slots), *zip(slots, head.orders, strict=True)), slots, slots)
         with self._given(slots, arguments):

@@ -9,6 +9,7 @@ from exactquiver.expressions.formula import (
     Node,
     Opaque,
     Recipe,
+    Sloped,
     Undefined,
     Unknown,
     rational,
@@ -16,11 +17,12 @@ from exactquiver.expressions.formula import (
     tree,
     trees,
 )
-from exactquiver.expressions.kinks import Subs, derivative, in_pieces, is_small_rational, unkinked
+from exactquiver.expressions.kinks import Subs, derivative, in_pieces, is_small_rational, sided, slope_of, unkinked
 from exactquiver.expressions.large_roots import Root, is_large, rational_power, split_square, square_root, times_roots
 from exactquiver.expressions.numerals import NEGATIVE_ZERO
 from exactquiver.expressions.parsing import is_symbol_name, parse, parse_rational
 from exactquiver.expressions.printing import brief, counted, fits, reads_as_formula, text
+from exactquiver.expressions.sides import tie
 from exactquiver.expressions.sympy_internals import (
     ASSUMPTIONS,
     binary_float,

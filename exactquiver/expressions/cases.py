@@ -6,12 +6,14 @@ Subclasses keep SymPy's names, by which its printers find them.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.functions.elementary import piecewise
 
+from exactquiver.errors import Undecided
 from exactquiver.expressions.constants import is_constant
 from exactquiver.expressions.definedness import Defined, may_fail, parts
 from exactquiver.expressions.large_roots import Root
@@ -91,7 +93,12 @@ class SlopeAtZero(sp.Function):
 
     @classmethod
     def eval(cls, h: sp.Expr, shift: sp.Expr) -> sp.Expr | None:
-        return None if cls.is_open(h, shift) else cls.find(h, shift)
+        try:
+            return None if cls.is_open(h, shift) else cls.find(h, shift)
+        except Undecided:
+            if h.free_symbols <= {RADIUS} and is_constant(shift):
+                raise
+            return None  # values for the parameters may settle it
 
     @staticmethod
     def is_open(h: sp.Expr, shift: sp.Expr) -> bool:
@@ -111,7 +118,10 @@ class SlopeAtZero(sp.Function):
 
     def _pythoncode(self, printer: Any) -> str:
         """Code can't take a limit, so it has no value where one is needed."""
-        return f"({printer._print(sp.nan if self.has_no_formula(*self.args) else SlopeAtZero.find(*self.args))})"
+        with suppress(Undecided):
+            if not self.has_no_formula(*self.args):
+                return f"({printer._print(SlopeAtZero.find(*self.args))})"
+        return f"({printer._print(sp.nan)})"
 
     _lambdacode = _numpycode = _scipycode = _mpmathcode = _pythoncode
 

@@ -68,6 +68,12 @@ class Opaque(sp.Expr):
     __slots__ = ("recipe",)
 
 
+class Sloped(sp.Function):
+    """The value of the first argument. Automatic differentiation takes the derivatives of the second."""
+
+    nargs = 2
+
+
 class Backend(ABC):
     """The operations of one number system, with the values given to symbols and to undefined functions."""
 
@@ -105,10 +111,22 @@ class Backend(ABC):
             with self._given(head.symbols, arguments):
                 return head.value(self)
         if isinstance(head, Unknown) and head.function in self.values:
-            given = self.values[head.function]
+            given = self.body(head, len(arguments))
             with self._given(given.variables, arguments):
                 return self.evaluate(tree(head.derivative(given.expr, given.variables)))
+        if head is Sloped:
+            return arguments[0]
         return self.defined(arguments[0]) if head is Defined else self.function(head, arguments)
+
+    def body(self, head: Unknown, count: int) -> sp.Lambda:
+        """The value of an undefined function that is called with `count` arguments."""
+        given = self.values[head.function]
+        if len(given.variables) != count:
+            raise Error(
+                f"the function {head.function} has {count} arguments in one place and {len(given.variables)} in "
+                "another. Give it the same number everywhere, or use two names."
+            )
+        return given
 
     def defined(self, x: Any) -> Any:
         """1, unless x is the value that stands for "not a number" in this system."""

@@ -1,12 +1,15 @@
 """Expressions with kinks, written in branches, and their derivatives."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
 
 from exactquiver.expressions.cases import Piecewise, is_foldable
 from exactquiver.expressions.constants import at, formed
+from exactquiver.expressions.sides import branch_slope, from_one_side
 
 _KINKS = sp.Max, sp.Min, sp.Abs
 
@@ -50,11 +53,20 @@ def _pairs(head: Any, xs: list[sp.Expr]) -> list[tuple[Any, Any]]:
     return [*above, *under, (on, True)]
 
 
+def sided(expression: Any, variables: Sequence[sp.Symbol], always: bool = False) -> Any:
+    """An expression, or a Tuple of them, in pieces whose branches at each point all come from one side of it."""
+    jumps = expression.has(Relational, sp.sign, sp.Heaviside, sp.floor, sp.ceiling)
+    return from_one_side(in_pieces(expression), variables, jumps, always)
+
+
 def derivative(expression: sp.Expr, variable: sp.Symbol) -> sp.Expr:
-    """The derivative away from kinks and jumps. At one it is that of the branch which applies there."""
-    pieces = in_pieces(expression)
-    stairs = {stair: sp.Dummy(real=True) for stair in pieces.atoms(sp.floor, sp.ceiling)}
-    result = pieces.xreplace(stairs).diff(variable).xreplace({level: stair for stair, level in stairs.items()})
+    """The derivative away from kinks and jumps. At one it is the slope on one side."""
+    return slope_of(sided(expression, [variable]), variable)
+
+
+def slope_of(pieces: sp.Expr, variable: sp.Symbol) -> sp.Expr:
+    """The derivative of an expression that is `sided` already."""
+    result = branch_slope(pieces, variable)
     return sp.factor(result) if result.free_symbols == {variable} and is_small_rational(result) else result
 
 

@@ -17,7 +17,7 @@ from exactquiver.arithmetic import Matrix, located, read_expression
 from exactquiver.display import Document, Paragraph, Typeset, Variants
 from exactquiver.errors import Error, Undecided
 from exactquiver.exact import Number
-from exactquiver.expressions import Node, derivative, in_pieces, parts, tests, tree, trees, unkinked
+from exactquiver.expressions import Node, in_pieces, parts, sided, slope_of, tests, tree, trees
 from exactquiver.frozen import Immutable
 from exactquiver.networks import documents
 from exactquiver.networks.lipschitz import Curve
@@ -79,7 +79,7 @@ class Activation(Immutable, Typeset):
         """
         formulas = _formulas(self, width)
         # With a branch on each side of a kink, autograd takes the same slope there as `apply` does.
-        nodes = [trees(list(map(unkinked, formulas.expressions))), *(formulas.value_and_slopes[1:] if followed else [])]
+        nodes = [trees(formulas.pieces), *(formulas.value_and_slopes[1:] if followed else [])]
         return partial(_formulas_on_tensors, tensors.rows(nodes, formulas.variables))
 
     def commutes_with(self, group: str, shifted: bool = False) -> bool:
@@ -188,10 +188,15 @@ class _Formulas:
             self.value = [trees(self.expressions)]
 
     @cached_property
+    def pieces(self) -> sp.Tuple:
+        """The value, with the branches of all coordinates taken from one side of a kink."""
+        return sided(sp.Tuple(*self.expressions), self.variables)
+
+    @cached_property
     def value_and_slopes(self) -> list[list[Node]]:
         """The value, and then its derivative in each coordinate."""
         n = len(self.variables)
-        nodes = trees([*self.expressions, *(derivative(e, x) for x in self.variables for e in self.expressions)])
+        nodes = trees([*self.expressions, *(slope_of(e, x) for x in self.variables for e in self.pieces)])
         return [nodes[k * n : (k + 1) * n] for k in range(n + 1)]
 
     @cached_property

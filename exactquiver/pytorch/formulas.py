@@ -21,11 +21,11 @@ from torch import Tensor
 from exactquiver.arithmetic import Float64, Pins
 from exactquiver.errors import Error
 from exactquiver.exact import Balls, precision
-from exactquiver.expressions import Defined, Node
+from exactquiver.expressions import Defined, Node, Sloped
 
 _SAME_NAME = "exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc floor atan2"
 _NAMES = {getattr(sp, name): name for name in _SAME_NAME.split()} | {sp.ceiling: "ceil", sp.Pow: "pow", sp.Abs: "abs"}
-_NAMES |= {sp.Max: "maximum", sp.Min: "minimum", Defined: "defined"}
+_NAMES |= {sp.Max: "maximum", sp.Min: "minimum", Defined: "defined", Sloped: "sloped", sp.sinc: "sinc"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,6 +194,10 @@ class Evaluation:
         x, *rest = [self.tensor(child) for child in children]
         if name == "exp":
             return _exp(x)
+        if name == "sinc":
+            return Scaled(torch.sinc(x / math.pi))
+        if name == "sloped":
+            return Scaled(x.detach() + _moving(rest[0]))
         if name == "defined":
             return Scaled(x.detach() * 0 + 1)
         if name == "falling" and step is self.root:  # nothing can scale it up again

@@ -10,7 +10,7 @@ import sympy as sp
 
 from exactquiver.arithmetic import Matrix, located, read_expression
 from exactquiver.errors import Error
-from exactquiver.expressions import derivative, trees
+from exactquiver.expressions import sided, slope_of, trees
 from exactquiver.networks import without_floats
 
 _PLACE = sp.Function("argument of the cost")
@@ -41,7 +41,8 @@ class Formula:
             ) from error
         with located("the cost's value"):
             expression = read_expression(value[0, 0] if getattr(value, "shape", None) == (1, 1) else value)[0]
-            self.nodes = trees([expression, *(derivative(expression, f) for f in self.f)])
+            pieces = sided(expression, self.f)
+            self.nodes = trees([expression, *(slope_of(pieces, f) for f in self.f)])
         expression = without_floats(expression)
         self.written = self.f, self.y, expression
         places = {name: _PLACE(k) for k, name in enumerate(self.f + self.y)}

@@ -1,0 +1,119 @@
+"""Slopes at kinks and jumps, with every branch taken from one side."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from exactquiver.expressions.cases import Piecewise
+from exactquiver.expressions.constants import formed
+from exactquiver.expressions.definedness import parts
+
+_STAIRS = sp.floor, sp.ceiling
+_ORDERS = 5
+"""How many derivatives may break a tie in one variable. At a kink one is enough, but not at the jump of sign(x³)."""
+
+
+class _Sinc(sp.Function):
+    """sinc, whose slope in SymPy divides by zero at 0."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        x = self.args[0]
+        return Piecewise(((sp.cos(x) - sp.sinc(x)) / x, formed(sp.Ne, x, sp.S.Zero)), (-x / 3, True))
+
+
+def branch_slope(pieces: sp.Expr, variable: sp.Symbol) -> sp.Expr:
+    """The derivative of the branch that applies, for an expression that is written in pieces."""
+    stairs = {stair: sp.Dummy(real=True) for stair in pieces.atoms(*_STAIRS)}
+    smooth = pieces.xreplace(stairs)
+    if smooth.has(sp.sinc):
+        slope = smooth.replace(sp.sinc, _Sinc).diff(variable).replace(_Sinc, sp.sinc)
+    else:
+        slope = smooth.diff(variable)
+    return slope.xreplace({level: stair for stair, level in stairs.items()})
+
+
+def from_one_side(pieces: Any, variables: Sequence[sp.Symbol], jumps: bool, always: bool = False) -> Any:
+    """The expression with the branches that apply just past each point, as the variables grow, the first one most.
+
+    A comparison that can't tie together with another already picks one side, so it stays, unless `always`. One for
+    equality stays if the general formula may have no value there. Values change only where there are `jumps`.
+    """
+    tests = {test for test in pieces.atoms(Relational, *_STAIRS) if test.has(*variables)}
+    if not always:
+        points = {test for test in tests if isinstance(test, sp.Eq | sp.Ne)}
+        tests -= _lone(tests, variables, jumps) | points
+        tests |= set() if parts(pieces) else points
+    orders = _ORDERS if jumps and len(variables) == 1 else 1
+    seen: dict[sp.Basic, Any] = {}
+
+    def rewrite(e: sp.Basic) -> Any:
+        if e not in seen:
+            xs = tuple(map(rewrite, e.args))
+            if e in tests:
+                seen[e] = _just_past(e.func, xs, variables, orders)
+            elif xs == e.args:
+                seen[e] = e
+            elif isinstance(e, sp.Piecewise):
+                seen[e] = Piecewise(*xs)
+            else:
+                seen[e] = sp.Tuple(*xs) if isinstance(e, sp.Tuple) else formed(e.func, *xs)
+        return seen[e]
+
+    return rewrite(pieces) if tests else pieces
+
+
+def tie(test: sp.Basic, variable: sp.Symbol) -> sp.Expr | None:
+    """The number at which a comparison's two sides are equal, if they are linear in the variable."""
+    if not isinstance(test, Relational):
+        return None
+    constant, term = (test.lhs - test.rhs).as_independent(variable, as_Add=True)
+    slope, rest = term.as_independent(variable, as_Add=False)
+    return -constant / slope if rest == variable and slope.is_number and constant.is_number else None
+
+
+def _lone(tests: set[sp.Basic], variables: Sequence[sp.Symbol], jumps: bool) -> set[sp.Basic]:
+    """The tests that change their answer where they tie, at points where no other test does."""
+    ties: dict[sp.Symbol, dict[sp.Basic, Any]] = defaultdict(dict)
+    for test in tests:
+        for variable in test.free_symbols.intersection(variables):
+            point = tie(test, variable)
+            ties[variable][test] = point if point is not None and point.is_Rational else None
+    lone = set(tests)
+    for variable, points in ties.items():
+        counts = Counter(points.values())
+        if len(points) > 1:
+            lone -= {test for test, point in points.items() if None in counts or counts[point] > 1}
+        elif jumps:  # x² > 0 fails at 0 alone, and so picks neither side
+            lone -= {test for test in points if any(branch_slope(x, variable).has(variable) for x in test.args)}
+    return lone
+
+
+def _just_past(head: Any, xs: Sequence[sp.Expr], variables: Sequence[sp.Symbol], orders: int) -> Any:
+    """A comparison, floor or ceiling just past the point."""
+    zero, gap = sp.S.Zero, xs[0] if head in _STAIRS else xs[0] - xs[1]
+    slopes: list[sp.Expr] = []
+    for variable in variables:
+        slope = gap
+        for _ in range(orders):
+            if slope.has(variable) and not (slopes and slopes[-1].is_nonzero):
+                slope = branch_slope(slope, variable)
+                slopes.append(slope)
+    *earlier, trend = slopes or [zero]
+    for slope in reversed(earlier):
+        trend = Piecewise((trend, sp.Eq(slope, zero, evaluate=False)), (slope, True))
+    rising, falling = (
+        formed(kind, trend, zero) if trend.is_number else kind(trend, zero, evaluate=False) for kind in (sp.Gt, sp.Lt)
+    )
+    if head is sp.floor:
+        return Piecewise((formed(sp.ceiling, gap) - 1, falling), (formed(head, gap), True))
+    if head is sp.ceiling:
+        return Piecewise((formed(sp.floor, gap) + 1, rising), (formed(head, gap), True))
+    if sp.true not in (rising, falling):
+        return head(Piecewise((trend, sp.Eq(*xs, evaluate=False)), (gap, True)), zero, evaluate=False)
+    if head in (sp.Eq, sp.Ne):
+        return sp.S(head is sp.Ne)
+    above, below = (sp.Ge, sp.Lt) if rising is sp.true else (sp.Gt, sp.Le)
+    return formed(above if head in (sp.Gt, sp.Ge) else below, *xs)
