@@ -11,7 +11,7 @@ from exactquiver.errors import Error, LimitError
 from exactquiver.kernel import Polynomial
 from exactquiver.prover.completion import Completion, Watcher
 from exactquiver.prover.rewriting import Exhausted
-from exactquiver.prover.squares import prove_by_squares
+from exactquiver.prover.squares import contradiction, prove_by_squares
 from exactquiver.prover.steps import Fact, Term, certificate
 from exactquiver.prover.theory import Theory
 
@@ -105,6 +105,8 @@ def search(statement: dict[str, Any], watch: Watcher | None = None) -> dict[str,
     with suppress(Exhausted):
         while watch and completion.advance():
             pass
+    if watch and theory and theory.signs.known and (absurd := contradiction(theory)):
+        watch(absurd)
     return found
 
 

@@ -28,7 +28,7 @@ class Theory:
     """
 
     def __init__(self, completion: Completion, hypotheses: list[Fact]) -> None:
-        self.completion, self.signature = completion, completion.signature
+        self.completion, self.signature, self.hypotheses = completion, completion.signature, hypotheses
         self.equations = [fact for fact in hypotheses if fact.relation == "="]
         self.signs, self.handbook = Signs(completion, hypotheses), Handbook(self.signature)
         self.reals = Reals(self.signs)

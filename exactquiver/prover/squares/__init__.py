@@ -4,4 +4,4 @@
 `cone` sets up the equations for their Gram matrices, and `gram` solves them.
 """
 
-from exactquiver.prover.squares.search import SquaresExhausted, prove_by_squares
+from exactquiver.prover.squares.search import SquaresExhausted, contradiction, prove_by_squares

@@ -22,10 +22,13 @@ from exactquiver.prover.squares.ledger import UNIT, Form, Ledger, Step, identity
 
 
 class Effort(NamedTuple):
-    """How much longer than the goal a term may be, how far the pool grows, and how many numbers may weight a square."""
+    """How much longer than the goal a term may be, how far the pool grows, and how many numbers may weight a square.
+
+    With no `growth` at all, only constants are squared, which is a linear program.
+    """
 
     slack: int
-    growth: int
+    growth: int | None
     factors: int
 
 
@@ -60,7 +63,8 @@ class Attempt:
         self.grading = Grading(ledger, ledger.equations, [goal, *known, *self.targets])
         seen = self.targets + [ledger.reduced(target) for target in self.targets]
         self.length = max(map(ledger.longest, seen)) + effort.slack
-        self.pool = Pool(ledger, seen, known + ledger.equations, effort.growth, self.length // 2)
+        half = 0 if effort.growth is None else self.length // 2
+        self.pool = Pool(ledger, seen, known + ledger.equations, effort.growth or 0, half)
         self.degrees = list(dict.fromkeys(map(self._degree, self.targets)))
         self.measures: dict[Step, tuple[int, int]] = {}
         self.cores: dict[tuple[Step, Step, Word, Word], Form] = {}
@@ -84,11 +88,9 @@ class Attempt:
             columns[k, 0, 0] = {key: -c for key, c in self.ledger.reduced(target).terms.items()}
         definite = list(range(first, len(blocks)))
         squares = gram.solve(columns, [scales, definite] if relation == ">" else [scales], self.ledger)
-        if squares is not None:
-            return self._concluded(squares, blocks, relation, definite)
-        if relation == ">" and not self.scalar and (squares := gram.solve(columns, [scales], self.ledger)):
-            return self._concluded(squares, blocks, relation, definite)
-        return None
+        if squares is None and relation == ">":  # a square may still turn out to be definite
+            squares = gram.solve(columns, [scales], self.ledger)
+        return None if squares is None else self._concluded(squares, blocks, relation)
 
     def _degree(self, polynomial: Polynomial) -> int:
         return self.grading.degree(next(iter(polynomial.terms), UNIT))
@@ -103,7 +105,7 @@ class Attempt:
     def _frames(self) -> list[tuple[Step, Step]]:
         middles = [*map(identity, self.pool.sizes), *(s for s in self.ledger.known if s.polynomial.shape != SCALAR)]
         if self.scalar:
-            return list(combinations_with_replacement(middles, 2))
+            return list(combinations_with_replacement(middles[::-1], 2))
         return [(middle, identity(self.goal.shape[0])) for middle in middles]
 
     def _blocks(self, most: int) -> list[tuple[Weight, list[Monomial]]] | None:
@@ -184,11 +186,7 @@ class Attempt:
         return self.cores[key]
 
     def _concluded(
-        self,
-        squares: list[gram.Square],
-        blocks: list[tuple[Weight, list[Monomial]]],
-        relation: str,
-        definite: list[int],
+        self, squares: list[gram.Square], blocks: list[tuple[Weight, list[Monomial]]], relation: str
     ) -> Step | None:
         shown, terms, scales = ">=", [], []
         for k, c, vector in squares:
@@ -197,11 +195,8 @@ class Attempt:
                 continue
             weight, basis = blocks[k]
             side = collect(weight.shape, ((basis[i], x) for i, x in vector.items()))
-            term = self._term(weight, side)
-            if relation == ">" and weight.strict and k not in definite and not self.scalar:
-                term = self._invertible(weight, side) or term
-            if k in definite or term.relation == ">":
-                shown = ">" if weight.strict else shown
+            term = self._term(weight, side, strictly=relation == ">" and weight.strict)
+            shown = ">" if weight.strict and term.relation == ">" else shown
             terms.append(_written(c, [*weight.factors, term]))
         if relation == ">" and shown != ">":
             return None
@@ -212,10 +207,12 @@ class Attempt:
         premises = " + ".join(_written(c, [m]) for c, m in scales), formula
         return self.ledger.cite("divide_strict" if shown == ">" else "divide", *premises, c=total, A=self.goal)
 
-    def _term(self, weight: Weight, side: Polynomial) -> Step:
+    def _term(self, weight: Weight, side: Polynomial, strictly: bool) -> Step:
         """The term without its numbers c, as a formula whose form shows its sign."""
         middle, closing = weight.middle, weight.closing
         term = middle if side.terms == {UNIT: 1} else square(side, middle)
+        if strictly and term.relation != ">":
+            term = self._invertible(weight, side) or term
         if not self.scalar or weight.shape[1] == "1":
             return term
         if closing.is_identity or term.is_identity:

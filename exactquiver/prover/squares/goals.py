@@ -15,6 +15,7 @@ from exactquiver.prover.squares.ledger import Ledger, Step, Unfounded, identity,
 QUICK = Effort(0, 0, 2), 400
 EFFORTS = [
     (Effort(0, 0, 3), 1500),
+    (Effort(2, None, 2), 3000),
     (Effort(0, 1, 3), 3000),
     (Effort(2, 1, 2), 4000),
     (Effort(4, 1, 2), 6000),
@@ -88,13 +89,13 @@ class Goals:
 
     def _multipliers(self, goal: Polynomial, effort: Effort) -> Iterator[list[Step]]:
         yield [identity("1")]
-        if effort.slack == 0:
+        if effort.slack <= 2 and effort.growth != 2:
             positive = [s for s in self.ledger.known if s.relation == ">" and s.polynomial.shape == SCALAR]
             if positive:
                 yield positive
             # A non-negative polynomial needn't be a sum of squares, as Motzkin's shows, but such a multiple often is.
             numbers = dict.fromkeys(n for s, _ in goal.terms for n in s)
-            if effort.growth and goal.shape == SCALAR and all(self.ledger.length(((n,), ())) == 1 for n in numbers):
+            if effort.growth and not effort.slack and goal.shape == SCALAR and all(self.ledger.length(((n,), ())) == 1 for n in numbers):
                 squares = [single(((n, n), ())) for n in numbers]
                 text = " + ".join(["1", *(f"square({single(((n,), ())).text()})" for n in numbers)])
                 yield [Step(signed_sum([(1, p) for p in (ONE, *squares)]), ">", f"({text})")]
@@ -151,7 +152,10 @@ class Goals:
         ledger, goal = self.ledger, variant.goal
         roots = {key for key in goal.terms if self.rooted(single(key))}
         gains = {key for key, c in goal.terms.items() if c > 0}
-        for keys in dict.fromkeys(map(frozenset, [roots & gains or goal.terms.keys() - roots, gains])):
+        # The roots with a positive term go on one side and the rest on the other, so that squaring removes some.
+        gaining = {n for numbers, _ in roots & gains for n in numbers if self.rooted(single(((n,), ())))}
+        first = {key for key in roots if gaining.intersection(key[0])} or goal.terms.keys() - roots
+        for keys in dict.fromkeys(map(frozenset, [first, gains])):
             a = collect(SCALAR, ((key, c) for key, c in goal.terms.items() if key in keys))
             b = minus(a, goal)
             ledger.spend(8 * len(goal.terms) ** 2)

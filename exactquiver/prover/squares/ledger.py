@@ -17,6 +17,7 @@ from exactquiver.prover.theory import Theory
 
 Form = dict[Monomial, Fraction]
 UNIT: Monomial = ((), ())
+_TURNS = 8  # enough to cancel a factor, split a logarithm or multiply out a product
 _CITED = re.compile(r"\{#(\d+)\}")
 
 
@@ -76,19 +77,24 @@ class Ledger(Budgeted):
 
     def settle(self) -> None:
         """Add rules for the traces that have appeared. Their overlaps are left, since there are hundreds of them."""
-        completion, calls = self.completion, self.signature.calls
+        calls = self.signature.calls
         while self._settled < len(calls):
             new, self._settled = list(calls.values())[self._settled :], len(calls)
             for fact in [fact for name, arguments in new if name == "tr" for fact in self.theory.traces(arguments[0])]:
-                remainder, proof = completion.reduce(fact.polynomial)
-                if remainder.terms:
-                    completion.add(
-                        completion.rule(Fact(remainder, proof=[*fact.proof, *(t.scaled(-1) for t in proof)]))
-                    )
-                    self._normal.clear()
+                self.learn(fact)
 
-    def forget(self) -> None:
-        """Take account of rules that the theory has added."""
+    def learn(self, fact: Fact) -> None:
+        """Make an equation a rule, unless the rules show it."""
+        remainder, proof = self.completion.reduce(fact.polynomial)
+        if remainder.terms:
+            terms = [*fact.proof, *(term.scaled(-1) for term in proof)]
+            self.completion.add(self.completion.rule(Fact(remainder, proof=terms)))
+            self._normal.clear()
+
+    def advance(self, goals: list[Polynomial]) -> None:
+        """Let the theory use the signs and calls that are new to it."""
+        for _ in range(_TURNS):
+            self.theory.advance(goals)
         self._normal.clear()
         self._settled = 0
 

@@ -5,16 +5,17 @@ Most are instances of the kernel's table. Their premises are proved by the same 
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import combinations, permutations
 from typing import NamedTuple
 
 from exactquiver.kernel import SCALAR, Polynomial, Word, collect, parse, signed_sum, transposed
-from exactquiver.prover.pieces import ONE, minus, product, rotations, scaled
+from exactquiver.prover.pieces import ONE, as_word, first_term, minus, product, rotations, scaled, summands
 from exactquiver.prover.squares.goals import Goals
 from exactquiver.prover.squares.ledger import Step, Unfounded, identity, square
+from exactquiver.prover.steps import Fact, Term
 
 
 class Point(NamedTuple):
@@ -39,6 +40,32 @@ class Lemmas:
                     self.calls[name] = self.ledger.signature.calls[name]
                     keys += [inner for argument in self.calls[name][1] for inner in argument.terms]
         self.numbers = list(dict.fromkeys(number for numbers, _ in keys for number in numbers))
+
+    def products(self) -> list[Polynomial]:
+        """The Kronecker and Hadamard products of the hypotheses, which the theory has yet to multiply out."""
+        ledger, found = self.ledger, []
+        for function in "kron", "hadamard":
+            shapes = {(A.shape, B.shape) for A, B in self._arguments(function)}
+            for a, b in itertools.product(list(ledger.known), repeat=2):
+                A, B = a.polynomial, b.polynomial
+                if (A.shape, B.shape) in shapes and len(A.terms) * len(B.terms) > 1:
+                    sign = "positive" if a.relation == b.relation == ">" else "nonnegative"
+                    found.append(ledger.cite(f"{function}_{sign}", a.text, b.text, A=A, B=B))
+        for step in found:
+            ledger.know(step)
+        return [step.polynomial for step in found]
+
+    def joined_numbers(self) -> None:
+        """Rules for products of numbers, such as (xᵀu)(vᵀy), in which an equation about uvᵀ is hidden."""
+        readings = [word for number in self.numbers for word in (number, transposed(number))]
+        columns = list(dict.fromkeys(word[k:] for word in readings for k in range(1, len(word))))
+        for fact in self.ledger.theory.equations:
+            if any(letter.columns == "1" for _, word in fact.polynomial.terms for letter in word[:-1]):
+                for x, y in itertools.product(map(product, columns), repeat=2):
+                    if (x.shape[0], y.shape[0]) == fact.polynomial.shape:
+                        self.ledger.spend(50 * len(fact.polynomial.terms))
+                        proof = [Term(1, (fact,), f"({x.text()})'*{{}}*{y.text()}".format)]
+                        self.ledger.learn(Fact(x.transpose().times(fact.polynomial).times(y), proof=proof))
 
     def signs(self) -> None:
         """The signs of sizes, exponentials, inverses, products, determinants and traces."""
@@ -68,6 +95,7 @@ class Lemmas:
         """
         norms = self._norms(terms)
         ways = [partial(self._squared_hypotheses, given), self._tangents, self._determinants]
+        ways += [self._inverse_order, partial(self._other_side, given)]
         for way in [*ways, partial(self._cauchy_schwarz, norms), partial(self._trace_bounds, norms)]:
             with suppress(Unfounded):
                 way()
@@ -110,6 +138,29 @@ class Lemmas:
                     relation = ">" if step.relation == sign.relation == ">" else ">="
                     self.ledger.know(Step(step.polynomial.times(total), relation, f"{step.text}*{sign.text}"))
 
+    def _inverse_order(self) -> None:
+        """A ≥ B > 0 gives B⁻¹ ≥ A⁻¹."""
+        for (A, X), (B, Y) in itertools.permutations(self.goals.inverses, 2):
+            if A.shape == B.shape != SCALAR and (small := self.goals.sign(B)) and (gap := self.goals.sign(minus(A, B))):
+                formula = f"{square(X, gap).text} + {square(minus(Y, X), small).text}"
+                self.ledger.know(self.ledger.derived(minus(Y, X), ">=", formula))
+
+    def _other_side(self, given: list[Step]) -> None:
+        """k·SᵀS ≤ c·I gives k·SSᵀ ≤ c·I, since both bound the largest singular value."""
+        for step in given:
+            parts = sorted(summands(step.polynomial), key=lambda part: len(max(part.terms)[1]))
+            if len(parts) != 2 or step.polynomial.shape == SCALAR:
+                continue
+            (c, unit, _), (k, whole, _) = first_term(parts[0]), first_term(scaled(parts[1], -1))
+            word = as_word(whole) or ()
+            S = product(word[len(word) // 2 :])
+            if as_word(unit) or S.transpose().times(S) != whole:
+                continue
+            if (bound := self.goals.quickly(c, ">")) and (factor := self.goals.quickly(k, ">=")):
+                goal = minus(c.times(identity(S.shape[0]).polynomial), k.times(S.times(S.transpose())))
+                formula = f"{square(goal).text} + {factor.text}*{square(S.transpose(), step).text}"
+                self.ledger.know(self.ledger.cite("divide", bound.text, formula, c=c, A=goal))
+
     def _tangents(self) -> None:
         """The graph of exp lies above its tangent at each point that the statement mentions, by exp or by log."""
         ledger = self.ledger
@@ -121,7 +172,7 @@ class Lemmas:
             if sign := self.goals.quickly(a, ">"):
                 on_graph = ledger.cite("exp_log", sign.text, a=a).text
                 points.append(Point(ledger.signature.call("log", [a]), a, sign.text, on_graph))
-        for p, q in permutations(points, 2):
+        for p, q in itertools.permutations(points, 2):
             gap = minus(p.x, q.x)
             tangent, law = ledger.cite("exp_tangent", a=gap), ledger.cite("exp_sum", a=gap, b=q.x)
             terms = [f"{q.positive}*{tangent.text} + {law.text}"]
@@ -136,7 +187,7 @@ class Lemmas:
             if sign.relation == ">" and self._arguments("log"):
                 ledger.know(ledger.cite("det_tangent", sign.text, A=sign.polynomial))
         units = [identity(size) for size in dict.fromkeys(sign.polynomial.shape[0] for sign in signs)]
-        for large, small in permutations(signs + units, 2):
+        for large, small in itertools.permutations(signs + units, 2):
             if large.polynomial.shape == small.polynomial.shape:
                 gap = minus(large.polynomial, small.polynomial)
                 if step := self.goals.quickly(gap, ">="):
@@ -153,8 +204,7 @@ class Lemmas:
         """The matrices whose squared norms consist of numbers of the statement, each with its root if it has one."""
         ledger, found = self.ledger, []
         loops = [ledger.loop(number) for number in self.numbers]
-        halves = [w[k:] + w[:k] for w in loops if len(w) % 2 == 0 for k in range(len(w) // 2)]
-        halves = [w[len(w) // 2 :] for w in halves if w[: len(w) // 2] == transposed(w[len(w) // 2 :])]
+        halves = [w[len(w) // 2 :] for loop in loops if len(loop) % 2 == 0 for w in rotations(loop)]
         units = [identity(size).polynomial for size in dict.fromkeys(w[0].rows for w in loops if w) if size != "1"]
         seen = set()
         for matrix in [*terms, *map(product, halves), *units]:
@@ -174,11 +224,14 @@ class Lemmas:
         return self.ledger.signature.trace(a.transpose().times(b))
 
     def _mentioned(self, polynomial: Polynomial) -> bool:
-        return all(number in self.numbers for numbers, _ in polynomial.terms for number in numbers)
+        """Whether a scalar is made of the statement's numbers, as it stands or in its normal form."""
+        normal = {n for number in self.numbers for s, _ in self.ledger.reduced(product(number)).terms for n in s}
+        forms = polynomial, self.ledger.reduced(polynomial)
+        return any(normal.union(self.numbers).issuperset(n for s, _ in p.terms for n in s) for p in forms)
 
     def _cauchy_schwarz(self, norms: list[tuple[Polynomial, Step | None]]) -> None:
         ledger = self.ledger
-        for (A, r), (given, s) in combinations([*norms, *((m, None) for m, _ in norms if m.shape[0] == m.shape[1])], 2):
+        for (A, r), (given, s) in itertools.combinations([*norms, *((m, None) for m, _ in norms if m.shape[0] == m.shape[1])], 2):
             for B in given, given.transpose():
                 if A.shape != B.shape or A == B or not self._mentioned(inner := self._inner(A, B)):
                     continue

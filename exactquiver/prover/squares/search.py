@@ -8,16 +8,16 @@ from typing import Any
 
 from exactquiver import kernel, limits
 from exactquiver.kernel import SCALAR, Polynomial
-from exactquiver.prover.pieces import scaled
+from exactquiver.prover.pieces import ONE, scaled
 from exactquiver.prover.rewriting import Exhausted
 from exactquiver.prover.squares.goals import EFFORTS, Goals
 from exactquiver.prover.squares.ledger import Ledger, Step, Unfounded
 from exactquiver.prover.squares.lemmas import Lemmas
-from exactquiver.prover.steps import Term
+from exactquiver.prover.steps import Fact, Term
 from exactquiver.prover.theory import Theory
 
-_FOR_EQUATIONS = 3  # efforts that an equation gets. Few follow from inequalities, and those do so easily
-_TURNS = 8  # of the theory, after it is told of new signs. That is enough to cancel a factor or split a logarithm
+_FOR_EQUATIONS = 4  # efforts that an equation gets. Few follow from inequalities, and those do so easily
+_SHORT = 10  # a search for a contradiction gets this many times less than the limit
 
 
 class SquaresExhausted(Exhausted):
@@ -28,20 +28,18 @@ def prove_by_squares(
     statement: dict[str, Any], theory: Theory, goals: Mapping[str, tuple[str, Polynomial]]
 ) -> dict[str, list[Term]] | None:
     """A proof for each goal's relation to zero, or None if there is nothing left to try."""
-    theory.completion.budget = limits.SQUARES_SEARCH
+    gaps = [gap for _, gap in goals.values()]
     try:
-        ledger = Ledger(theory)
-        for fact in theory.signs.known:
-            ledger.know(ledger.step(fact))
-        search = Goals(ledger)
-        polynomials = [gap for _, gap in goals.values()] + [step.polynomial for step in ledger.known] + ledger.equations
-        given = list(ledger.known)
-        lemmas = Lemmas(search, polynomials)
-        lemmas.signs()
+        search = _started(theory, limits.SQUARES_SEARCH)
+        ledger, given = search.ledger, list(search.ledger.known)
+        lemmas = Lemmas(search, gaps + [step.polynomial for step in given] + ledger.equations)
+        with suppress(Unfounded):
+            if products := lemmas.products():
+                ledger.advance(gaps + products)
+            lemmas.joined_numbers()
+            lemmas.signs()
         if any(relation == "=" for relation, _ in goals.values()):
-            for _ in range(_TURNS):
-                theory.advance([gap for _, gap in goals.values()])
-            ledger.forget()
+            ledger.advance(gaps)
         # Most goals need no bounds, and each bound enlarges the search.
         steps = {name: _proved(search, *goal, efforts=1) for name, goal in goals.items()}
         if not all(steps.values()):
@@ -58,6 +56,30 @@ def prove_by_squares(
     if ledger.limited:
         raise SquaresExhausted
     return None
+
+
+def contradiction(theory: Theory) -> Fact | None:
+    """The equation 1 = 0, if a short search shows that the inequalities can't all hold.
+
+    Its proof only records the hypotheses that are to blame, and is not one for the kernel.
+    """
+    with suppress(Exhausted, Unfounded):
+        search = _started(theory, limits.SQUARES_SEARCH // _SHORT)
+        known = list(search.ledger.known)
+        Lemmas(search, [step.polynomial for step in known] + search.ledger.equations).signs()
+        for step in known:
+            if found := search.prove(scaled(step.polynomial, -1), ">=" if step.relation == ">" else ">", EFFORTS[:1]):
+                return Fact(ONE, proof=[Term(1, (search.ledger.fact(step), search.ledger.fact(found)))])
+    return None
+
+
+def _started(theory: Theory, budget: int) -> Goals:
+    theory.completion.budget = budget
+    ledger = Ledger(theory)
+    for fact in theory.hypotheses:
+        if fact.relation != "=":
+            ledger.know(ledger.step(fact))
+    return Goals(ledger)
 
 
 def _proved(search: Goals, relation: str, goal: Polynomial, efforts: int) -> Step | None:
