@@ -80,8 +80,7 @@ class Attempt:
             blocks += [(weight, [UNIT]) for weight in self._definite()]
         for weight, basis in blocks:  # first all the traces, since their rules change the normal forms
             for v, w in combinations_with_replacement(dict.fromkeys(word for _, word in basis), 2):
-                self._core(weight, v, w)
-        self.ledger.settle()
+                self.ledger.settle(self._core(weight, v, w))
         columns = {(k, i, j): form for k, block in enumerate(blocks) for i, j, form in self._entries(*block)}
         scales = list(range(len(blocks), len(blocks) + len(self.targets)))
         for k, target in zip(scales, self.targets, strict=True):

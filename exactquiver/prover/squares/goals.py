@@ -95,7 +95,12 @@ class Goals:
                 yield positive
             # A non-negative polynomial needn't be a sum of squares, as Motzkin's shows, but such a multiple often is.
             numbers = dict.fromkeys(n for s, _ in goal.terms for n in s)
-            if effort.growth and not effort.slack and goal.shape == SCALAR and all(self.ledger.length(((n,), ())) == 1 for n in numbers):
+            if (
+                effort.growth
+                and not effort.slack
+                and goal.shape == SCALAR
+                and all(self.ledger.length(((n,), ())) == 1 for n in numbers)
+            ):
                 squares = [single(((n, n), ())) for n in numbers]
                 text = " + ".join(["1", *(f"square({single(((n,), ())).text()})" for n in numbers)])
                 yield [Step(signed_sum([(1, p) for p in (ONE, *squares)]), ">", f"({text})")]

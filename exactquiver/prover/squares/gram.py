@@ -8,12 +8,13 @@ Where every solution is singular, rounding leaves the cone, so the common kernel
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
+from exactquiver.kernel import Monomial
 from exactquiver.prover.rewriting import Budgeted
 from exactquiver.prover.squares.linear import ONE, Entry, Row, System
 from exactquiver.prover.squares.solver import suggest
@@ -35,13 +36,13 @@ class Square(NamedTuple):
 
 
 def solve(
-    columns: Mapping[Entry, Mapping[Hashable, Fraction]], needed: list[list[int]], search: Budgeted
+    columns: Mapping[Entry, Mapping[Monomial, Fraction]], needed: list[list[int]], search: Budgeted
 ) -> list[Square] | None:
     """Semidefinite matrices whose entries, as weights of their `columns`, give zero.
 
     Each list in `needed` numbers some 1×1 matrices, which mustn't all be zero.
     """
-    rows: dict[Hashable, Row] = {}
+    rows: dict[Monomial, Row] = {}
     for entry, column in columns.items():
         for key, coefficient in column.items():
             rows.setdefault(key, {})[entry] = coefficient

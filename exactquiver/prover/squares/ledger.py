@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -11,13 +13,13 @@ from exactquiver import kernel
 from exactquiver.kernel import SCALAR, Monomial, Polynomial, Shape, Word, collect
 from exactquiver.prover import pieces
 from exactquiver.prover.pieces import minus
-from exactquiver.prover.rewriting import Budgeted
+from exactquiver.prover.rewriting import Budgeted, Exhausted
 from exactquiver.prover.steps import Fact, Term
 from exactquiver.prover.theory import Theory
 
 Form = dict[Monomial, Fraction]
 UNIT: Monomial = ((), ())
-_TURNS = 8  # enough to cancel a factor, split a logarithm or multiply out a product
+_TURNS = 8  # enough to cancel a factor or split a logarithm
 _CITED = re.compile(r"\{#(\d+)\}")
 
 
@@ -64,7 +66,7 @@ class Ledger(Budgeted):
         self.limited = False  # whether an attempt was too large to make
         self._facts: list[Fact] = []
         self._values: dict[str, kernel.Value] = {}
-        self._settled = 0
+        self._settled: set[Word] = set()
         self._normal: dict[tuple[Monomial, Shape], Form] = {}
         self._letters: dict[Monomial, list[str]] = {}
         # Columns of an orthogonal matrix, such as those that select a block, don't make a word any more complex.
@@ -75,28 +77,35 @@ class Ledger(Budgeted):
         self.completion.spend(work)
         self.signature.work = 0  # the limit on one certificate doesn't apply to all that a search tries
 
-    def settle(self) -> None:
-        """Add rules for the traces that have appeared. Their overlaps are left, since there are hundreds of them."""
-        calls = self.signature.calls
-        while self._settled < len(calls):
-            new, self._settled = list(calls.values())[self._settled :], len(calls)
-            for fact in [fact for name, arguments in new if name == "tr" for fact in self.theory.traces(arguments[0])]:
-                self.learn(fact)
+    def settle(self, keys: Iterable[Monomial]) -> None:
+        """Add rules for the traces in some monomials, and for those that these rules lead to and are no longer."""
+        pending = [number for numbers, _ in keys for number in numbers]
+        for number in pending:
+            function, arguments = self.signature.calls.get(number[0].name, ("", []))
+            if function == "tr" and number not in self._settled:
+                self._settled.add(number)
+                for fact in list(self.theory.traces(arguments[0])):
+                    found = (n for numbers, _ in self.learn(fact).terms for n in numbers)
+                    pending += [n for n in found if len(self.loop(n)) <= len(self.loop(number))]
 
-    def learn(self, fact: Fact) -> None:
-        """Make an equation a rule, unless the rules show it."""
+    def learn(self, fact: Fact) -> Polynomial:
+        """Make a rule of what remains of an equation. Its overlaps are left, since there are hundreds of such rules."""
         remainder, proof = self.completion.reduce(fact.polynomial)
         if remainder.terms:
             terms = [*fact.proof, *(term.scaled(-1) for term in proof)]
             self.completion.add(self.completion.rule(Fact(remainder, proof=terms)))
             self._normal.clear()
+        return remainder
 
     def advance(self, goals: list[Polynomial]) -> None:
-        """Let the theory use the signs and calls that are new to it."""
-        for _ in range(_TURNS):
-            self.theory.advance(goals)
+        """Let the theory use the signs and calls that are new to it, on a tenth of the budget."""
+        kept, self.completion.budget = self.completion.budget * 9 // 10, self.completion.budget // 10
+        with suppress(Exhausted):
+            for _ in range(_TURNS):
+                self.theory.advance(goals)
+        self.completion.budget = kept
         self._normal.clear()
-        self._settled = 0
+        self._settled.clear()
 
     def normal(self, key: Monomial, shape: Shape) -> Form:
         if not self.completion.rules:
@@ -107,7 +116,7 @@ class Ledger(Budgeted):
         return self._normal[key, shape]
 
     def reduced(self, p: Polynomial) -> Polynomial:
-        self.settle()
+        self.settle(p.terms)
         self.spend(4 * len(p.terms))
         parts = ((other, c * d) for key, c in p.terms.items() for other, d in self.normal(key, p.shape).items())
         return collect(p.shape, parts)
@@ -164,7 +173,7 @@ class Ledger(Budgeted):
             claim = minus(claim, self.signature.value(kernel.parse(formula), self._values).polynomial)
             facts = tuple(self._facts[int(number)] for number in _CITED.findall(formula))
             terms.append(Term(1, facts, _CITED.sub("{}", formula).format))
-        self.settle()
+        self.settle(claim.terms)
         remainder, rest = self.completion.reduce(claim)
         if remainder.terms:
             raise Unfounded

@@ -6,7 +6,7 @@ Most are instances of the kernel's table. Their premises are proved by the same 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -41,20 +41,6 @@ class Lemmas:
                     keys += [inner for argument in self.calls[name][1] for inner in argument.terms]
         self.numbers = list(dict.fromkeys(number for numbers, _ in keys for number in numbers))
 
-    def products(self) -> list[Polynomial]:
-        """The Kronecker and Hadamard products of the hypotheses, which the theory has yet to multiply out."""
-        ledger, found = self.ledger, []
-        for function in "kron", "hadamard":
-            shapes = {(A.shape, B.shape) for A, B in self._arguments(function)}
-            for a, b in itertools.product(list(ledger.known), repeat=2):
-                A, B = a.polynomial, b.polynomial
-                if (A.shape, B.shape) in shapes and len(A.terms) * len(B.terms) > 1:
-                    sign = "positive" if a.relation == b.relation == ">" else "nonnegative"
-                    found.append(ledger.cite(f"{function}_{sign}", a.text, b.text, A=A, B=B))
-        for step in found:
-            ledger.know(step)
-        return [step.polynomial for step in found]
-
     def joined_numbers(self) -> None:
         """Rules for products of numbers, such as (xᵀu)(vᵀy), in which an equation about uvᵀ is hidden."""
         readings = [word for number in self.numbers for word in (number, transposed(number))]
@@ -81,7 +67,7 @@ class Lemmas:
                 ledger.know(goals.sign(ledger.signature.value(parse(name), {}).polynomial))
         for number in self.numbers:
             fact = ledger.theory.signs.sign(product(number))
-            ledger.know(fact and ledger.step(fact))
+            ledger.know(ledger.step(fact) if fact else None)
         # A variable may be positive because of a hypothesis such as x ≥ 1, and cancelling it needs to know.
         bounded = {name for step in ledger.known if len(step.polynomial.terms) > 1 for name in step.polynomial.names()}
         for number in self.numbers:
@@ -94,7 +80,7 @@ class Lemmas:
         `given` are the hypotheses, and `terms` some matrices of the statement as it was written.
         """
         norms = self._norms(terms)
-        ways = [partial(self._squared_hypotheses, given), self._tangents, self._determinants]
+        ways: list[Callable[[], None]] = [partial(self._squared_hypotheses, given), self._tangents, self._determinants]
         ways += [self._inverse_order, partial(self._other_side, given)]
         for way in [*ways, partial(self._cauchy_schwarz, norms), partial(self._trace_bounds, norms)]:
             with suppress(Unfounded):
@@ -142,8 +128,11 @@ class Lemmas:
         """A ≥ B > 0 gives B⁻¹ ≥ A⁻¹."""
         for (A, X), (B, Y) in itertools.permutations(self.goals.inverses, 2):
             if A.shape == B.shape != SCALAR and (small := self.goals.sign(B)) and (gap := self.goals.sign(minus(A, B))):
-                formula = f"{square(X, gap).text} + {square(minus(Y, X), small).text}"
-                self.ledger.know(self.ledger.derived(minus(Y, X), ">=", formula))
+                first = square(X, gap)
+                if gap.relation == ">":
+                    first = self.ledger.cite("injective", gap.text, "0", H=gap.polynomial, S=X, L=A)
+                formula = f"{first.text} + {square(minus(Y, X), small).text}"
+                self.ledger.know(self.ledger.derived(minus(Y, X), first.relation, formula))
 
     def _other_side(self, given: list[Step]) -> None:
         """k·SᵀS ≤ c·I gives k·SSᵀ ≤ c·I, since both bound the largest singular value."""
@@ -231,7 +220,9 @@ class Lemmas:
 
     def _cauchy_schwarz(self, norms: list[tuple[Polynomial, Step | None]]) -> None:
         ledger = self.ledger
-        for (A, r), (given, s) in itertools.combinations([*norms, *((m, None) for m, _ in norms if m.shape[0] == m.shape[1])], 2):
+        for (A, r), (given, s) in itertools.combinations(
+            [*norms, *((m, None) for m, _ in norms if m.shape[0] == m.shape[1])], 2
+        ):
             for B in given, given.transpose():
                 if A.shape != B.shape or A == B or not self._mentioned(inner := self._inner(A, B)):
                     continue

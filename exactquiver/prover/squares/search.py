@@ -34,8 +34,6 @@ def prove_by_squares(
         ledger, given = search.ledger, list(search.ledger.known)
         lemmas = Lemmas(search, gaps + [step.polynomial for step in given] + ledger.equations)
         with suppress(Unfounded):
-            if products := lemmas.products():
-                ledger.advance(gaps + products)
             lemmas.joined_numbers()
             lemmas.signs()
         if any(relation == "=" for relation, _ in goals.values()):

@@ -58,3 +58,8 @@ def test_the_solver_is_not_imported_where_linear_algebra_is_enough():
     program = """import sys, exactquiver as eq
 print(eq.prove("A'*B + B'*A <= A'*A + B'*B").status, "clarabel" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["proved", "False"]
+
+
+@pytest.mark.parametrize("given", [["A > B", "B >= A"], ["A'*A + I <= 0"], ["tr(A) < 0", "A >= 0"]])
+def test_inequalities_that_conflict_prove_nothing(given):
+    assert "contradict each other" in eq.prove("A'*A >= 0", given=given).reason
