@@ -82,7 +82,8 @@ class Lemmas:
         norms = self._norms(terms)
         ways: list[Callable[[], None]] = [partial(self._squared_hypotheses, given), self._tangents, self._determinants]
         ways += [self._inverse_order, partial(self._other_side, given)]
-        for way in [*ways, partial(self._cauchy_schwarz, norms), partial(self._trace_bounds, norms)]:
+        ways += [partial(self._cauchy_schwarz, norms), partial(self._trace_bounds, norms)]
+        for way in ways:
             with suppress(Unfounded):
                 way()
 
