@@ -59,11 +59,12 @@ class Writer:
         self.speller = speller or Speller()
         self.speller.declare(value.symbols)
         self.names, self.conjugates = self.speller.names, False
+        self.extended = False  # an activation sets this if version 1 has no name for it
 
     def document(self) -> dict[str, Any]:
         """The whole file, in version 1 unless it needs more."""
         body = self.body()
-        version = VERSION if self.speller.definitions or self.conjugates else 1
+        version = VERSION if self.speller.definitions or self.conjugates or self.extended else 1
         return {"format": FORMAT, "version": version, "arithmetic": body["arithmetic"]} | self.speller.header() | body
 
     def body(self) -> dict[str, Any]:

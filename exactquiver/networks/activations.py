@@ -18,10 +18,13 @@ from exactquiver.frozen import FrozenDict
 from exactquiver.networks.activation import Activation, Pullback, Written, without_floats
 from exactquiver.networks.homogeneity import parity, scaling_degree
 from exactquiver.networks.lipschitz import Curve
+from exactquiver.networks.named import definitions, evaluated_as
 
 _r = sp.Symbol("r", real=True)
 _x = sp.Symbol("x", real=True)
 _h = sp.Function("h")
+_SINCE_VERSION_2 = definitions(_x)
+"""The names that version 1 of the network file lacks."""
 
 
 def _usual(x: sp.Symbol) -> dict[str, sp.Expr]:
@@ -224,25 +227,29 @@ def radial_pullback(jacobian: Jacobian, g: Matrix, shifted: bool) -> tuple[Matri
 
 
 class Pointwise(Profiled):
-    """h applied to each coordinate: an expression, or "identity", "relu", "sigmoid", "tanh" or "square".
+    """h applied to each coordinate: an expression, or a name.
+
+    The names are "identity", "relu", "sigmoid", "tanh" and "square", and with PyTorch's default constants "gelu",
+    "gelu_tanh", "silu", "softplus", "elu" and "leaky_relu".
 
     >>> Pointwise("x^3")
     Pointwise('x**3')
     """
 
     KIND, VARIABLE = "pointwise", _x
-    NAMES = FrozenDict({**_usual(_x), "square": _x**2})
+    NAMES = FrozenDict({**_usual(_x), "square": _x**2, **_SINCE_VERSION_2})
 
     @property
     def builtin(self) -> str | None:  # type: ignore[override]
-        return self.name if self.name in ("relu", "sigmoid", "tanh") else None
+        return None if self.name in ("identity", "square") else self.name
 
     def apply(self, v: Matrix, shift: Matrix | None, slack: Any, differentiate: bool) -> tuple[Matrix, Pullback]:
-        value, *slope = v.pointwise(self.profile, slack, differentiate)
+        rounds = isinstance(v, Matrix) and v.arithmetic.rounds  # residues modulo a prime are no Matrix
+        value, *slope = v.pointwise(evaluated_as(self.name, rounds) or self.profile, slack, differentiate)
         return value, lambda g: (g * slope[0], None)
 
     def may_jump(self, shifted: bool) -> bool:
-        return bool(self.profile.switches)
+        return not self.name and bool(self.profile.switches)
 
     def on_tensors(self, tensors: Any, width: int, followed: bool) -> Callable[..., Any]:
         return partial(_pointwise_on_tensors, tensors.profile(self.profile, False))
@@ -261,10 +268,14 @@ class Pointwise(Profiled):
         return scaling_degree(self.profile) if group == "scalings" else super().degree(group)
 
     def curve(self, shift: Number) -> Curve:
-        return Curve(self.profile, False, shift, repr(self))
+        return Curve(evaluated_as(self.name, True) or self.profile, False, shift, repr(self))
 
     def written(self, shifted: bool = False) -> Written:
         return self._written(entry := sp.Symbol("v_k"), _h(entry))
+
+    def stored(self, file: Any) -> dict[str, Any]:
+        file.extended |= self.name in _SINCE_VERSION_2
+        return super().stored(file)
 
 
 def _pointwise_on_tensors(h: Any, xp: Any, v: Any, shift: None, slack: Slack | None) -> Any:

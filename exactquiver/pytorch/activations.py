@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -12,6 +13,14 @@ from exactquiver.errors import Error
 from exactquiver.networks import Activation, Conjugated, Radial
 from exactquiver.pytorch.namespace import Tensors
 from exactquiver.pytorch.tensors import as_tensor
+
+_BUILTINS: dict[str, Any] = {
+    **{name: getattr(torch, name) for name in ("relu", "sigmoid", "tanh")},
+    **{name: getattr(nn.functional, name) for name in ("gelu", "silu", "elu", "leaky_relu")},
+    "gelu_tanh": partial(nn.functional.gelu, approximate="tanh"),
+    # Past its threshold PyTorch returns x. The default, 20, would cost a double six digits.
+    "softplus": partial(nn.functional.softplus, threshold=40),
+}
 
 
 def columns(v: Tensor) -> Tensor:
@@ -50,7 +59,7 @@ class ActivationModule(nn.Module):
         if not v.numel():
             return v
         if slack is None and self.builtin:
-            return getattr(torch, self.builtin)(v)
+            return _BUILTINS[self.builtin](v)
         x = columns(v)
         return _like(v, self.map(Tensors(x.dtype), x, None if self.shift is None else self.shift.to(x.dtype), slack))
 

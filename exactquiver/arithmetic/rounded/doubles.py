@@ -6,7 +6,8 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
+from importlib import import_module
 from operator import iadd
 from typing import Any, Self
 
@@ -25,10 +26,23 @@ from exactquiver.errors import Error
 from exactquiver.exact import Balls, Factor, precision
 from exactquiver.expressions import NEGATIVE_ZERO, Backend, Node
 
+
+def _special(name: str, x: Any) -> Any:
+    return getattr(import_module("scipy.special"), name)(x)  # on first use, since SciPy is slow to import
+
+
+def _erfc(x: Any) -> Any:
+    """SciPy doesn't report an underflow. Halving the least double gives its 0 again, and NumPy reports that."""
+    return np.maximum(2 * _special("erfc", x), math.ulp(0)) / 2
+
+
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{getattr(sp, name): getattr(np, name) for name in ["exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"]},
     sp.atan: np.arctan,
     sp.asinh: np.arcsinh,
+    sp.atanh: np.arctanh,
+    sp.erf: partial(_special, "erf"),
+    sp.erfc: _erfc,
     sp.Abs: np.abs,
     sp.Pow: np.power,
     sp.Max: lambda *xs: reduce(np.maximum, xs),
