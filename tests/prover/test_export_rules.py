@@ -10,6 +10,7 @@ from exactquiver import kernel
 from exactquiver.kernel.syntax import Kind
 from exactquiver.prover.export.library import Fact
 from exactquiver.prover.export.script import Script
+from tests.prover.squares.test_inequalities import HANDBOOK, question
 from tests.prover.test_everyday_statements import TRUE
 from tests.support.coq import CLOSED, accepted, coqc, needs_coq
 
@@ -196,8 +197,9 @@ def test_coq_accepts_each_fact_at_odd_sizes_and_rejects_its_opposite():
 def test_coq_accepts_the_proofs_of_everyday_statements():
     questions = [
         *TRUE,
+        *map(question, HANDBOOK[::8]),
         ("(u'*v)^2 <= (u'*u)*(v'*v)", [], {"u, v": "n x 1"}),
         ("C - B'*inv(A)*B >= 0", ["A > 0", "[[A, B], [B', C]] >= 0"], {}),
     ]
-    results = accepted([Script(eq.prove(*question).certificate) for question in questions])
+    results = accepted([Script(eq.prove(*asked).certificate) for asked in questions])
     assert [goal for (goal, *_), result in zip(questions, results, strict=True) if not result] == []

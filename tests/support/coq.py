@@ -25,6 +25,7 @@ def modules(scripts, ending=""):
 
 def accepted(scripts):
     """Which scripts Coq accepts. Unlike coqc, coqtop goes on after an error."""
-    source = modules(scripts, "Abort All.\n") + "".join(f"Check Case{k}.certified.\n" for k in range(len(scripts)))
+    source = "Set Silent.\n" + modules(scripts, "Abort All.\n")
+    source += "".join(f"Check Case{k}.certified.\n" for k in range(len(scripts)))
     run = subprocess.run(["coqtop", "-q"], input=source, capture_output=True, text=True, timeout=600)
     return [bool(re.search(rf"Case{k}\.certified\s+: Case{k}\.statement", run.stdout)) for k in range(len(scripts))]
