@@ -25,7 +25,10 @@ def unkinked(expression: sp.Expr) -> sp.Expr:
 
 
 def _rewritten(expression: sp.Expr, heads: tuple[Any, ...]) -> sp.Expr:
-    kind = sp.Piecewise if is_foldable(expression) else Piecewise
+    # SymPy multiplies out the cases within a comparison, which may never end unless they are linear.
+    switching = (*heads, Relational)
+    nested = [x for e in expression.atoms(*switching) for x in e.args if x.has(*heads, sp.Piecewise)]
+    kind = sp.Piecewise if is_foldable(expression) and all(map(_is_linear_in_pieces, nested)) else Piecewise
 
     def rewrite(e: sp.Basic) -> sp.Basic:
         if not e.has(*heads):
@@ -38,6 +41,12 @@ def _rewritten(expression: sp.Expr, heads: tuple[Any, ...]) -> sp.Expr:
         return sp.Tuple(*xs) if isinstance(e, sp.Tuple) else formed(e.func, *xs)
 
     return rewrite(expression)
+
+
+def _is_linear_in_pieces(e: sp.Expr) -> bool:
+    if e.is_Mul and sum(not x.is_number for x in e.args) > 1:
+        return False
+    return bool(e.is_Atom or ((e.is_Add or e.is_Mul or e.func in _KINKS) and all(map(_is_linear_in_pieces, e.args))))
 
 
 def _pairs(head: Any, xs: list[sp.Expr]) -> list[tuple[Any, Any]]:

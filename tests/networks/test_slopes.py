@@ -38,6 +38,7 @@ def slopes(activation, point=0):
         ("Piecewise(((exp(x)-1)/x, x>0), ((exp(x)-1)/x, x<0), (1, True))", 0, 0.5),
         ("x*sqrt(abs(x))+x", 0, 1),
         ("sign(x)+x", 0, 1),
+        ("max(sin(x)+2*abs(x), x+(exp(x)-1)*sign(exp(x)-1)-1)", 0, 3),
         ("sinc(x-1)", 1, 0),
         ("min(max(x,0),6)", 0, 0),
     ],
