@@ -5,7 +5,6 @@ from typing import Any
 
 from exactquiver.display import Described, Document, Heading, html_page, latex_page
 from exactquiver.errors import Error
-from exactquiver.prover import verdict_in_full
 from exactquiver.verdict import Verdict
 
 RENDERERS = {".html": html_page, ".htm": html_page, ".tex": latex_page}
@@ -27,6 +26,8 @@ def write(value: Any, path: Path) -> None:
 
 def _shown(value: Any) -> Document:
     if isinstance(value, Verdict):
+        from exactquiver.prover import verdict_in_full  # slow to load
+
         return verdict_in_full(value)
     if not isinstance(value, Described):
         remedy = "Save what its .run() returns" if hasattr(value, "decide") else "Save it as .json"

@@ -15,7 +15,6 @@ from exactquiver.files import containers, json_values, pages, tensor_files
 from exactquiver.files.checkpoints import Prefix
 from exactquiver.kinds import kind_of
 from exactquiver.networks import Network
-from exactquiver.prover import coq_source, require_coq_file_name
 from exactquiver.quivers import Representation
 from exactquiver.verdict import Verdict
 
@@ -179,6 +178,8 @@ def _write_certificate(verdict: Verdict, path: Path) -> None:
     if path.suffix.lower() == ".json":
         text = json.dumps(verdict.certificate, indent=2, ensure_ascii=False) + "\n"
     elif path.suffix.lower() == ".v":
+        from exactquiver.prover import coq_source, require_coq_file_name  # slow to load
+
         require_coq_file_name(path.name)
         text = coq_source(verdict.certificate, verdict.trusts, verdict.legend)
     else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from exactquiver import kernel
 from exactquiver.kernel import SCALAR, Polynomial, Word, transposed
@@ -12,7 +13,7 @@ from exactquiver.prover.completion import Completion
 from exactquiver.prover.pieces import minus, product
 from exactquiver.prover.steps import Fact, Term
 
-Values = dict[str, Polynomial | str]
+Values = dict[str, Any]  # a polynomial for each matrix, and a name for each size
 _INSTANCE = 100  # the cost of writing and reading an instance, in the units of the budget
 
 
