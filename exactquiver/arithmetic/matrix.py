@@ -213,6 +213,10 @@ class Matrix(ABC):
         """The inner product of two matrices, as a scalar."""
         return self.column_dots(other) @ self.arithmetic.ones(self.shape[1], 1)
 
+    def lowered(self) -> Self:
+        """Each column less one number of its own, chosen so that the exponentials of its entries don't overflow."""
+        return self
+
     def padded(self, rows: int, columns: int) -> Matrix:
         """This matrix as the top left block of a zero one."""
         join, zeros, (n, m) = self.arithmetic.join, self.arithmetic.zeros, self.shape

@@ -15,7 +15,7 @@ from exactquiver.errors import Error
 from exactquiver.expressions import parse, parse_rational
 from exactquiver.files.json_formulas import Glossary
 from exactquiver.files.json_syntax import Bare, decode, expect, fields, flag, whole, width, word
-from exactquiver.networks import KINDS, Activation, Conjugated, Network
+from exactquiver.networks import KINDS, SOFTMAXES, Activation, Conjugated, Network
 from exactquiver.quivers import Edge, Quiver, Representation, Vertex
 
 FORMAT, VERSION = "exactquiver", 2
@@ -207,6 +207,8 @@ class Reader:
 
     def activation(self, item: Any) -> Activation:
         if isinstance(item, str):
+            if softmax := next((a for a in SOFTMAXES if a.name == item.strip().lower()), None):
+                return softmax
             kinds = [kind for kind in KINDS.values() if item.strip().lower() in kind.NAMES]
             if len(kinds) == 1:
                 return kinds[0](item)

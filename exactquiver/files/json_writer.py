@@ -121,7 +121,7 @@ class Writer:
             part["shifts"] = {str(vertex): self.shift(vertex, shift) for vertex, shift in network.shifts.items()}
         return part
 
-    def activation(self, vertex: Vertex, activation: Activation) -> dict[str, Any]:
+    def activation(self, vertex: Vertex, activation: Activation) -> dict[str, Any] | str:
         with located(f"the activation at vertex {vertex!r}"):
             return activation.stored(self)
 

@@ -130,12 +130,16 @@ class Activation(Immutable, Typeset):
         """The function of one variable that it is made from, with bounds on its slope."""
         raise Error(f"this needs a Radial or Pointwise activation, made from one function h, not {self!r}.")
 
+    def bounds(self, shift: Number, width: int) -> Any:
+        """For `error_bound`: something with the `radial`, `slope`, `size` and `distance` of a `Curve`."""
+        return self.curve(shift)
+
     def written(self, shifted: bool = False) -> Written:
         return Written(repr(self))
 
-    def stored(self, file: Any) -> dict[str, Any]:
+    def stored(self, file: Any) -> dict[str, Any] | str:
         """Its entry in a network file. `file` is the writer, which spells formulas and matrices."""
-        raise Error(f"a file holds only radial and pointwise activations, not {self!r}. Save the network's weights.")
+        raise Error(f"a file holds only the package's own activations, not {self!r}. Save the network's weights.")
 
     @property
     def symbols(self) -> frozenset[Any]:

@@ -10,7 +10,18 @@ from typing import Any, ClassVar, Self
 import sympy as sp
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
-from exactquiver.arithmetic import Jacobian, Matrix, Slack, Term, located, pointwise, radial, read_expression
+from exactquiver.arithmetic import (
+    EXACT,
+    Jacobian,
+    Matrix,
+    Slack,
+    Term,
+    located,
+    pointwise,
+    radial,
+    read_expression,
+    read_scalar,
+)
 from exactquiver.errors import Error, Undecided
 from exactquiver.exact import Number, Profile, X, field, metered, requirements, to_sympy
 from exactquiver.expressions import Defined, Node, Undefined, brief, parts, replaced, tree
@@ -172,6 +183,18 @@ class Radial(Profiled):
     NAMES = FrozenDict(
         {**_usual(_r), "squash": _r**2 / (1 + _r**2), "step_relu": sp.Piecewise((_r, _r >= 1), (0, True))}
     )
+
+    @classmethod
+    def rms_norm(cls, width: int, epsilon: Any) -> Radial:
+        """v ↦ v/√(|v|²/width + ε), which is RMSNorm before its weights. A float ε stands for its binary value.
+
+        >>> Radial.rms_norm(4, "1/100")
+        Radial('r/sqrt(r**2/4 + 1/100)')
+        """
+        n, epsilon = (EXACT.convert(read_scalar(*x).matrix).scalar() for x in ((width, "width"), (epsilon, "epsilon")))
+        if not (n.is_Integer and n > 0 and epsilon.is_nonnegative):
+            raise Error(f"the width must be a whole number above 0, and epsilon 0 or more, not {n} and {epsilon}.")
+        return cls(sp.Lambda(_r, _r / sp.sqrt(_r**2 / n + epsilon) if epsilon else sp.sqrt(n)))
 
     @property
     def needs_shift(self) -> bool:  # type: ignore[override]

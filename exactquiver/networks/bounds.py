@@ -99,7 +99,7 @@ class _Enclosed:
                 blocks |= {(i, k): blocks[i, k] @ G for k in quiver.outgoing(i)}
                 activation = inner
             with located(f"an error bound at vertex {i!r}"):
-                curves[i] = activation.curve(shifts.get(i, fmpq(0)))
+                curves[i] = activation.bounds(shifts.get(i, fmpq(0)), net.weights.dims[i])
         return cls(quiver, net.weights.dims, blocks, curves, radius)
 
     def images(self, i: Vertex, alpha: Mapping[Vertex, Array]) -> dict[Vertex, Interval]:

@@ -17,6 +17,7 @@ from exactquiver.pytorch.tensors import as_tensor
 _BUILTINS: dict[str, Any] = {
     **{name: getattr(torch, name) for name in ("relu", "sigmoid", "tanh")},
     **{name: getattr(nn.functional, name) for name in ("gelu", "silu", "elu", "leaky_relu")},
+    **{name: partial(getattr(torch, name), dim=-1) for name in ("softmax", "log_softmax")},
     "gelu_tanh": partial(nn.functional.gelu, approximate="tanh"),
     # Past its threshold PyTorch returns x. The default, 20, would cost a double six digits.
     "softplus": partial(nn.functional.softplus, threshold=40),

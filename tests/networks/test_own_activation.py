@@ -113,8 +113,8 @@ def test_it_is_displayed():
 @pytest.mark.parametrize(
     ("job", "message"),
     [
-        (lambda path: eq.save(NET, path / "net.json"), "only radial and pointwise"),
-        (lambda path: eq.save(NET.to("float64"), path / "net.npz"), "only radial and pointwise"),
+        (lambda path: eq.save(NET, path / "net.json"), "own activations"),
+        (lambda path: eq.save(NET.to("float64"), path / "net.npz"), "own activations"),
         (lambda _: eq.error_bound(NET, NET, 1), "one function"),
         (lambda _: eq.plot.activation(Softmax()), "one function"),
         (lambda _: eq.compress(NET), "only a radial"),
@@ -192,7 +192,7 @@ def test_the_dictionaries_of_a_value_do_not_change_it():
 
 def type_tests(source):
     """The lines that tell activations apart by their class, or by a name."""
-    kinds = {"Radial", "Pointwise", "Conjugated", "Profiled"}
+    kinds = {"Radial", "Pointwise", "Conjugated", "Profiled", "Softmax"}
     names = {*eq.Radial.NAMES, *eq.Pointwise.NAMES, *kinds, "radial", "pointwise"}
     for node in ast.walk(ast.parse(source)):
         inside = list(ast.walk(node)) if isinstance(node, ast.Call | ast.Compare | ast.MatchClass) else []
@@ -211,7 +211,7 @@ def constant(node):
 def test_no_other_module_tests_the_type_of_an_activation():
     examples = "isinstance(a, eq.Radial | int)\ntype(a) is Pointwise\na.name == 'relu'\nisinstance(a, Activation)"
     assert sorted(type_tests(examples)) == [1, 2, 3]
-    own = {PACKAGE / "networks" / name for name in ("activation.py", "activations.py")}
+    own = {PACKAGE / "networks" / name for name in ("activation.py", "activations.py", "named.py")}
     sources = {path: path.read_text(encoding="utf-8") for path in set(PACKAGE.rglob("*.py")) - own}
     about = {path: source for path, source in sources.items() if "ctivation" in source or "Radial" in source}
     assert [(path, line) for path, source in about.items() for line in type_tests(source)] == []

@@ -271,6 +271,9 @@ class FloatMatrix(RoundedMatrix):
         thin = a.shape[0] * a.shape[1] > 2**20 and 8 * b.shape[1] < a.shape[0]
         return self._new((b.T @ a.T).T if thin else a @ b)
 
+    def lowered(self) -> Self:
+        return self._new(self.array - self.array.max(0))
+
     def column_dots(self, other: Matrix) -> Self:
         return self._new(np.einsum("ij,ij->j", self.array, other.array)[None])
 

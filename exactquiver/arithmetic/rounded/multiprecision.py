@@ -240,6 +240,10 @@ class BallMatrix(RoundedMatrix):
     def column_dots(self, other: Matrix) -> Self:
         return self._new((self.array * other.array).sum(0, keepdims=True) + arb(0))
 
+    @_precise
+    def lowered(self) -> Self:
+        return self._new(self.array - _MIDPOINTS(self.array).max(0))
+
     def _solved(self, right: Array) -> Array:
         return arrays.grid(
             self._flint(self.array).solve(self._flint(right), algorithm="approx").entries(), *right.shape

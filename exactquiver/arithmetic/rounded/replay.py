@@ -96,11 +96,19 @@ def _column_sums(array: Array) -> Array:
     return array if array.shape[0] == 1 else np.ones((1, array.shape[0])) @ array
 
 
+def _column_maxima(array: Array, out: Array | None = None) -> Array:
+    return np.maximum.reduce(array, 0, out=out)
+
+
 class _Recorded(FloatMatrix):
     __slots__ = ()
 
     def _new(self, array: Array, scales: Array | None = None) -> Any:
         return _Recorded(self.arithmetic, array)
+
+    def lowered(self) -> Any:
+        cell: Any = self.array
+        return self._new(cell - cell.tape.record(_column_maxima, [cell]))
 
     def column_dots(self, other: Matrix) -> Any:
         return self._new(_column_sums(self.array * other.array))
