@@ -6,29 +6,85 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import sympy as sp
+from flint import fmpq
 
-from exactquiver.arithmetic import Matrix, located, read_expression
+from exactquiver import limits
+from exactquiver.arithmetic import FLOAT64, Matrix, is_list, located, read_expression, read_matrix
 from exactquiver.errors import Error
-from exactquiver.expressions import sided, slope_of, trees
-from exactquiver.networks import without_floats
+from exactquiver.expressions import counted, sided, slope_of, trees
+from exactquiver.networks import Softmax, without_floats
 
 _PLACE = sp.Function("argument of the cost")
 
 
+class Cost:
+    """A call takes outputs and targets as columns. It gives the total, and if asked its gradient in the outputs."""
+
+    def terms(self, Y: Matrix) -> int:
+        """What a mean divides by."""
+        return Y.shape[0] * Y.shape[1]
+
+    def described(self, Y: Matrix) -> str:
+        return counted(Y.shape[1], "output")
+
+    def targets(self, Y: Matrix, width: int) -> Matrix:
+        """A row for each sample, to set against this many outputs."""
+        if Y.shape[1] != width:
+            raise Error(f"the network has {width} outputs, but Y has {Y.shape[1]} columns of targets.")
+        return Y
+
+
 @dataclass(frozen=True)
-class Squared:
+class Squared(Cost):
     """|f - y|²."""
 
     written = "squared"
 
     def __call__(self, outputs: Matrix, targets: Matrix, differentiate: bool) -> tuple[Matrix, Any]:
-        """The total over the samples, and if `differentiate` its gradient with respect to the outputs."""
         error = outputs - targets
         return error.dot(error), error + error if differentiate else None
 
 
-class Formula:
+@dataclass(frozen=True)
+class CrossEntropy(Cost):
+    """−Σ yₖ·log softmax(f)ₖ. A single column of targets holds the indices of the classes."""
+
+    written = "cross_entropy"
+
+    def terms(self, Y: Matrix) -> int:
+        return Y.shape[0]
+
+    def described(self, Y: Matrix) -> str:
+        return "cross entropy"
+
+    def targets(self, Y: Matrix, width: int) -> Matrix:
+        if width < 2:
+            raise Error(
+                "cross entropy needs an output for each class, so two or more. For one logit of two classes, give "
+                "cost=lambda f, y: sympy.log(1 + sympy.exp(f[0])) - y[0] * f[0]."
+            )
+        if Y.shape[1] != 1:
+            return super().targets(Y, width)
+        limits.require("ENTRIES", Y.shape[0] * width, "Entries of the targets, with a column for each class")
+        rows = np.zeros((Y.shape[0], width))
+        for k, label in enumerate(Y.numbers().flat):
+            if not (isinstance(label, fmpq) and label.q == 1 and 0 <= label < width):
+                raise Error(
+                    f"one column of targets holds classes, whole numbers from 0 to {width - 1}, but sample {k} has "
+                    f"{Y[k : k + 1, :].scalar()}. For probabilities, give a column for each of the {width} classes."
+                )
+            rows[k, int(label.p)] = 1
+        return FLOAT64.matrix(rows)
+
+    def __call__(self, outputs: Matrix, targets: Matrix, differentiate: bool) -> tuple[Matrix, Any]:
+        logs, pullback = Softmax(log=True).apply(outputs, None, None, differentiate)
+        weights = -targets
+        return logs.dot(weights), pullback(weights)[0] if differentiate else None
+
+
+class Formula(Cost):
     """A user's cost, called once on vectors of symbols."""
 
     def __init__(self, cost: Callable[..., Any], width: int) -> None:
@@ -64,9 +120,20 @@ class Formula:
         return costs @ ones.T, system.join([system.zeros(0, count), *slopes], 0)
 
 
-def read_cost(cost: Any, width: int) -> Squared | Formula:
-    if isinstance(cost, str) and cost.lower() == "squared":
-        return Squared()
+_NAMED = {"squared": Squared(), "cross_entropy": CrossEntropy()}
+
+
+def read_cost(cost: Any, Y: Any) -> tuple[Any, Matrix]:
+    """The cost, and the targets as a matrix. Classes may come as a flat list, as PyTorch takes them."""
+    named = _NAMED.get(cost.strip().lower().replace("-", "_").replace(" ", "_")) if isinstance(cost, str) else None
+    if named == CrossEntropy():
+        if hasattr(Y, "__array__") and getattr(Y, "ndim", None) == 1:
+            Y = Y[:, None] if hasattr(Y, "reshape") else np.asarray(Y)[:, None]
+        elif isinstance(Y, list | tuple | range) and not any(map(is_list, Y)):
+            Y = [[label] for label in Y]
+    targets = read_matrix(Y, "the targets Y").matrix
+    if named:
+        return named, targets
     if not callable(cost):
-        raise Error(f'the cost is "squared" or a function of two SymPy vectors, output and target, not {cost!r}.')
-    return Formula(cost, width)
+        raise Error(f'the cost is "squared", "cross_entropy" or a function of two SymPy vectors, not {cost!r}.')
+    return Formula(cost, targets.shape[1]), targets

@@ -41,6 +41,9 @@ class Loss(Immutable):
     entries of Y, as in a mean squared error. `l2=κ` then adds κ·|W|², the sum over all weights and biases but not
     shifts (PyTorch's weight_decay is 2κ). The data and κ are converted to each network's arithmetic.
 
+    With "cross_entropy" the outputs are logits, Y has rows of probabilities or is a list of classes, counted from 0,
+    and `mean` divides by the number of samples.
+
     >>> import exactquiver as eq
     >>> net = eq.Network(eq.Representation.from_layers([[["b", "a"]]]), eq.Radial("identity"))
     >>> loss = Loss([[2]], [[0]])
@@ -50,12 +53,13 @@ class Loss(Immutable):
 
     @guarded
     def __init__(self, X: Any, Y: Any, cost: Any = "squared", mean: bool = False, l2: Any = 0) -> None:
-        self._X, self._Y = read_matrix(X, "the samples X").matrix, read_matrix(Y, "the targets Y").matrix
-        count, width = self._Y.shape
+        self._X = read_matrix(X, "the samples X").matrix
+        self._cost, self._Y = read_cost(cost, Y)
+        count = self._Y.shape[0]
         if self._X.shape[0] != count or not count:
             raise Error(f"X and Y need one row for each sample, but X has {self._X.shape[0]} rows and Y has {count}.")
-        self._cost, self._mean = read_cost(cost, width), bool(mean)
-        self._weight = read_scalar(Fraction(1, max(1, count * width) if mean else 1), "1/n").matrix
+        self._mean = bool(mean)
+        self._weight = read_scalar(Fraction(1, max(1, self._cost.terms(self._Y)) if mean else 1), "1/n").matrix
         self._l2 = read_non_negative(l2, "the penalty l2")
         self._converted: dict[Any, tuple[Any, ...]] = {}
 
@@ -83,10 +87,9 @@ class Loss(Immutable):
 
     def _data(self, net: Network) -> tuple[Any, ...]:
         convert, inputs = net.weights.system.convert, net.as_inputs(self._X)
-        if self._Y.shape[1] != net.output_width:
-            raise Error(f"the network has {net.output_width} outputs, but Y has {self._Y.shape[1]} columns of targets.")
+        Y = self._cost.targets(self._Y, net.output_width)
         with located("the targets Y"):
-            targets = convert(self._Y).T
+            targets = convert(Y).T
         with located("the penalty l2"):
             return inputs, targets, convert(self._weight), self._l2 and convert(self._l2)
 
@@ -124,8 +127,8 @@ class Loss(Immutable):
         return self._X.shape[0]
 
     def __repr__(self) -> str:
-        inputs, outputs = self._X.shape[1], self._Y.shape[1]
-        return f"Loss({counted(len(self), 'sample')}, {counted(inputs, 'input')}, {counted(outputs, 'output')})"
+        inputs, outputs = self._X.shape[1], self._cost.described(self._Y)
+        return f"Loss({counted(len(self), 'sample')}, {counted(inputs, 'input')}, {outputs})"
 
 
 def _in_small_widths(net: Network, method: Any, samples: int) -> bool:
