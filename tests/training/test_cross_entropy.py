@@ -37,7 +37,7 @@ def test_value_and_gradient(arithmetic, Y, mean):
 @pytest.mark.parametrize("h", ["relu", "gelu", "silu", "softplus", "elu", "leaky_relu"])
 def test_many_samples_replay_a_record(h, monkeypatch):
     runs, run = [], replay._Program.run
-    monkeypatch.setattr(replay._Program, "run", lambda *given: (result := run(*given), runs.append(1))[0])
+    monkeypatch.setattr(replay._Program, "run", lambda *given: (run(*given), runs.append(1))[0])
     draw = np.random.default_rng(1)
     inputs, classes = draw.normal(size=(20_001, 2)), draw.integers(0, 3, 20_001)
     net = eq.Network(eq.Representation.initial((2, 5, 3)), eq.Pointwise(h))
