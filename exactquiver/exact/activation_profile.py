@@ -72,7 +72,7 @@ class Profile:
         if switching := _switching(expression):
             # One set of trees, so that to fix a switch's value is to fix it in h and in its slope.
             tested = [e for gaps, _ in switching for e in (*gaps, derivative(gaps[0], X))]
-            value, pieces, slope, *rest = trees([expression, *self._sloped, *tested])
+            value, pieces, slope, *rest = trees([expression, *self._sloped, *tested], derived=True)
             self.value, self.value_and_slope, self.in_pieces = [value], [value, slope], [pieces, slope]
             nodes = iter(rest)
             self.switches = [Switch(tuple(next(nodes) for _ in e), next(nodes), whole) for e, whole in switching]

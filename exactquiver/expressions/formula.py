@@ -188,9 +188,12 @@ def tree(expression: sp.Expr) -> Node:
     return trees([expression])[0]
 
 
-def trees(expressions: Iterable[sp.Expr]) -> list[Node]:
-    """Trees that share their common subexpressions, so that one backend evaluates each once."""
-    return list(map(_Translator().node, expressions))
+def trees(expressions: Iterable[sp.Expr], derived: bool = False) -> list[Node]:
+    """Trees that share their common subexpressions, so that one backend evaluates each once.
+
+    Formulas `derived` from another may have no real value in a branch. That is an error only where it is taken.
+    """
+    return list(map(_Translator(derived).node, expressions))
 
 
 def tests(node: Node) -> list[Node]:
@@ -203,7 +206,8 @@ _RECIPROCALS = {sp.sec: sp.cos, sp.csc: sp.sin, sp.sech: sp.cosh, sp.csch: sp.si
 
 
 class _Translator:
-    def __init__(self) -> None:
+    def __init__(self, derived: bool) -> None:
+        self.derived = derived
         self.seen: dict[sp.Expr, Node] = {}
 
     def node(self, expression: sp.Expr) -> Node:
@@ -255,6 +259,8 @@ class _Translator:
             return self.unknown(e)
         if e.is_Pow or isinstance(e, sp.Function | sp.Max | sp.Min):
             return self.over("call", e.func, e.args)
+        if e.is_Atom and self.derived:
+            return self.over("power", fmpq(-1), [sp.S.Zero])
         if e.is_Atom:
             raise Undefined(f"{brief(e)} is not a finite real number.")
         raise Error(f"{brief(e)} is not in closed form. Evaluate it first, with doit().")

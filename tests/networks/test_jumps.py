@@ -206,3 +206,19 @@ def test_close_weights_on_two_sides_of_a_jump_are_not_supported():
         for e in (4e-6, -4e-6)
     )
     assert eq.check.same_function(a, b).status != "supported"
+
+
+@pytest.mark.parametrize(("h", "slope"), [("log(1 + r)", 1), ("1 - exp(-r)", 1), ("coth(r) - 1/r", 1 / 3)])
+@pytest.mark.parametrize("size", [1e-9, 1e-17, 1e-100])
+def test_a_formula_that_cancels_near_zero_keeps_its_digits(h, slope, size):
+    net = eq.Network(chain([[[3 * size], [4 * size]], [[1, 1]]]), eq.Radial(h))
+    assert net([[1]]).item() / size == pytest.approx(7 * slope)
+    gradient = eq.Loss([[1]], [[0]], cost=lambda f, y: f[0]).gradient(net)
+    assert gradient.weights.layers[0].ravel() == pytest.approx([slope, slope])
+
+
+def test_a_square_that_cancels_keeps_its_sign():
+    assert eq.Network(chain([[[1]], [[1]]]), eq.Pointwise("sign(x^2 - 2*x + 1)"))([[1 + 1e-9], [1]]).tolist() == [
+        [1],
+        [0],
+    ]

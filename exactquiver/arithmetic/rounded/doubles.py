@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from importlib import import_module
 from operator import iadd
 from typing import Any, Self
@@ -23,7 +23,7 @@ from exactquiver.arithmetic.rounded.matrices import Rounded, RoundedMatrix
 from exactquiver.arithmetic.rounded.multiprecision import Enclosures, Multiprecision
 from exactquiver.arithmetic.rounded.watching import ROUNDINGS
 from exactquiver.errors import Error
-from exactquiver.exact import Balls, Factor, precision
+from exactquiver.exact import Balls, Factor, X, precision
 from exactquiver.expressions import NEGATIVE_ZERO, Backend, Node
 
 
@@ -81,6 +81,45 @@ class Arrays(Backend):
 
     def where(self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
         return np.where(test >= 0, then(), np.where(test < 0, otherwise(), np.nan))
+
+
+NEAR_ZERO = 1e-3
+"""Above this, a formula such as 1 - cos(x) keeps ten digits in doubles."""
+
+
+class _Probe(Arrays):
+    cancelled = False
+
+    def total(self, terms: Sequence[Any]) -> Any:
+        result = super().total(terms)
+        self.cancelled |= bool(abs(result) < 1e-6 * max(map(abs, terms)))
+        return result
+
+    def function(self, head: Any, arguments: Sequence[Any]) -> Any:
+        self.cancelled |= head is sp.log and bool(abs(arguments[0] - 1) < 1e-6)
+        return super().function(head, arguments)
+
+
+@lru_cache(maxsize=256)
+def cancels_near_zero(node: Node) -> bool:
+    """Whether a formula in `X` loses its digits as that nears 0, as exp(x) - 1 and log(1 + x) do."""
+    probe = _Probe({X: np.float64(1e-9)})
+    with np.errstate(all="ignore"):
+        probe.evaluate(node)
+    return probe.cancelled
+
+
+def _redone(
+    results: list[Array], chosen: Array, wide: Rounded, nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins
+) -> tuple[list[Array], bool]:
+    """The results with the `chosen` entries from a `wide` arithmetic, and whether one of those underflows."""
+    pinned = {node: (mask[chosen], value[chosen]) for node, (mask, value) in pins.items()}
+    again = wide.evaluate(nodes, {name: array[chosen] for name, array in values.items()}, pinned)
+    results, lost = [array.copy() for array in results], False
+    for array, entries in zip(results, again, strict=True):
+        array[chosen] = _TO_FLOATS(entries)
+        lost |= bool(((array[chosen] == 0) & (entries != 0)).any())
+    return results, lost
 
 
 @dataclass(frozen=True)
@@ -153,6 +192,15 @@ class Doubles(Rounded):
         largest = np.abs(v).max(0, initial=0)
         return np.where((largest == 0) | ((largest > _SHORT) & (largest < _LONG)), 1, largest)
 
+    def at(self, nodes: Sequence[Node], x: Array, pins: Pins) -> list[Array]:
+        results = self.evaluate(nodes, {X: x}, pins)
+        return self._mended(results, nodes, x, pins) if cancels_near_zero(nodes[0]) else results
+
+    def _mended(self, results: list[Array], nodes: Sequence[Node], x: Array, pins: Pins) -> list[Array]:
+        """With the entries near 0 evaluated again, in enough bits for the least double to show beside 1."""
+        small = (np.abs(x) < NEAR_ZERO) & (x != 0)
+        return _redone(results, small, Multiprecision(1200), nodes, {X: x}, pins)[0] if small.any() else results
+
     def evaluate(self, nodes: Sequence[Node], values: Mapping[Any, Array], pins: Pins) -> list[Array]:
         shape = next(iter(values.values())).shape
         flagged = []
@@ -170,12 +218,8 @@ class Doubles(Rounded):
                 np.abs(value) < (_LONG if underflowed else np.inf) for value in (*results, *backend.known.values())
             ]
             hard = ~np.broadcast_to(reduce(np.logical_and, steps), shape)
-            pinned = {node: (mask[hard], value[hard]) for node, (mask, value) in pins.items()}
-            wide = Multiprecision(53).evaluate(nodes, {name: a[hard] for name, a in values.items()}, pinned)
-            results = [array.copy() for array in results]
-            for array, again in zip(results, wide, strict=True):
-                array[hard] = _TO_FLOATS(again)
-                underflowed |= bool(((array[hard] == 0) & (again != 0)).any())
+            results, lost = _redone(results, hard, Multiprecision(53), nodes, values, pins)
+            underflowed |= lost
         if underflowed and np.geterr()["under"] == "raise":
             raise FloatingPointError("underflow")
         return results

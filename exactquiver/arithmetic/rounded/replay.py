@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from exactquiver.arithmetic.matrix import Array, Matrix, OverSamples, Watcher
-from exactquiver.arithmetic.rounded.doubles import Arrays, Doubles, FloatMatrix
+from exactquiver.arithmetic.rounded.doubles import NEAR_ZERO, Arrays, Doubles, FloatMatrix
 from exactquiver.arithmetic.rounded.jumps import Pins
 from exactquiver.arithmetic.rounded.tape import Cell, Tape, Unrecordable
 from exactquiver.arithmetic.rounded.watching import Screen
@@ -53,6 +53,10 @@ class _Recording(Doubles):
             raise Unrecordable
         return [np.full(shape, result) if np.isscalar(result) else result for result in results]
 
+    def _mended(self, results: list[Array], nodes: Sequence[Node], x: Array, pins: Pins) -> list[Array]:
+        self.tape.check(_require_away_from_zero, [x])
+        return results
+
     def ordinary_lengths(self, v: Array) -> Array:
         return np.sqrt(_column_sums(v * v)[0])  # at 0 the map divides by zero, which ends a run
 
@@ -89,6 +93,11 @@ def _require_clearance(r: Array, weights: Array, constant: Array, *sources: Arra
     for values in sources:
         size += np.vdot(values, values)
     if not r.item(r.argmin()) ** 2 > CLEARANCE**2 * size * weights.item():
+        raise FloatingPointError
+
+
+def _require_away_from_zero(x: Array) -> None:
+    if np.abs(x).min() < NEAR_ZERO:
         raise FloatingPointError
 
 

@@ -134,7 +134,8 @@ class _Doubting(Slack):
 
 def _can_saturate(node: Node) -> bool:
     """Whether a formula's own rounding can put it on a step that its argument is far from, as tanh(20) is 1."""
-    bends = (node.kind == "call" and node.value not in _PIECEWISE_LINEAR) or (node.kind == "power" and node.value < 1)
+    curved = node.kind == "power" or (node.kind == "mul" and sum(part.kind != "number" for part in node.children) > 1)
+    bends = curved or (node.kind == "call" and node.value not in _PIECEWISE_LINEAR)
     return bends or any(map(_can_saturate, node.children))
 
 
