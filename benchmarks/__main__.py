@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import click
 
-from benchmarks import compression, decomposition, everyday, gradient, large_file, polynomial, proving
+from benchmarks import cells, compression, decomposition, everyday, gradient, large_file, polynomial, proving
 from benchmarks.comparison import report
 
 # A section is a module with a docstring, and a list COMPARISONS or a function `run` that prints its own table.
@@ -16,6 +16,7 @@ SECTIONS = {
     "gradient": gradient,
     "everyday": everyday,
     "large-file": large_file,
+    "cells": cells,
     "polynomial": polynomial,
     "proving": proving,
 }

@@ -86,6 +86,18 @@ expanded entry by entry. Past it, the theorems for all widths are used."""
 FUNCTION_WEIGHTS = 1_000
 """Weights in a network whose function is expanded at a symbolic input."""
 
+CELL_WEIGHTS = 5_000
+"""Weights in a piecewise linear network that is compared with another cell by cell."""
+
+CELL_NEURONS = 500
+"""Inputs and neurons in such a network. A neuron counts once for each kink of its activation."""
+
+CELL_WORK = 80_000_000
+"""Operations in that comparison, or in checking its certificate. This many take about 10 s."""
+
+QUICK_CELL_WORK = 8_000_000
+"""The same for a first try, which comes before the normal form. Rounded networks get only this one."""
+
 PIECES = 100_000
 """Intervals on which one activation is evaluated for an error bound."""
 

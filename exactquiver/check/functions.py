@@ -10,11 +10,12 @@ import sympy as sp
 
 from exactquiver import limits
 from exactquiver.arithmetic import EXACT, Equation, coarsest, faithful, read_matrix, read_tolerance, shown
+from exactquiver.check.cells import by_cells
 from exactquiver.check.definedness import assumed_by, on_inputs, require_common_input
 from exactquiver.check.equality import different_shapes
 from exactquiver.check.evidence import beside_jumps, holds, or_undecided, scope_of
 from exactquiver.check.gram import paths_differ
-from exactquiver.check.separation import mostly_apart, separate
+from exactquiver.check.separation import mostly_apart, refutation, separate
 from exactquiver.errors import Error, Undecided, require_type
 from exactquiver.exact import distinct, field, metered
 from exactquiver.expressions import Undefined
@@ -80,6 +81,8 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None, n
             causes.append(f"Their weights don't show that they agree, since {cause}")
         except Undecided as error:
             causes.append(f"Comparing their weights stopped: {error}")
+    if witness is None and every is None and (verdict := by_cells(a, b, tolerance, agreed, causes)) is not None:
+        return verdict
     witness = witness if rounded else separate(a, b, tolerance, stops)
     if witness is None and every is None:
         try:
@@ -91,11 +94,12 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None, n
                 causes.append("Taken exactly they differ, but that may be only the rounding of their weights")
         except (Undecided, Undefined) as error:
             causes.insert(0, f"Comparing their formulas stopped: {error}")
+    if witness is None and every is None and (verdict := by_cells(a, b, tolerance, agreed, causes, True)) is not None:
+        return verdict
     if witness is None:
         search = f"The search for an input that separates them {f'stopped: {stops[0]}' if stops else 'found none'}"
         return Verdict("undecided", "instance", " ".join(f"{cause.rstrip('.')}." for cause in (*causes, search)))
-    witness = {"compared": "the outputs of the two networks", **witness} | ({"activation": every} if every else {})
-    return Verdict("refuted", "instance", "the two functions differ at an input", witness=witness)
+    return refutation(witness | ({"activation": every} if every else {}))
 
 
 @metered

@@ -28,6 +28,7 @@ from exactquiver.errors import Error, Undecided
 from exactquiver.exact import field, points
 from exactquiver.expressions import Undefined
 from exactquiver.networks import Network, forward
+from exactquiver.verdict import Verdict
 
 Witness = dict[str, Any]
 
@@ -71,14 +72,36 @@ def mostly_apart(f: Network, g: Network, tolerance: Any) -> bool:
         return bool((np.abs(left - right) > size * max(tolerance, system.epsilon) ** 0.25).any(0).mean() > 1 / 4)
 
 
-def _candidates(f: Network, g: Network, system: Arithmetic) -> Iterator[Matrix]:
-    """Inputs as columns: plain ones, then rays over many magnitudes, then both sides of each kink along the rays."""
-    width, draw = f.input_width, random.Random(0).randint
+def _directions(width: int) -> list[list[int]]:
+    draw = random.Random(0).randint
     axes = [[int(k == axis) for k in range(width)] for axis in range(min(width, 4))]
     directions = [[1] * width, *axes, *([draw(-9, 9) for _ in range(width)] for _ in range(4))]
-    directions = [list(d) for d in dict.fromkeys(tuple(s * x for x in d) for d in directions for s in (1, -1))]
-    yield read_matrix([*directions, [0] * width], "inputs").matrix.T
-    rays = read_matrix([[r * x for x in d] for d in directions for r in _RADII], "inputs").matrix.T
+    return [list(d) for d in dict.fromkeys(tuple(s * x for x in d) for d in directions for s in (1, -1))]
+
+
+def plain_inputs(width: int) -> Matrix:
+    """Some inputs of small whole numbers, as columns."""
+    return read_matrix([*_directions(width), [0] * width], "inputs").matrix.T
+
+
+def witness_among(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> Witness | None:
+    """A witness among exact inputs, for networks that are rounded, or whose values are all rational."""
+    if f.weights.system.rounds:
+        return _beyond_rounding(f, g, inputs, tolerance)
+    left, right = f.outputs(inputs), g.outputs(inputs)
+    apart = np.flatnonzero((left.numbers() != right.numbers()).any(0))
+    return next((_witness(*(matrix[:, k : k + 1] for matrix in (inputs, left, right))) for k in apart), None)
+
+
+def refutation(witness: Witness) -> Verdict:
+    witness = {"compared": "the outputs of the two networks", **witness}
+    return Verdict("refuted", "instance", "the two functions differ at an input", witness=witness)
+
+
+def _candidates(f: Network, g: Network, system: Arithmetic) -> Iterator[Matrix]:
+    """Inputs as columns: plain ones, then rays over many magnitudes, then both sides of each kink along the rays."""
+    yield plain_inputs(f.input_width)
+    rays = read_matrix([[r * x for x in d] for d in _directions(f.input_width) for r in _RADII], "inputs").matrix.T
     yield rays
     for net in f, g:
         yield from _near_kinks(net.converted(system), system.convert(rays))

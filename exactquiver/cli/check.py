@@ -36,6 +36,12 @@ def described(file: str) -> list[str]:
         widths, degrees, ambient = kernel.check_filling(certificate)
         subject = f"The polynomial network of widths {tuple(widths)} and degrees {degrees}"
         return [f"{file}: proved", f"  {subject} fills its ambient space, of dimension {ambient}"]
+    if isinstance(certificate, dict) and certificate.get("format") == kernel.CELLS_FORMAT:
+        kernel.check_cells(certificate)
+        statement = certificate["statement"]
+        sizes = " and ".join(str(len(network["neurons"])) for network in statement["networks"])
+        subject = f"The two networks in its statement, of {sizes} ReLU neurons"
+        return [f"{file}: proved", f"  {subject}, agree at every input of dimension {statement['inputs']}"]
     return [f"{file}: proved at every size", *_lines(kernel.check(certificate), int(certificate["version"]))]
 
 

@@ -15,19 +15,35 @@ from exactquiver.errors import Undecided
 from exactquiver.exact import scalar
 from exactquiver.exact.evaluation import value_in
 from exactquiver.exact.ring import Generator, union
-from exactquiver.exact.roots_and_functions import Field, applied, integer_power, product, rational_sqrt, zeros_of
+from exactquiver.exact.roots_and_functions import (
+    Field,
+    applied,
+    integer_power,
+    is_free,
+    product,
+    rational_sqrt,
+    zeros_of,
+)
 from exactquiver.exact.scalar import ONE, ZERO, Factor, Number, Scalar
 from exactquiver.expressions import Undefined
 
 HALF = fmpq(1, 2)
 _MOST_SPLITS = 6
 """Each test for zero at least doubles the number of cases to go through."""
+_MOST_SIGNS = 4
+"""Each polynomial whose sign is tried triples them."""
 
 
 def rewritten(x: Number, is_zero: Callable[[Number], bool]) -> Number:
     """x in terms of fewer generators. It is equal to x wherever x is defined."""
     if _vanishes_case_by_case(x, is_zero):
         return ZERO
+    y = _by_identities(x, is_zero)
+    branching = y and sp.Piecewise in scalar.heads(x)
+    return ZERO if branching and _vanishes_sign_by_sign(x, is_zero, _MOST_SIGNS) else y
+
+
+def _by_identities(x: Number, is_zero: Callable[[Number], bool]) -> Number:
     survey = _Rewriter(is_zero, x, {})
     first = value_in(survey, x)
     return value_in(_Rewriter(is_zero, x, survey.units), x) if first and survey.units else first
@@ -83,6 +99,55 @@ class _Case(Field):
             if scalar.symbols(test):
                 raise Undecided("one branch is undefined, and the other may not be.") from error
             raise
+
+
+def _vanishes_sign_by_sign(x: Number, is_zero: Callable[[Number], bool], splits: int) -> bool:
+    """Whether x is zero where a factor of one of its tests is positive, where it is negative, and where it is 0.
+
+    This relates a step to the kinks at the same place, as in t·[t > 0] = max(t, 0).
+    """
+    steps = sorted((g for g in scalar.descendants(x) if g.head is sp.Piecewise), key=lambda g: (g.level, g.key))
+    factors = ((test, f) for g in steps for test in g.arguments[:1] for f in zeros_of(test) if is_free(f.value))
+    if not splits or not (found := next(factors, None)):
+        return False
+
+    def vanishes(case: Field) -> bool:
+        y = value_in(case, x)
+        return not y or not _by_identities(y, is_zero) or _vanishes_sign_by_sign(y, is_zero, splits - 1)
+
+    with suppress(Undecided, Undefined, ZeroDivisionError):
+        test, factor = found
+        return all(map(vanishes, [*(_Side(is_zero, factor, sign) for sign in (1, -1)), _Case(is_zero, test, factor)]))
+    return False
+
+
+class _Side(Field):
+    """Evaluation where a polynomial has a given sign, and is not 0."""
+
+    def __init__(self, is_zero: Callable[[Number], bool], factor: Factor, sign: int) -> None:
+        super().__init__(is_zero)
+        self.factor, self.side = factor, fmpq(sign)
+
+    def kept(self, generator: Generator) -> Number | None:
+        return None if generator.symbols else scalar.variable(generator)
+
+    def divided(self, x: Number) -> Number:
+        """A number of the same sign as x, without the factors of x that are the polynomial."""
+        count = scalar.factored(x)[1].get(self.factor, 0) if isinstance(x, Scalar) else 0
+        return x * integer_power(self.factor.value * self.side, -count) if count else x
+
+    def where(self, test: Number, then: Callable[[], Number], otherwise: Callable[[], Number]) -> Number:
+        return super().where(self.divided(test), then, otherwise)
+
+    def function(self, head: Any, arguments: Sequence[Number]) -> Number:
+        if head is sp.Abs and (rest := self.divided(x := arguments[0])) is not x:
+            return self.where(rest, lambda: x, lambda: -x)
+        if head in (sp.Max, sp.Min) and len(arguments) == 2:
+            a, b = arguments
+            gap = a - b if head is sp.Max else b - a
+            if self.divided(gap) is not gap:
+                return self.where(gap, lambda: a, lambda: b)
+        return super().function(head, arguments)
 
 
 def _coprime_basis(numbers: list[int]) -> list[int]:

@@ -17,6 +17,7 @@ from exactquiver.kernel.algebra import (
     signed_sum,
     transposed,
 )
+from exactquiver.kernel.cells import CELLS_FORMAT, CELLS_VERSION, Cell, Cells, Row, check_cells
 from exactquiver.kernel.certificate import EXTENDED_VERSION, FORMAT, VERSION, Theorem, check, read
 from exactquiver.kernel.facts import FACTS, instance
 from exactquiver.kernel.filling import FILLING_FORMAT, FILLING_VERSION, check_filling

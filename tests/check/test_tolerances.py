@@ -112,8 +112,7 @@ def test_a_large_weight_hides_no_failure_of_the_descent_identities():
 
 def test_an_undecided_comparison_names_its_causes():
     W = eq.Representation.initial((4, 32, 32, 2))
-    doubled = eq.BasisChange({1: 2 * np.eye(32, dtype=int)}) @ W
-    verdict = check.same_function(*(eq.Network(V, Pointwise("relu")) for V in (W, doubled)))
+    verdict = check.same_function(*(eq.Network(W, Pointwise(h)) for h in ("tanh", "2/(1 + exp(-2*x)) - 1")))
     assert verdict.status == "undecided"
     assert "FUNCTION_WEIGHTS" in verdict.reason
     assert "Gram" not in verdict.reason

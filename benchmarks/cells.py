@@ -1,0 +1,97 @@
+"""Whether two ReLU networks are one function: `same_function`, beside Z3 over the rationals.
+
+Each pair is a random network and a rewriting of it. "Mirrored" writes relu(z) as z + relu(−z) in the first layer.
+"Repeated" applies relu twice there. "Clipped" ends both with a clip to [0, 1] at the last hidden layer, written in two
+ways, so that nothing cancels before the inputs are split at every neuron.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+import exactquiver as eq
+from benchmarks.comparison import Comparison
+from benchmarks.timing import Side
+
+Pair = tuple[eq.Network, eq.Network]
+RELU, LINEAR = eq.Pointwise("relu"), eq.Pointwise("identity")
+
+
+def mirrored(widths: tuple[int, ...], seed: int) -> Pair:
+    W = eq.Representation.random(widths, seed=seed)
+    first, second, *rest = W.layers
+    blocks = {(0, 1): -first[:, 1:], ("bias", 1): -first[:, :1], (1, 2): second[:, 1:]}
+    blocks |= {(0, 2): second[:, 1:] * first[:, 1:], ("bias", 2): second[:, :1] + second[:, 1:] * first[:, :1]}
+    for k, layer in enumerate(rest, 3):
+        blocks |= {(k - 1, k): layer[:, 1:], ("bias", k): layer[:, :1]}
+    return eq.Network(W, RELU), eq.Network(eq.Representation(eq.Quiver(list(blocks), bias=["bias"]), blocks), RELU)
+
+
+def _copying(width: int, sign: int = 1, shift: int = 0) -> sp.Matrix:
+    return (shift * sp.ones(width, 1)).row_join(sign * sp.eye(width))
+
+
+def repeated(widths: tuple[int, ...], seed: int) -> Pair:
+    W = eq.Representation.random(widths, seed=seed)
+    first, *rest = W.layers
+    return eq.Network(W, RELU), eq.Network(eq.Representation.from_layers([first, _copying(widths[1]), *rest]), RELU)
+
+
+def clipped(widths: tuple[int, ...], seed: int) -> Pair:
+    W = eq.Representation.random(widths, seed=seed)
+    *layers, last = W.layers
+    one = eq.Network(W, dict.fromkeys(range(1, len(layers)), RELU) | {len(layers): eq.Pointwise("Min(Max(x, 0), 1)")})
+    # The clip is 1 − relu(1 − relu(z)).
+    ending = (last[:, :1] + last[:, 1:] * sp.ones(widths[-2], 1)).row_join(-last[:, 1:])
+    return one, eq.Network(eq.Representation.from_layers([*layers, _copying(widths[-2], -1, 1), ending]), RELU)
+
+
+def z3_finds_equal(pair: Pair) -> bool:
+    """Z3's answer, from the networks' weights and the formulas of their activations."""
+    import z3
+
+    def number(x: Any) -> Any:
+        return z3.RealVal(Fraction(int(x.p), int(x.q)))
+
+    def formula(e: sp.Expr, x: Any) -> Any:
+        if not e.args:
+            return x if e.is_Symbol else number(e)
+        a, *others = (formula(part, x) for part in e.args)
+        for b in others:
+            a = {sp.Add: a + b, sp.Mul: a * b, sp.Max: z3.If(a >= b, a, b), sp.Min: z3.If(a <= b, a, b)}[e.func]
+        return z3.If(a >= 0, a, -a) if e.func is sp.Abs else a
+
+    def outputs(net: eq.Network) -> list[Any]:
+        W, inputs = net.weights, iter(xs)
+        values = {j: [z3.RealVal(1)] for j in W.quiver.bias}
+        values |= {j: [next(inputs) for _ in range(W.dims[j])] for j in W.quiver.inputs}
+        for i in W.quiver.targets:
+            blocks = [(W[j, i], values[j]) for j in W.quiver.incoming(i)]
+            sums = [z3.Sum([number(A[r, c]) * y for A, v in blocks for c, y in enumerate(v)]) for r in range(W.dims[i])]
+            values[i] = [formula(net.activations.get(i, LINEAR).expression, z) for z in sums]
+        return values[W.quiver.output]
+
+    xs = [z3.Real(f"x{k}") for k in range(pair[0].input_width)]
+    solver = z3.Solver()
+    solver.add(z3.Or([y != z for y, z in zip(*map(outputs, pair), strict=True)]))
+    return {"unsat": True, "sat": False}[str(solver.check())]
+
+
+def finds_equal(pair: Pair) -> bool:
+    return bool(eq.check.same_function(*pair))
+
+
+def compare(kind: Callable[[tuple[int, ...], int], Pair], widths: tuple[int, ...], target: str = "") -> Comparison:
+    pair, tiny = partial(kind, widths), partial(clipped, (1, 1, 1, 1))
+    ours, theirs = (Side(pair, run, tiny, float) for run in (finds_equal, z3_finds_equal))
+    return Comparison(f"{kind.__name__} ({','.join(map(str, widths))})", ours, theirs, "Z3", target)
+
+
+COMPARISONS = [
+    compare(kind, widths, "2×" * (kind is mirrored))
+    for kind in (mirrored, repeated, clipped)
+    for widths in ((2, 4, 4, 1), (3, 8, 8, 2), (3, 12, 12, 2))
+]

@@ -1,0 +1,130 @@
+"""Splits the input space neuron by neuron, until two networks cancel on each cell or differ on one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from flint import fmpq, fmpz
+
+from exactquiver import kernel
+from exactquiver.arithmetic import EXACT, Matrix
+from exactquiver.check.cells.circuits import statement
+from exactquiver.check.cells.feasibility import Point, Solver, height
+from exactquiver.check.cells.pieces import NotPiecewiseLinear
+from exactquiver.check.separation import Witness, plain_inputs, refutation, witness_among
+from exactquiver.errors import Undecided
+from exactquiver.expressions import counted
+from exactquiver.kernel import Cell, Cells, Row
+from exactquiver.networks import Network
+from exactquiver.verdict import Verdict
+
+
+def by_cells(
+    a: Network, b: Network, tolerance: Any, agreed: Callable[[str], Verdict], causes: list[str], last: bool = False
+) -> Verdict | None:
+    """The verdict on two piecewise linear networks in one arithmetic, or None, perhaps with one more of `causes`.
+
+    `agreed` makes the verdict from a reason, if they are exactly equal. A first try is short, since other methods may
+    be quicker on many cells. The `last` is for exact networks only: rounded ones seldom agree exactly.
+    """
+    rounded = a.weights.system.rounds
+    if last and rounded:
+        return None
+    try:
+        stated, steps = statement(a, b), list[Any]()
+        cells = Cells(stated, "CELL_WORK" if last else "QUICK_CELL_WORK")
+        # A plain input is the easiest to check by hand. Rounded networks have been tried there already.
+        if cells.whole.gaps and not rounded and (witness := witness_among(a, b, plain_inputs(a.input_width), 0)):
+            return refutation(witness)
+        points = _differences(cells, steps)
+        if (first := next(points, None)) is None:
+            certificate = {"format": kernel.CELLS_FORMAT, "version": kernel.CELLS_VERSION, "statement": stated}
+            count = kernel.check_cells(certificate := certificate | {"steps": steps})
+            where = f"on each of {counted(count, 'cell')} that cover the inputs" if count > 1 else "at all inputs"
+            reason = f"they are piecewise linear, and the kernel checked that their difference cancels {where}"
+            return replace(agreed(reason), certificate=certificate)
+        if not rounded:
+            if witness := witness_among(a, b, _columns([first]), 0):
+                return refutation(witness)
+            raise Undecided("they differ on a cell, but evaluating the networks didn't confirm it.")
+        if witness := _beyond_rounding(a, b, tolerance, first, points):
+            return refutation(witness)
+    except NotPiecewiseLinear:
+        pass
+    except Undecided as error:
+        if last or rounded:
+            causes.append(f"Comparing them cell by cell stopped: {error}")
+    return None
+
+
+def _differences(cells: Cells, steps: list[Any]) -> Iterator[Point]:
+    """Points of each cell on which the networks differ. If there are none, `steps` ends as the proof of that."""
+    if not cells.whole.gaps:
+        steps.append("equal")
+        return
+    solver, depths = Solver(cells.inputs, cells.spend), dict[int, int]()
+    for k, (row, _) in cells.whole.neurons.items():
+        depths[k] = 1 + max(depths.get(place, 0) for place in row)
+    waiting: list[tuple[Cell, Point, int, bool]] = [(cells.whole, [1] + [0] * cells.inputs, 0, False)]
+    while waiting:
+        cell, point, neuron, active = waiting.pop()
+        if neuron:
+            walls = cell.walls_of_side(neuron, active)
+            found = point if height(walls[-1], point) > 0 else solver.solve(walls)
+            if isinstance(found, dict):
+                steps.append({"empty": {str(k): str(fmpz(c)) for k, c in sorted(found.items())}})
+                continue
+            cell, point = cells.side(cell, neuron, active), found
+        if cell.neurons:
+            # Both networks go layer by layer together, so that their later neurons can cancel without a split.
+            affine = (k for k, (row, _) in cell.neurons.items() if max(row) <= cells.inputs)
+            neuron = min(affine, key=depths.__getitem__)
+            steps.append({"split": neuron})
+            waiting += [(cell, point, neuron, False), (cell, point, neuron, True)]
+        elif not cell.gaps:
+            steps.append("equal")
+        else:
+            # An affine function other than 0 has a sign somewhere on an open set, so this yields a point.
+            for gap, sign in ((gap, sign) for gap in cell.gaps for sign in (1, -1)):
+                walls = (*cell.walls, {place: sign * c for place, c in gap.items()})
+                if isinstance(found := solver.solve(walls), list):
+                    yield _shortened(found, walls)
+
+
+def _shortened(point: Point, walls: tuple[Row, ...]) -> Point:
+    """A nearby point of the same cell with few decimals."""
+    digits = 0
+    while (unit := 10**digits) < point[0]:
+        near = [(2 * x * unit + point[0]) // (2 * point[0]) for x in point]
+        if all(height(wall, near) > 0 for wall in walls):
+            return near
+        digits += 1 + digits // 4
+    return point
+
+
+def _columns(points: list[Point]) -> Matrix:
+    return EXACT.matrix((fmpq(x, point[0]) for point in points for x in point[1:]), len(points), len(points[0]) - 1).T
+
+
+def _beyond_rounding(a: Network, b: Network, tolerance: Any, first: Point, others: Iterator[Point]) -> Witness | None:
+    """A witness among points where rounded networks differ exactly. Often that is in every cell, by a rounding."""
+
+    def among(points: list[Point]) -> Witness | None:
+        # A double holds up to 2¹⁰²⁴, and half of that range is left for the weights.
+        points = [point for point in points if max(map(abs, point)) < point[0] << 512]
+        return witness_among(a, b, _columns(points), tolerance) if points else None
+
+    if witness := among([first]):
+        return witness
+    rest: list[Point] = []
+    try:
+        rest.extend(others)
+    except Undecided:
+        with suppress(Undecided):
+            if witness := among(rest):
+                return witness
+        raise
+    return among(rest)
