@@ -72,7 +72,7 @@ def compress(
     # Turning weights that can't shrink would only add rounding.
     after = decomposition.R if shrinks else before
     like: dict[str, Any] = {}
-    if file.source and target.suffix.lower() != ".json":
+    if file.source and target.suffix.lower() not in (".json", ".onnx"):
         like = {"like": source, "prefix": start, "order": names}
     with tidily():
         eq.save(loaded.with_weights(after) if isinstance(loaded, eq.Network) else after, target, **like)

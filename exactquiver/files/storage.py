@@ -7,10 +7,12 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from exactquiver.errors import Error, LimitError
+from exactquiver.extras import require_extra
 from exactquiver.files import containers, json_values, pages, tensor_files
 from exactquiver.files.checkpoints import Prefix
 from exactquiver.kinds import kind_of
@@ -32,7 +34,7 @@ def save(
     """Write a value to `path`, without rounding anything. If that fails, `path` is untouched.
 
     A `.json` file takes any of the library's values, and lists and dictionaries of them. The other formats take a
-    network or a representation.
+    network or a representation. `.onnx` takes a network, and holds it in float32 if that is where it came from.
 
     With `like`, the path of a state dict, it takes that file's key names and rounds to its dtypes (float32 at the
     coarsest), so that the result loads into the same class. `prefix` and `order` say how to read that file, as in
@@ -55,14 +57,14 @@ def save(
     template, followed = None, {}
     if like is not None:
         with _naming(like, "follow") as file:
-            if not (container := containers.of_content(file)):
-                raise Error("like= takes the names and dtypes of tensors, and a JSON file has none.")
+            if containers.is_onnx(file) or not (container := containers.of_content(file)):
+                raise Error("like= takes the names and dtypes of a state dict, and a JSON file has none, nor has ONNX.")
             template = tensor_files.template(container, file, prefix, order)
             followed = {file.suffix.lower(): container}
     elif prefix is not None or order is not None:
         raise Error("prefix= and order= say how to read the file in like=, so name that file too.")
     with _naming(path, "save") as file:
-        if template and file.suffix.lower() in (".json", *pages.RENDERERS):
+        if template and file.suffix.lower() in (".json", ".onnx", *pages.RENDERERS):
             raise Error("like= names tensors, so the file must be .safetensors, .npz or .pt.")
         if file.suffix.lower() in pages.RENDERERS:
             write = partial(pages.write, value)
@@ -70,6 +72,8 @@ def save(
             write = partial(_write_certificate, value)
         elif file.suffix.lower() == ".v":
             raise Error("a .v file holds a proof for Coq, so save a verdict of `prove` to it.")
+        elif file.suffix.lower() == ".onnx":
+            write = partial(_onnx("writer").write, value)
         elif container := containers.of_suffix(file, followed):
             if not isinstance(value, Network | Representation):
                 raise Error(f"this format holds a network or a representation. Save a {type(value).__name__} as .json.")
@@ -77,6 +81,11 @@ def save(
         else:
             write = partial(json_values.write, value)
         write_atomically(Path(os.path.realpath(file)), write)
+
+
+def _onnx(part: str) -> Any:
+    require_extra("onnx", "onnx", "ONNX files need the onnx package")
+    return import_module(f"{__package__}.onnx_{part}")
 
 
 def write_atomically(target: Path, write: Callable[[Path], None]) -> None:
@@ -100,7 +109,7 @@ def write_atomically(target: Path, write: Callable[[Path], None]) -> None:
 
 
 class Loaded(NamedTuple):
-    """A file's network and, unless the file is JSON, where its tensors went."""
+    """A file's network and, unless the file is JSON or ONNX, where its tensors went."""
 
     value: Network | Representation
     source: tensor_files.Source | None
@@ -134,7 +143,7 @@ def load(
     """
     if all(option is None for option in (activation, output, prefix, order)):
         with _naming(path, "load") as file:
-            if not containers.of_content(file):
+            if not containers.is_onnx(file) and not containers.of_content(file):
                 return json_values.read(file)
     return read(path, activation, output, prefix, order).value
 
@@ -142,6 +151,12 @@ def load(
 def read(path: FilePath, activation: Any, output: Any, prefix: Prefix, order: Any, if_needed: bool = False) -> Loaded:
     """`load`, for weights. With `if_needed`, a file that records its one network is read without prefix and order."""
     with _naming(path, "load") as file:
+        if containers.is_onnx(file):
+            if if_needed:  # the options are there for another file, and a graph states its own activations
+                activation = output = None
+            elif prefix is not None or order is not None:
+                raise Error("prefix= and order= are for a state dict, and an ONNX graph needs neither. Leave them out.")
+            return Loaded(_activated(_onnx("reader").read(file), activation, output), None)
         if container := containers.of_content(file):
             with container.opened(file) as checkpoint:
                 if if_needed and tensor_files.is_recorded(checkpoint):

@@ -155,7 +155,7 @@ def write(container: Container, like: Template | None, value: Network | Represen
             'nothing, or round them first with to("float64").'
         )
     quiver = weights.quiver
-    layout = _own_layout(quiver, shifts) if like is None else _fitted(like.source.layout, quiver, shifts)
+    layout = own_layout(quiver, shifts) if like is None else _fitted(like.source.layout, quiver, shifts)
     arrays = {name: weights[j, i][:, 0] if j in quiver.bias else weights[j, i] for (j, i), name in layout.edges.items()}
     for name, vertices in layout.shifted().items():
         arrays[name] = np.reshape([shifts[i] for i in vertices], like.source.tensors[name].shape if like else ())
@@ -166,7 +166,7 @@ def write(container: Container, like: Template | None, value: Network | Represen
         container.write(arrays, Header({FORMAT: writer.text()}, hidden=False), path)
         return
     contents = like.source.contents
-    stored = {name: _rounded(name, array, contents.tensors[name].dtype) for name, array in arrays.items()}
+    stored = {name: rounded(name, array, contents.tensors[name].dtype) for name, array in arrays.items()}
     weights = with_rounding(weights, {e: stored[n] for e, n in layout.edges.items() if stored[n].dtype != float})
     metadata = MetadataWriter(value.with_weights(weights) if isinstance(value, Network) else weights, layout).text()
     stored |= like.others
@@ -197,7 +197,7 @@ def with_rounding(weights: Representation, stored: Mapping[Edge, Array], share: 
     return weights.with_scales(scales)
 
 
-def _own_layout(quiver: Quiver, shifts: Mapping[Vertex, Any]) -> Layout:
+def own_layout(quiver: Quiver, shifts: Mapping[Vertex, Any]) -> Layout:
     """A chain is named as a list of linear modules would be."""
     layer = {i: f"layers.{k}" for k, i in enumerate(quiver.targets)}
     if quiver == Quiver.chain(len(layer), bool(quiver.bias)):
@@ -215,7 +215,7 @@ def _fitted(layout: Layout, quiver: Quiver, shifts: Mapping[Vertex, Any]) -> Lay
     return layout._replace(quiver=quiver)
 
 
-def _rounded(name: str, array: Array, dtype: str) -> Array:
+def rounded(name: str, array: Array, dtype: str) -> Array:
     """Half precision is widened, since rounding to it would cost more than compression does."""
     with np.errstate(over="ignore"):
         rounded = array.astype(np.float64 if dtype == "float64" else np.float32, copy=False)

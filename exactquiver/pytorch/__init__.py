@@ -36,18 +36,22 @@ def from_torch(
     *,
     prefix: str | Sequence[str] | None = None,
     order: Sequence[str | int] | None = None,
+    inputs: int | None = None,
 ) -> Network:
     """The float64 network that a PyTorch module computes, or that a state dict holds. It shares no memory with it.
 
-    A module from `to_torch` comes back whole. Anything else must be a chain of linear layers, with its `activation`
-    named unless it uses `RadialActivation`. `shifts` are those that it doesn't store as tensors, by layer from 1. The
-    result is compared with a module's own forward pass, and a mismatch is an error. A state dict can't be compared.
-    `prefix` and `order` are as in `load`; of a module, `prefix` names a submodule.
+    A module is traced, which finds its activations, skip edges and normalisation. `inputs` is the width of a sample,
+    for when its layers don't tell. A module from `to_torch` comes back whole. The result is compared with the module's
+    own forward pass, and a mismatch is an error.
+
+    With its `activation` named, the source is read as a chain of linear layers instead. That serves a state dict, which
+    can't be compared, and a module that can't be traced. `shifts` are those that it doesn't store as tensors, by layer
+    from 1. `prefix` and `order` are as in `load`; of a module, `prefix` names a submodule.
 
     >>> import exactquiver as eq
     >>> from torch import nn
     >>> model = nn.Sequential(nn.Linear(2, 9), nn.Tanh(), nn.Linear(9, 1))
-    >>> eq.from_torch(model, eq.Pointwise("tanh")).weights.widths
-    (2, 9, 1)
+    >>> eq.from_torch(model).activations
+    {1: Pointwise('tanh')}
     """
-    return _load("reading").read(source, activation, output, shifts, prefix, order)
+    return _load("reading").read(source, activation, output, shifts, prefix, order, inputs)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 
 import numpy as np
@@ -23,10 +25,9 @@ SHAKES = 4
 """Pairs of opposite movements that look for a jump beside a sample. One alone can happen to run along the jump."""
 
 
-def require_same(module: nn.Module, net: Network) -> None:
-    first = next(t for t in _tensors(module).values() if t.is_floating_point())
-    # Half precision is too coarse to tell one function from another, so such a module is run in single.
-    dtype = torch.promote_types(first.dtype, torch.float32)
+def require_same(module: nn.Module, net: Network, advice: str) -> None:
+    first = first_tensor(module)
+    dtype = _compared_in(first)
     info, random = torch.finfo(dtype), np.random.default_rng(0)
     draws = np.concatenate([size * random.standard_normal((SAMPLES, net.input_width)) for size in MAGNITUDES])
     x = torch.from_numpy(draws).to(dtype)
@@ -58,10 +59,28 @@ def require_same(module: nn.Module, net: Network) -> None:
         if not gap <= most:
             raise Error(
                 f"the module computes a different function: on inputs of size {magnitude:g} the outputs differ by "
-                f"{gap:.2g}, where rounding explains {most:.2g}. Check the activation (an ordinary ReLU or tanh is "
-                "Pointwise, not Radial), output=, shifts= and order=, and that the module applies each layer once, "
-                "with no residual connection or other step. To read the weights unchecked, pass its state_dict()."
+                f"{gap:.2g}, where rounding explains {most:.2g}. {advice}"
             )
+
+
+def first_tensor(module: nn.Module) -> Tensor:
+    """A tensor with the module's dtype and device."""
+    return next((t for t in _tensors(module).values() if t.is_floating_point()), torch.empty(0))
+
+
+def _compared_in(tensor: Tensor) -> torch.dtype:
+    """Half precision is too coarse to tell one function from another, so such a module is run in single."""
+    return torch.promote_types(tensor.dtype, torch.float32)
+
+
+def accepts(module: nn.Module, width: int) -> bool:
+    """Whether the forward pass runs on samples of this width."""
+    first = first_tensor(module)
+    try:
+        _run(module, first.new_ones((2, width), dtype=_compared_in(first)))
+    except Exception:
+        return False
+    return True
 
 
 def _beyond_jumps(net: Network, x: Tensor, theirs: Array, ours: Array) -> Array:
@@ -90,27 +109,40 @@ def _tensors(module: nn.Module) -> dict[str, Tensor]:
     return dict(chain(module.named_parameters(), module.named_buffers()))
 
 
-def _forward(module: nn.Module, x: Tensor) -> Array:
-    """The module's value in evaluation mode, leaving its modes and the random state as they were."""
-    modes = {part: part.training for part in module.modules()}
-    halves = {name: t.float() for name, t in _tensors(module).items() if t.is_floating_point() and t.itemsize < 4}
-    devices = [] if x.device.type == "cpu" else [x.device]
+@contextmanager
+def undisturbed(module: nn.Module) -> Iterator[None]:
+    """Evaluation mode. Afterwards the random state is as it was, and so are the attributes, which hooks may set."""
+    attributes = {part: (vars(part).copy(), part.training) for part in module.modules()}
+    device = first_tensor(module).device
     try:
         with (
             torch.no_grad(),
-            torch.random.fork_rng(devices, device_type=x.device.type),
-            torch.autocast(x.device.type, enabled=False),
+            torch.random.fork_rng([] if device.type == "cpu" else [device], device_type=device.type),
+            torch.autocast(device.type, enabled=False),
         ):
             module.eval()
-            y = torch.func.functional_call(module, halves, (x,)) if halves else module(x)
+            yield
+    finally:
+        for part, (saved, training) in attributes.items():
+            vars(part).clear()
+            vars(part).update(saved)
+            part.training = training  # TorchScript keeps the mode elsewhere
+
+
+def _run(module: nn.Module, x: Tensor) -> object:
+    halves = {name: t.float() for name, t in _tensors(module).items() if t.is_floating_point() and t.itemsize < 4}
+    with undisturbed(module):
+        return torch.func.functional_call(module, halves, (x.clone(),)) if halves else module(x.clone())
+
+
+def _forward(module: nn.Module, x: Tensor) -> Array:
+    try:
+        y = _run(module, x)
     except Exception as error:
         raise Error(
             f"the module failed on a batch of shape {tuple(x.shape)}, so it can't be compared ({error}). To read the "
             "weights unchecked, pass its state_dict()."
         ) from error
-    finally:
-        for part, training in modes.items():
-            part.training = training
     if not isinstance(y, Tensor):
         raise Error(f"the module returns a {type(y).__name__}, but a network returns one tensor.")
     return as_array(y)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from torch import nn
@@ -13,15 +15,43 @@ from exactquiver.networks import Network, Radial
 from exactquiver.pytorch.activations import ActivationModule, ConjugatedModule
 from exactquiver.pytorch.comparison import require_same
 from exactquiver.pytorch.module import NetworkModule
+from exactquiver.pytorch.tracing import trace
 from exactquiver.quivers import Quiver, Vertex
 
+_ADVICE = (
+    "Check the activation (an ordinary ReLU or tanh is Pointwise, not Radial), output=, shifts= and order=. With any "
+    "of them the module is read as a chain, with no residual connection or other step, and without them it is traced. "
+    "To read the weights unchecked, pass its state_dict()."
+)
 
-def read(source: Any, activation: Any, output: Any, shifts: Any, prefix: Prefix, order: Any) -> Network:
+
+def read(source: Any, activation: Any, output: Any, shifts: Any, prefix: Prefix, order: Any, inputs: Any) -> Network:
     if not isinstance(source, nn.Module | Mapping):
         raise Error(f"expected a PyTorch module or a state dict, not a {type(source).__name__}. For a file, use load.")
     if not isinstance(shifts, Mapping | None):
         raise Error("the shifts are a dictionary by layer, such as {1: 0.5}.")
     module = _submodule(source, prefix) if isinstance(source, nn.Module) else None
+    chain = partial(_stored, source, module, activation, output, shifts, prefix, order)
+    named = shifts or any(option is not None for option in (activation, output, order))
+    if module is None or isinstance(module, NetworkModule) or named:
+        if inputs is not None:
+            raise Error("inputs= is for a module that is traced, and here the weights give that number. Leave it out.")
+        return chain()
+    try:
+        return trace(module, inputs)
+    except Error as error:
+        with suppress(Error):  # a chain with our own activations needs no tracing
+            return chain()
+        raise type(error)(
+            f"{error} If it is a chain of linear layers, name the activation, as in from_torch(model, "
+            'eq.Pointwise("relu")).'
+        ) from error
+
+
+def _stored(
+    source: Any, module: nn.Module | None, activation: Any, output: Any, shifts: Any, prefix: Prefix, order: Any
+) -> Network:
+    """The network of the stored tensors: the quiver that `to_torch` recorded, or else a chain."""
     if isinstance(module, NetworkModule):
         if order is not None:
             raise Error("a module from to_torch knows its own order. Leave order= out.")
@@ -89,8 +119,8 @@ def _completed(
     quiver = stored.weights.quiver
     if activation is None and not found.keys() >= set(quiver.hidden):
         raise Error(
-            'name the activation, as in from_torch(model, eq.Radial("squash")) or eq.Pointwise("relu"). An ordinary '
-            "ReLU network is not radial, and can't be compressed."
+            'name the activation, as in from_torch(model, eq.Radial("squash")) or eq.Pointwise("relu"). A module is '
+            "traced, and needs no name, if output=, shifts= and order= are left out."
         )
     if output is None and not isinstance(activation, Mapping):
         output = found.get(quiver.output)
@@ -101,7 +131,7 @@ def _completed(
         raise Error(f"the shift at vertex {vertex!r} is already stored with the weights. Leave it out of shifts=.")
     net = Network(stored.weights, activation, output, stored.shifts | given)
     if module is not None:
-        require_same(module, net)
+        require_same(module, net, _ADVICE)
     return net
 
 

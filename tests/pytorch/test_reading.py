@@ -96,15 +96,19 @@ def test_our_module_is_compared_too():
         eq.from_torch(module)
 
 
+def test_a_radial_activation_that_is_written_out_needs_no_naming():
+    model = Own()
+    assert eq.from_torch(model) == eq.from_torch(model, eq.Radial("squash"))
+
+
 def test_refusals():
-    for source in (Own(), Own().state_dict()):
-        with pytest.raises(eq.Error, match="name the activation"):
-            eq.from_torch(source)
+    with pytest.raises(eq.Error, match="name the activation"):
+        eq.from_torch(Own().state_dict())
     with pytest.raises(eq.Error, match="use load"):
         eq.from_torch("model.pt")
     with pytest.raises(eq.Error, match="accounts for"):
         eq.from_torch(nn.Sequential(nn.Linear(2, 2), nn.LayerNorm(2)), eq.Radial("tanh"))
     failing = nn.Sequential(nn.Flatten(2), nn.Linear(4, 1))
     with pytest.raises(eq.Error, match="can't be compared"):
-        eq.from_torch(failing)
+        eq.from_torch(failing, eq.Radial("tanh"))
     assert failing.training

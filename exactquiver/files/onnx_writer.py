@@ -1,0 +1,175 @@
+"""A network as an ONNX model, in standard operators alone."""
+
+from __future__ import annotations
+
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import sympy as sp
+from flint import fmpq
+from onnx import helper, numpy_helper
+
+from exactquiver.arithmetic import FLOAT64, RESOLUTIONS
+from exactquiver.errors import Error
+from exactquiver.exact import Balls, precision
+from exactquiver.expressions import Defined, Node, tree
+from exactquiver.files.json_reader import FORMAT
+from exactquiver.files.metadata import MetadataWriter
+from exactquiver.files.tensor_files import own_layout, rounded, with_rounding
+from exactquiver.networks import Activation, Network, Pointwise, Softmax, can_jump
+
+_OPSET, _IR_VERSION = 17, 8
+"""Those of ONNX 1.12, which runtimes since 2022 read."""
+_LARGEST_FILE = 2**31 - 2**24
+"""Bytes of weights. A protocol buffer holds 2 GB, and the graph needs some of that."""
+
+_NATIVE = {
+    Pointwise("identity"): "Identity",
+    Pointwise("relu"): "Relu",
+    Pointwise("sigmoid"): "Sigmoid",
+    Pointwise("tanh"): "Tanh",
+    Softmax(): "Softmax",
+    Softmax(log=True): "LogSoftmax",
+}
+_IN_SINGLE = {Pointwise("elu"): "Elu", Pointwise("leaky_relu"): "LeakyRelu", Pointwise("softplus"): "Softplus"}
+"""ONNX Runtime has these only in single precision, and their attributes are single too."""
+_X = Pointwise.VARIABLE
+_FORMULAS: dict[Activation, sp.Expr] = {Pointwise(name): h for name, h in Pointwise.NAMES.items()} | {
+    Pointwise("softplus"): sp.Max(_X, 0) + sp.log(1 + sp.exp(-abs(_X)))  # which doesn't overflow
+}
+_SAME_NAME = "exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf floor Abs Max Min Pow"
+_FUNCTIONS = {getattr(sp, name): name.capitalize() for name in _SAME_NAME.split()} | {sp.ceiling: "Ceil"}
+
+
+def write(net: Any, path: Path) -> None:
+    if not isinstance(net, Network):
+        raise Error(f"an ONNX file holds a Network, with its activations. Save a {type(net).__name__} as .json.")
+    W = net.weights
+    if W.system.stored_as != "float64":
+        raise Error(
+            f"ONNX holds floats, and these weights are {W.arithmetic}. Save them as .json, which rounds nothing, or "
+            'round them first with to("float64").'
+        )
+    dtype, layout = _dtype(net), own_layout(W.quiver, net.shifts)
+    if W.parameter_count * np.dtype(dtype).itemsize > _LARGEST_FILE:
+        raise Error("one ONNX file holds at most 2 GB. Save this network as .safetensors.")
+    edges = {edge: rounded(name, W[edge], dtype) for edge, name in layout.edges.items()}
+    arrays = {layout.edges[j, i]: array[:, 0] if j in W.quiver.bias else array for (j, i), array in edges.items()}
+    arrays |= {name: rounded(name, np.array(net.shifts[i]), dtype) for i, name in layout.shifts.items()}
+    graph = _Nodes(net).graph()
+    graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in arrays.items())
+    opsets = [helper.make_opsetid("", _OPSET)]
+    model = helper.make_model(graph, producer_name=FORMAT, opset_imports=opsets, ir_version=_IR_VERSION)
+    described = net.with_weights(with_rounding(W, edges)) if can_jump(net) else net
+    helper.set_model_props(model, {FORMAT: MetadataWriter(described, layout).text()})
+    path.write_bytes(model.SerializeToString())
+
+
+def computes(model: onnx.ModelProto, net: Network) -> bool:
+    """Whether a model, but for its weights, is what `write` makes of a network."""
+    ours, theirs = _Nodes(net).graph(), model.graph
+    same_opset = [(entry.domain, entry.version) for entry in model.opset_import] == [("", _OPSET)]
+    return same_opset and all(getattr(ours, part) == getattr(theirs, part) for part in ("node", "input", "output"))
+
+
+def _dtype(net: Network) -> str:
+    """A model that came from single precision goes back to it, so that it takes the same inputs."""
+    return "float32" if net.weights.system.header().get("resolution", 0) >= RESOLUTIONS["float32"] else "float64"
+
+
+class _Nodes:
+    """The nodes of one network. Each method adds some, and returns the name of their result."""
+
+    def __init__(self, net: Network) -> None:
+        self.net, self.dtype = net, np.dtype(_dtype(net))
+        self.native = _NATIVE | (_IN_SINGLE if self.dtype == np.float32 else {})
+        self.nodes: list[onnx.NodeProto] = []
+
+    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        name = f"{operator.lower()}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def constant(self, value: Any) -> str:
+        return self.add(
+            "Constant", value=numpy_helper.from_array(rounded("a constant", np.array(value, float), self.dtype.name))
+        )
+
+    def graph(self) -> onnx.GraphProto:
+        net, activations = self.net, self.net.activations
+        quiver, dims = net.weights.quiver, net.weights.dims
+        layout, values, start = own_layout(quiver, net.shifts), {}, 0
+        for j in quiver.inputs:
+            values[j] = self.columns("input", start, start + dims[j]) if quiver.inputs[1:] else "input"
+            start += dims[j]
+        for i in quiver.targets:
+            total = [layout.edges[j, i] for j in quiver.incoming(i) if j in quiver.bias]
+            total = total and [reduce(lambda a, b: self.add("Add", a, b), total)]
+            for j in quiver.incoming(i):
+                if j not in quiver.bias:
+                    total = [self.add("Gemm", values[j], layout.edges[j, i], *total, transB=1)]
+            values[i] = self.activated(total[0], activations[i], layout.shifts.get(i)) if i in activations else total[0]
+        self.nodes[-1].output[0] = "output"
+        kind = helper.np_dtype_to_tensor_dtype(self.dtype)
+        ends = {"input": net.input_width, "output": net.output_width}
+        first, last = (helper.make_tensor_value_info(name, kind, ["samples", width]) for name, width in ends.items())
+        return helper.make_graph(self.nodes, "network", [first], [last])
+
+    def columns(self, x: str, start: int, end: int) -> str:
+        return self.add("Slice", x, *(self.add("Constant", value_ints=[k]) for k in (start, end, 1)))
+
+    def activated(self, v: str, activation: Activation, shift: str | None) -> str:
+        inner, change = activation.unconjugated()
+        if change:
+            matrix, inverse = (self.constant(FLOAT64.convert(part).array) for part in change)
+            inside = self.activated(self.add("Gemm", v, inverse, transB=1), inner, shift)
+            return self.add("Gemm", inside, matrix, transB=1)
+        if activation in self.native:
+            return self.add(self.native[activation], v)
+        if activation in _FORMULAS:
+            return self.formula(tree(_FORMULAS[activation]), v, {})
+        curve = activation.curve(fmpq(0))
+        h = tree(curve.profile.expression)
+        if not curve.radial:
+            return self.spread(h, v)
+        r, zero = self.add("ReduceL2", v, axes=[1]), self.constant(0)
+        factor = self.add("Div", self.formula(h, self.add("Sub", r, shift) if shift else r, {}), r)
+        return self.add("Mul", v, self.add("Where", self.add("Greater", r, zero), factor, zero))
+
+    def spread(self, h: Node, v: str) -> str:
+        """A formula's value in the shape of v, which a constant lacks."""
+        value = self.formula(h, v, {})
+        return self.add("Expand", value, self.add("Shape", v)) if _is_constant(h) else value
+
+    def formula(self, node: Node, x: str, known: dict[Node, str]) -> str:
+        if node not in known:
+            if _is_constant(node):
+                with precision(128, strict=True):
+                    known[node] = self.constant(float(Balls().evaluate(node)))
+            else:
+                known[node] = self.step(node, x, [self.formula(child, x, known) for child in node.children])
+        return known[node]
+
+    def step(self, node: Node, x: str, parts: list[str]) -> str:
+        if node.kind == "symbol":
+            return x
+        if node.kind in ("add", "mul"):
+            return reduce(lambda a, b: self.add(node.kind.capitalize(), a, b), parts)
+        if node.kind == "power":
+            return self.add("Pow", *parts, self.constant(float(node.value)))
+        if node.kind == "where":
+            return self.add("Where", self.add("GreaterOrEqual", parts[0], self.constant(0)), *parts[1:])
+        if node.value is Defined:
+            return self.add("Add", self.add("Mul", *parts, self.constant(0)), self.constant(1))
+        if node.value is sp.erfc:
+            return self.add("Sub", self.constant(1), self.add("Erf", *parts))
+        if node.value not in _FUNCTIONS:
+            raise Error(f"an activation uses {node.value}, for which ONNX has no operator. Save the network as .json.")
+        return self.add(_FUNCTIONS[node.value], *parts)
+
+
+def _is_constant(node: Node) -> bool:
+    return node.kind != "symbol" and all(map(_is_constant, node.children))

@@ -1,0 +1,31 @@
+"""From a graph of operations on tensors to a network on a quiver."""
+
+from exactquiver.graphs.signals import BATCH, Graph, Signal, rearranged
+from exactquiver.graphs.steps import (
+    FUNCTIONS,
+    Length,
+    add,
+    batch_norm,
+    clip,
+    concatenated,
+    depends,
+    divide,
+    elu,
+    entrywise,
+    exact,
+    hard_sigmoid,
+    indicator,
+    layer_norm,
+    leaky_relu,
+    length,
+    moved,
+    multiply,
+    named,
+    power,
+    prelu,
+    rms_norm,
+    softmax,
+    subtract,
+    total,
+    where,
+)

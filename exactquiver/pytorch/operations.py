@@ -1,0 +1,188 @@
+"""What PyTorch's functions and methods do to a tensor that depends on the input. The arguments have PyTorch's names."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import sympy as sp
+import torch
+
+from exactquiver import graphs
+from exactquiver.arithmetic import RESOLUTIONS
+from exactquiver.errors import Error
+from exactquiver.graphs import Graph, rearranged
+
+_SELU = 1.6732632423543772, 1.0507009873554805
+"""α and λ of Klambauer and others, "Self-normalizing neural networks" (2017)."""
+_LINEAR_SOFTPLUS = 20
+"""Past this, PyTorch takes softplus to be the identity. The two differ there by less than e⁻²⁰."""
+
+
+def _moved(name: str, x: Any, *args: Any, **options: Any) -> Any:
+    """A method that only moves entries, as PyTorch runs it."""
+
+    def move(places: Any) -> Any:
+        return getattr(torch.from_numpy(places.copy()), name)(*args, **options)
+
+    if isinstance(parts := move(np.zeros(x.shape)), tuple):
+        return [rearranged(lambda places, k=k: move(places)[k], x) for k in range(len(parts))]
+    return graphs.moved(move, x)
+
+
+def _item(x: Any, index: Any) -> Any:
+    return x[index] if isinstance(x, list) else _moved("__getitem__", x, index)
+
+
+def _graph(x: Any) -> Graph:
+    return (x.of if isinstance(x, graphs.Length) else x).graph
+
+
+def _attribute(x: Any, name: str) -> Any:
+    [dtype] = (getattr(torch, name) for name, eps in RESOLUTIONS.items() if eps == _graph(x).resolution)
+    known = {"shape": torch.Size(x.shape), "ndim": len(x.shape), "device": torch.device("cpu"), "dtype": dtype}
+    if name not in known:
+        raise Error(f"it reads the attribute {name!r} of a tensor, which a network here can't follow.")
+    return known[name]
+
+
+def _converted(x: Any, *args: Any, **options: Any) -> Any:
+    for dtype in (*args, *options.values()):
+        if isinstance(dtype, torch.dtype):
+            _graph(x).stored_as(str(dtype).removeprefix("torch."))
+    return x
+
+
+def _linear(input: Any, weight: Any, bias: Any = None) -> Any:
+    return input.linear(weight) if bias is None else graphs.add(input.linear(weight), bias)
+
+
+def _product(input: Any, other: Any) -> Any:
+    if graphs.depends(other):
+        raise Error("the right factor depends on the input, as in attention. It must be constant.")
+    return input.linear(other.T)
+
+
+def _dropout(input: Any, p: float = 0.5, training: bool = True, train: bool = True) -> Any:
+    if training and train and p:
+        raise Error("it drops entries even in evaluation mode. Pass it training=self.training.")
+    return input
+
+
+def _batch_norm(
+    input: Any, mean: Any, variance: Any, weight: Any, bias: Any, training: bool, momentum: float, eps: float
+) -> Any:
+    if training:
+        raise Error("it uses the statistics of each batch, so a sample's output depends on the others.")
+    return graphs.batch_norm(input, mean, variance, weight, bias, eps)
+
+
+def _layer_norm(input: Any, normalized_shape: Any, weight: Any = None, bias: Any = None, eps: float = 1e-5) -> Any:
+    return graphs.layer_norm(input, range(-len(normalized_shape), 0), weight, bias, eps)
+
+
+def _rms_norm(input: Any, normalized_shape: Any, weight: Any = None, eps: float | None = None) -> Any:
+    # The default is the epsilon of the type that PyTorch computes it in, which is at least single precision.
+    eps = min(input.graph.resolution, 2.0**-23) if eps is None else eps
+    return graphs.rms_norm(input, range(-len(normalized_shape), 0), weight, None, eps)
+
+
+def _softmax(log: bool, input: Any, dim: int | None = None, _stacklevel: int = 0, dtype: Any = None) -> Any:
+    return graphs.softmax(input, [-1 if dim is None else dim], log)
+
+
+def _axes(x: Any, dim: Any) -> Any:
+    return range(len(x.shape)) if dim is None else np.ravel(dim).tolist()
+
+
+def _total(mean: bool, input: Any, dim: Any = None, keepdim: bool = False) -> Any:
+    return graphs.total(input, _axes(input, dim), keepdim, mean)
+
+
+def _norm(input: Any, p: Any = 2, dim: Any = None, keepdim: bool = False, ord: Any = 2, **unused: Any) -> Any:
+    if not {p, ord} <= {2, "fro", None}:
+        raise Error("only the Euclidean length can scale a tensor.")
+    return graphs.length(input, _axes(input, dim), keepdim)
+
+
+def _normalize(input: Any, p: float = 2, dim: int = 1, eps: float = 1e-12, out: None = None) -> Any:
+    return graphs.divide(input, graphs.clip(_norm(input, p, dim, True), eps))
+
+
+def _softplus(input: Any, beta: float = 1, threshold: float = _LINEAR_SOFTPLUS) -> Any:
+    if threshold < _LINEAR_SOFTPLUS:
+        raise Error(f"a threshold below {_LINEAR_SOFTPLUS} makes it another function than softplus.")
+    return graphs.entrywise(lambda x, b: graphs.named("softplus")(b * x) / b, input, beta)
+
+
+def _gelu(input: Any, approximate: str = "none") -> Any:
+    return graphs.entrywise(graphs.named("gelu_tanh" if approximate == "tanh" else "gelu"), input)
+
+
+def _concatenated(tensors: Any, dim: int = 0, axis: int | None = None) -> Any:
+    return graphs.concatenated(tensors, dim if axis is None else axis)
+
+
+def _clamp(input: Any, min: Any = None, max: Any = None) -> Any:
+    return graphs.clip(input, min, max)
+
+
+def _where(condition: Any, input: Any, other: Any) -> Any:
+    return graphs.entrywise(graphs.where, condition, input, other)
+
+
+def _each(names: str, operation: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
+    return dict.fromkeys(names.split(), operation)
+
+
+_MOVES = "chunk expand flatten narrow permute repeat reshape select split squeeze transpose unbind unflatten unsqueeze"
+
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **{name: partial(graphs.entrywise, function) for name, function in graphs.FUNCTIONS.items()},
+    **{name: partial(_moved, name) for name in _MOVES.split()},
+    **{name: partial(graphs.entrywise, graphs.indicator(getattr(operator, name))) for name in ("ge", "gt", "le", "lt")},
+    **_each("alpha_dropout dropout dropout1d", _dropout),
+    **_each("cat concat concatenate", _concatenated),
+    **_each("clamp clamp_min clip", _clamp),
+    **_each("clone contiguous cpu detach double float to type type_as", _converted),
+    **_each("div true_divide truediv", graphs.divide),
+    **_each("linalg_norm linalg_vector_norm norm", _norm),
+    **_each("matmul mm", _product),
+    "add": graphs.add,
+    "batch_norm": _batch_norm,
+    "celu": lambda input, alpha=1: graphs.entrywise(graphs.elu, input, alpha, alpha),
+    "clamp_max": lambda input, max: graphs.clip(input, None, max),
+    "dim": lambda x: len(x.shape),
+    "elu": lambda input, alpha=1: graphs.entrywise(graphs.elu, input, alpha),
+    "gelu": _gelu,
+    "getattr": _attribute,
+    "getitem": _item,
+    "hardsigmoid": partial(graphs.entrywise, graphs.hard_sigmoid),
+    "hardtanh": lambda input, min_val=-1, max_val=1: graphs.clip(input, min_val, max_val),
+    "layer_norm": _layer_norm,
+    "leaky_relu": lambda input, negative_slope=0.01: graphs.entrywise(graphs.leaky_relu, input, negative_slope),
+    "linear": _linear,
+    "log_sigmoid": partial(graphs.entrywise, lambda x: -graphs.named("softplus")(-x)),
+    "log_softmax": partial(_softmax, True),
+    "maximum": partial(graphs.entrywise, sp.Max),
+    "mean": partial(_total, True),
+    "minimum": partial(graphs.entrywise, sp.Min),
+    "mul": graphs.multiply,
+    "neg": lambda x: graphs.multiply(x, -1),
+    "normalize": _normalize,
+    "pow": partial(graphs.entrywise, graphs.power),
+    "prelu": graphs.prelu,
+    "relu6": lambda input: graphs.clip(input, 0, 6),
+    "rms_norm": _rms_norm,
+    "selu": lambda input: graphs.multiply(graphs.entrywise(graphs.elu, input, _SELU[0]), _SELU[1]),
+    "size": lambda x, dim=None: torch.Size(x.shape) if dim is None else x.shape[dim],
+    "softmax": partial(_softmax, False),
+    "softplus": _softplus,
+    "sub": graphs.subtract,
+    "sum": partial(_total, False),
+    "view": partial(_moved, "reshape"),
+    "where": _where,
+}
