@@ -47,8 +47,25 @@ _SQUARES = [
 ]
 
 
+class Wording(str):
+    """A statement as `prove` words it, with the statement for the kernel that it was `lowered` to."""
+
+    lowered: Any = None
+
+    @classmethod
+    def of(cls, text: str, certificate: Any) -> str:
+        if certificate is None:
+            return text
+        wording = cls(text)
+        wording.lowered = certificate["statement"]
+        return wording
+
+
 def rechecked(verdict: Verdict) -> Verdict:
-    """This verdict, or an undecided one if the kernel rejects the certificate on which it rests."""
+    """This verdict, or an undecided one if the kernel rejects the certificate on which it rests.
+
+    It loses a `statement` that is not the one that its certificate was made from.
+    """
     if not _rests_on_kernel(verdict):
         return verdict
     try:
@@ -56,7 +73,8 @@ def rechecked(verdict: Verdict) -> Verdict:
     except Error as error:
         fault = "can't finish checking" if isinstance(error, LimitError) else "rejects"
         return replace(verdict, status="undecided", reason=f"the kernel {fault} its certificate: {error}")
-    return verdict
+    tied = isinstance(verdict.statement, Wording) and verdict.statement.lowered == verdict.certificate["statement"]
+    return verdict if tied or not verdict.statement else replace(verdict, statement="")
 
 
 def _rests_on_kernel(verdict: Verdict) -> bool:

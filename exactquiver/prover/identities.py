@@ -11,8 +11,9 @@ import sympy as sp
 from exactquiver import limits
 from exactquiver.errors import Error, LimitError, Undecided
 from exactquiver.prover.counterexamples import LARGEST_SIZE, LARGEST_SIZE_SYMBOL, Counterexamples
+from exactquiver.prover.documents import Wording
 from exactquiver.prover.equations import Reader, is_pair, is_settled
-from exactquiver.prover.language import Question, Relation, conditions, read_text
+from exactquiver.prover.language import Question, Relation, conditions, read_text, unwarranted
 from exactquiver.prover.rewriting import Exhausted
 from exactquiver.prover.search import quick_certificate, search
 from exactquiver.prover.squares import SquaresExhausted
@@ -58,7 +59,7 @@ def prove(goal: Any, given: Any = (), where: Any = None) -> Verdict:
             _require_whole(question.given, joined)
     except Undecided as error:
         verdict = Verdict("undecided", "all widths", str(error))
-    return replace(verdict, statement=str(question))
+    return replace(verdict, statement=Wording.of(str(question), verdict.certificate))
 
 
 def _texts(value: Any) -> Sequence[str] | None:
@@ -162,11 +163,23 @@ def _refuted(found: Found, examples: Counterexamples) -> Verdict:
 def _proved(translation: Translation, certificate: dict[str, Any], satisfiable: bool) -> Verdict:
     reason = "the kernel checked a certificate"
     question = translation.question
-    if certificate["version"] > 1 and any(s.is_complex and not s.is_real for s in question.symbols.values()):
+    extended = certificate["version"] > 1
+    unreal = question.complex_names
+    # Version 1 holds over the complex numbers too, but |z|² reaches it as z².
+    if unreal and (extended or any(term.op == "norm" and unreal & term.names() for term in question.walk())):
         raise Undecided("the proof that was found is for real numbers, and a symbol is declared complex")
+    for base in unwarranted(question)[:1]:
+        raise Undecided(
+            f"the proof that was found uses a formula for a gradient that fails where {base} is "
+            f"{'zero' if base.is_scalar else 'singular'}, and the gradient may exist there. To leave that case out, "
+            f"give ({base})*inv({base}) = I"
+        )
     if not all(base.is_scalar for base in translation.inversions.values()):
         reason += ", in which the inverses are assumed to exist"
     if translation.statement["hypotheses"] and not satisfiable:
         reason += ". A short search met neither an example of what it assumes nor a contradiction"
     assumed = conditions(question.walk(), question)
+    if extended:  # in which sizes start at 1
+        empty = [size for size in translation.sizes if size.is_nonnegative and not size.is_positive]
+        assumed = tuple(dict.fromkeys([*assumed, *empty]))
     return Verdict("proved", "all widths", reason, assumed, certificate=certificate, legend=translation.legend)

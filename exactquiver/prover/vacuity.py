@@ -48,11 +48,18 @@ class Vacuity:
         """Raises an `Error` if a fact can't hold, which is `Undecided` if one of the user's hypotheses is to blame."""
         if not self._is_impossible(fact.polynomial):
             return
+        if self.translation.question.complex_names:  # the fact may have been derived by a rule for real numbers
+            raise Undecided("the question contradicts itself for real numbers, and a symbol is declared complex")
         used = fact.hypotheses()
         bases = [
             self.translation.expression(base) for name, base in self.translation.inversions.items() if name in used
         ]
         if not bases:
+            if terms := dict.fromkeys(str(term) for name, term in self.translation.domains.items() if name in used):
+                wherever = (
+                    "at all values" if used <= self.translation.domains.keys() else "wherever the hypotheses hold"
+                )
+                raise Undecided(f"the question is never defined: {wherever}, {' or '.join(terms)} has no real value")
             raise Undecided(_CONTRADICTION)
         trouble = " or ".join(map(singular, dict.fromkeys(bases)))
         if used <= self.translation.inversions.keys():

@@ -17,6 +17,8 @@ from exactquiver.expressions import brief
 from exactquiver.prover.language.tree import SCALAR, Question, Relation, Shape, Term, number, sign_facts, walk
 
 _OF_SCALARS = {sp.exp: "exp", sp.log: "log", sp.Abs: "norm"}
+# These need version 2 of the certificates, in which sizes start at 1.
+_NEED_ENTRIES = ("tr", "det", "norm", "ones", "diag", "kron", "hadamard", "raised", "sqrt", "exp", "log")
 _REMEDIES = {
     sp.Float: "Write it as a sympy.Rational.",
     sp.Sum: "For the number in a 1×1 product, write sympy.Trace(product), not product[0, 0].",
@@ -56,6 +58,14 @@ class FromSympy:
         symbols = dict(sorted(self._symbols.items()))
         scalars = [symbol for symbol in symbols.values() if not symbol.is_Matrix and symbol not in in_sizes]
         declared = tuple(fact for symbol in scalars for fact in sign_facts(symbol))
+        if any(0 in pair for pair in shapes) and (
+            any(term.op in _NEED_ENTRIES for term in walk(self._terms.values()))
+            or any(relation.op != "=" for relation in (*goals, *given, *declared))
+        ):
+            raise Error(
+                "a matrix has size 0, which is allowed only in equations between sums, products, transposes and "
+                "inverses, with no scalar of a declared sign. Leave it out, or give it a size from 1 up."
+            )
         sizes = tuple(sorted(symbol.name for symbol in in_sizes))
         return Question(tuple(goals), tuple(given), declared, symbols, sizes, self._functions, False)
 

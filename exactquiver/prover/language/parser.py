@@ -161,7 +161,7 @@ class _Parser:
             at, token = self.start, self.take()
             if token == "^" and raised:
                 raise _error(self.text, at, "a power of a power can be read in two ways", "Write (A^2)^3")
-            mark = {"'": "T", ".I": "-1"}.get(token) or token.translate(_LOWERED)
+            mark = {".I": "-1"}.get(token) or token.translate(_LOWERED)
             exponent = self.exponent(depth + 1) if token == "^" else mark
             node = self.power(node, exponent, start, at)
             raised = token == "^" and exponent not in ("T", "-T", "+")
@@ -186,10 +186,10 @@ class _Parser:
         return exponent
 
     def power(self, base: Syntax, exponent: Syntax | str, start: int, at: int) -> Syntax:
-        if exponent in ("T", "+"):
-            return self.node("transpose" if exponent == "T" else "pinv", start, base)
-        if exponent == "-T":
-            return self.node("transpose", start, self.node("inv", start, base))
+        if exponent in ("'", "+"):
+            return self.node("transpose" if exponent == "'" else "pinv", start, base)
+        if exponent in ("T", "-T"):  # the label marks a transpose that could be meant as a power
+            return self.node("transpose", start, base if exponent == "T" else self.node("inv", start, base), label="T")
         if isinstance(exponent, str):
             if not re.fullmatch(r"-?[0-9]{1,9}", exponent):
                 raise _error(self.text, at, "this exponent can't be read", "Write it with ^ and brackets")

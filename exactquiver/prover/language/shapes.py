@@ -2,8 +2,8 @@
 
 An undeclared name is a matrix of the most general shape that fits, and sizes with different names are never made
 equal. A product scales only if a factor has to be 1×1 for another reason, so lam*A is a product of two matrices
-unless lam is declared, or is used as in 1/lam. An undeclared name with a capital is never narrowed to a scalar by such
-a use: exp(A + B) = exp(A)*exp(B) would be proved for numbers, and be read as a claim about matrices.
+unless lam is declared, or is used as in 1/lam. Such a use never narrows a name with a capital or a declared matrix:
+see `narrowing`.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from exactquiver import limits
 from exactquiver.errors import Error
 from exactquiver.prover.language.declarations import Declaration, declarations, written_size
 from exactquiver.prover.language.gradients import gradient
+from exactquiver.prover.language.narrowing import narrowed
 from exactquiver.prover.language.parser import ARITIES, Syntax, parse_formula, parse_relations
 from exactquiver.prover.language.sizes import Joined, Open, Pending, Sizes, size_symbol
 from exactquiver.prover.language.tree import SCALAR, Question, Relation, Term, shape_text, sign_facts
@@ -39,6 +40,7 @@ def read_text(goals: Sequence[str], given: Sequence[str] = (), where: Any = None
     asked, assumed = ([link for text in texts for link in parse_relations(text)] for texts in (goals, given))
     inference, roots = _inferred(asked + assumed, declarations(where))
     relations = tuple(map(inference.relation, roots))
+    inference.require_matrices([side for r in relations for side in (r.left, r.right)], relations)
     return inference.question(relations[: len(asked)], relations[len(asked) :])
 
 
@@ -50,7 +52,8 @@ def read_formula(text: str, where: Any = None, by: str | None = None) -> tuple[T
             raise Error(f"{by!r} is neither in the formula nor in where. Name one of its unknowns.")
         node = node._replace(op="grad", parts=(node, node._replace(op="name", parts=(), label=by)), label=None)
     inference, (root,) = _inferred([node], declarations(where))
-    return inference.term(root), inference.question((), ())
+    inference.require_matrices([term := inference.term(root)])
+    return term, inference.question((), ())
 
 
 def _nodes(roots: list[Syntax]) -> Iterator[Syntax]:
@@ -61,6 +64,13 @@ def _nodes(roots: list[Syntax]) -> Iterator[Syntax]:
         limits.require("GOAL_PARTS", number, "Parts of the goals and hypotheses")
         yield (node := pending.pop())
         pending += node.parts[::-1]
+
+
+def _ambiguous(node: Syntax) -> Error:
+    return node.error(
+        f"{node.quoted()} is ambiguous: it could be a transpose or a power",
+        "For the transpose write ', as in A'. For a power, give the size another name than T, as in c^n",
+    )
 
 
 class _Typed(NamedTuple):
@@ -86,7 +96,7 @@ def _inferred(roots: list[Syntax], declared: dict[str, Declaration]) -> tuple[_I
         inference = _Inference(roots, declared)
         typed = [inference.visit(root) for root in roots]
         if not (late := inference.settle(scalars) - scalars):
-            inference.name_sizes(roots)
+            inference.name_sizes()
             return inference, typed
         scalars |= late
 
@@ -100,12 +110,24 @@ class _Inference:
         self.unsized: list[_Typed] = []
         nodes = list(_nodes(roots))
         self.uses = {node.label: node for node in reversed(nodes) if node.op == "name"}
-        written = [written_size(n.label) for n in nodes if n.op in ("identity", "ones", "raised") and n.label]
+        written = [written_size(n.label) for n in nodes if n.op in ("identity", "ones") and n.label]
         written += [size for declaration in declared.values() for size in declaration.shape or ()]
         self.size_names = {symbol.name for size in written for symbol in size.free_symbols}
         for name in sorted(self.size_names & declared.keys()):
             if declared[name].kind not in ("real", "positive", "nonnegative"):
                 raise Error(f"{name} is both a size and a name in where. Rename one of them.")
+        in_shapes = set(self.size_names)
+        for node in (node for node in nodes if node.op == "raised"):
+            names = {symbol.name for symbol in written_size(node.label).free_symbols}
+            for name in sorted(names & declared.keys() - in_shapes):
+                raise node.label.error(
+                    f"{name} is declared in where, but a name in an exponent is a size: a whole number from 1",
+                    f"For a size, leave {name} out of where. For a real power of c, write exp({name}*log(c))",
+                )
+            self.size_names |= names
+        for node in nodes:
+            if (node.op, node.label) == ("transpose", "T") and "T" in {*self.uses, *declared, *self.size_names}:
+                raise _ambiguous(node)
 
     def visit(self, node: Syntax, may_be_zero: bool = False) -> _Typed:
         if may_be_zero and node.op == "number" and node.label == 0:
@@ -268,16 +290,18 @@ class _Inference:
         shapes = f"{left.quoted()} is {self._shown(product.left)} and {right.quoted()} is {self._shown(product.right)}"
         return right.error(f"{shapes}, so they can't be multiplied", f"{_DECLARE}, and put a 1×1 product in brackets")
 
-    def name_sizes(self, roots: list[Syntax]) -> None:
-        defined = {side.label for root in roots if root.op == "=" for side in root.parts if side.op == "name"}
-        for name, shape in self.shapes.items():
-            said = name in defined or name in self.size_names or (name in self.declared and self.declared[name].shape)
-            if name[0].isupper() and not said and self._is_scalar(shape):
-                raise self.uses[name].error(
-                    f"{name} fits only as a scalar",
-                    'If it is one, declare it as "real" in where. If not, write I for 1 and inv(…) for a division, '
-                    "and note that sqrt, exp and log take scalars",
-                )
+    def require_matrices(self, terms: Sequence[Term], relations: Sequence[Relation] = ()) -> None:
+        shaped = self.size_names | {name for name, declaration in self.declared.items() if declaration.shape}
+        for term in narrowed(terms, relations, shaped, self.declared.keys() - shaped):
+            what = "a scalar" if term.is_scalar else "a column" if term.shape[1] == 1 else "a row"
+            kind = "real" if term.is_scalar else shape_text(term.shape)
+            raise self.uses[term.label].error(
+                f"{term.label} fits only as {what}",
+                f'If it is one, declare its shape as "{kind}" in where. If not, write I for 1, c*I for a scalar c in a '
+                "sum and inv(…) for a division, and note that sqrt, exp and log take scalars, and diag a column",
+            )
+
+    def name_sizes(self) -> None:
         taken = {*self.uses, *self.declared, *self.size_names}
         self.fresh = (n for n in chain("nmkpqrs", (f"n{k}" for k in count(1))) if n not in taken)
         for size in chain.from_iterable(self.shapes.values()):
@@ -298,6 +322,10 @@ class _Inference:
         shape, label = (self._named_size(typed.shape[0]), self._named_size(typed.shape[1])), node.label
         if node.op in ("identity", "ones"):
             label = bool(label)
+        elif node.op == "transpose":
+            if label and shape == SCALAR:
+                raise _ambiguous(node)
+            label = None
         elif node.op == "raised":
             label = written_size(label)
         elif node.op == "grad":

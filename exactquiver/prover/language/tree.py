@@ -104,8 +104,8 @@ class Term:
         return {term.label for term in self.walk() if term.op == "name"}
 
 
-def walk(terms: Iterable[Term]) -> Iterator[Term]:
-    """Each distinct term in these, after its parts."""
+def walk(terms: Iterable[Term], formulas: bool = True) -> Iterator[Term]:
+    """Each distinct term in these, after its parts. Without the `formulas` of gradients, that is what was written."""
     seen, pending = set(), [(term, False) for term in terms][::-1]
     while pending:
         term, ready = pending.pop()
@@ -113,7 +113,8 @@ def walk(terms: Iterable[Term]) -> Iterator[Term]:
             yield term
         elif term not in seen:
             seen.add(term)
-            pending += [(term, True), *((part, False) for part in reversed(term.parts))]
+            parts = term.parts if formulas or term.op != "grad" else term.parts[:2]
+            pending += [(term, True), *((part, False) for part in reversed(parts))]
 
 
 def number(value: Fraction | int) -> Term:
@@ -166,9 +167,13 @@ class Question:
     def hypotheses(self) -> tuple[Relation, ...]:
         return self.declared + self.given
 
-    def walk(self) -> Iterator[Term]:
+    @property
+    def complex_names(self) -> set[str]:
+        return {name for name, symbol in self.symbols.items() if _kind(symbol) == "complex"}
+
+    def walk(self, formulas: bool = True) -> Iterator[Term]:
         """Each distinct term in the goals and hypotheses, after its parts."""
-        return walk(side for relation in self.goals + self.hypotheses for side in (relation.left, relation.right))
+        return walk((side for r in self.goals + self.hypotheses for side in (r.left, r.right)), formulas)
 
     @property
     def where(self) -> dict[str, str]:
@@ -197,8 +202,8 @@ def shape_text(shape: Shape, times: str = " x ") -> str:
 def _kind(symbol: sp.Expr) -> str:
     if symbol.is_Matrix:
         return shape_text(symbol.shape)
-    signs = ("positive", "negative", "nonnegative", "nonpositive")
-    return next((sign for sign in signs if getattr(symbol, f"is_{sign}")), "real")
+    kinds = ("positive", "negative", "nonnegative", "nonpositive", "real", "complex")
+    return next((kind for kind in kinds if getattr(symbol, f"is_{kind}")), "real")
 
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)  # how tightly a formula binds
