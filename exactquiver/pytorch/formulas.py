@@ -141,6 +141,13 @@ def _exp(x: Tensor) -> Scaled:
     return Scaled((kept + _moving(x)).exp(), fixed - kept)
 
 
+def horner(coefficients: Sequence[float], x: Tensor) -> Any:
+    total: Any = coefficients[-1]
+    for c in coefficients[-2::-1]:
+        total = total * x + c
+    return total
+
+
 class Evaluation:
     """Steps at the entries of one tensor."""
 
@@ -177,6 +184,11 @@ class Evaluation:
             taken = test >= 0
             value = torch.where(taken, self._branch(taken, children[1]), self._branch(~taken, children[2]))
             return Scaled(value.masked_fill(test.isnan(), math.nan))
+        if kind == "series":
+            coefficients, reach = step.value
+            near = self.x.detach().abs() < reach
+            series = horner(coefficients, torch.where(near, self.x, 0))
+            return Scaled(torch.where(near, series, self._branch(~near, children[0])))
         if kind == "power":
             return _power(self.scaled(children[0]), step.value)
         if kind == "call":

@@ -9,11 +9,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from exactquiver.arithmetic import Polar, series
+from exactquiver.arithmetic import Float64, Polar, around_zero, series
 from exactquiver.errors import Error
 from exactquiver.exact import Profile, Switch
 from exactquiver.expressions import Node
-from exactquiver.pytorch.formulas import Evaluation, Lacking, Lowering, OnCpu, Step
+from exactquiver.pytorch.formulas import Evaluation, Lacking, Lowering, OnCpu, Step, horner
 
 
 class TensorProfile:
@@ -26,6 +26,8 @@ class TensorProfile:
         except Lacking:
             self._read(h, radial, lambda node: (node,))
             self.value_and_slope[0] = self.value[0] = tuple(h.in_pieces)
+        if not radial and isinstance(formula := self.value[0], Step) and (near := around_zero(h)):
+            self.value[0] = self.value_and_slope[0] = Step("series", tuple(near.cut(Float64.epsilon)), (formula,))
         self.jumps_at_origin = radial and h.jumps_at_origin
         found = series(h) if radial else None
         self.series = found and {kind: found.cut(torch.finfo(kind).eps) for kind in (torch.float32, torch.float64)}
@@ -44,13 +46,6 @@ class TensorProfile:
 def _restored(expression: Any, radial: bool) -> TensorProfile:
     (symbol,) = expression.free_symbols or {Profile.variable}
     return TensorProfile(Profile(expression.xreplace({symbol: Profile.variable})), radial)
-
-
-def _horner(coefficients: Sequence[float], x: Tensor) -> Any:
-    total: Any = coefficients[-1]
-    for c in coefficients[-2::-1]:
-        total = total * x + c
-    return total
 
 
 class Tensors:
@@ -127,9 +122,9 @@ class Tensors:
         if shift is not None:  # t is 0 here, but has a derivative: h(r - t)/r = (1 - t/r)·h(x)/x
             t = torch.where(moving, shift, 0)
             share, squares, x = 1 - t / torch.where(moving, polar.r, 1), squares + t * (t - 2 * x), x - t
-        total = _horner(coefficients[::2], squares) if any(coefficients[::2]) else 0.0
+        total = horner(coefficients[::2], squares) if any(coefficients[::2]) else 0.0
         if any(coefficients[1::2]):
-            total = total + x * _horner(coefficients[1::2], squares)
+            total = total + x * horner(coefficients[1::2], squares)
         total = total * share
         total = total if isinstance(total, Tensor) else torch.full_like(x, total)
         if watched and any(coefficients) and not coefficients[0]:

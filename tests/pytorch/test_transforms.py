@@ -117,3 +117,15 @@ def test_steps_that_overflow_or_are_not_taken(dtype, h, x, value, slope):
 def test_a_formula_that_cancels_at_the_origin(dtype, x):
     jacobian = func.jacrev(RadialActivation("coth(r) - 1/r"))(torch.tensor([x, 0], dtype=dtype))
     np.testing.assert_allclose(jacobian, np.eye(2) / 3, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("h", "expected"),
+    [("sinc(x)", (1, 0, -1 / 3)), ("Piecewise((x/(1 - exp(-x)), x != 0), (1, True))", (1, 1 / 2, 1 / 6))],
+)
+@pytest.mark.parametrize("x", [0, 5.5e-17, -1e-12, 1e-8])
+def test_pointwise_formulas_with_a_removable_point(h, expected, x):
+    module = eq.Network(eq.Representation.from_layers([[[1.0]], [[1.0]]], bias=False), eq.Pointwise(h)).to_torch()
+    x = torch.tensor([x], dtype=torch.float64)
+    found = [f(x).item() for f in (module, func.jacrev(module), func.hessian(module))]
+    assert found == pytest.approx(expected, abs=1e-8)

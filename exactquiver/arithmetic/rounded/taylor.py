@@ -6,8 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import sympy as sp
 from flint import arb, arb_poly, fmpq
 
+from exactquiver.arithmetic.rounded.doubles import cancels_near_zero
 from exactquiver.arithmetic.rounded.float64 import Float64
 from exactquiver.errors import Error
 from exactquiver.exact import Balls, Profile, X, precision
@@ -70,3 +72,17 @@ def series(h: Profile) -> Series | None:
             return next((found for found in candidates if _agrees(h, found)), None)
         except Error:
             return None
+
+
+def around_zero(h: Profile) -> Series | None:
+    """The series of h itself, if its formula loses digits near 0 and one series serves on both sides and at 0."""
+    if not (h.expression.has(sp.sinc) or cancels_near_zero(h.value[0])):
+        return None
+    right, left = (series(Profile(X * h.expression.xreplace({X: side * X}))) for side in (1, -1))
+    if right is None or left is None:
+        return None
+    with Float64().working():
+        level = Float64().at(h.value, np.zeros(1), {})[0][0]
+    mirrored = tuple(c * (-1) ** k for k, c in enumerate(left.coefficients))
+    smooth = mirrored == right.coefficients and np.isclose(level, mirrored[0], 1e-14, 0)
+    return Series(mirrored, min(left.reach, right.reach)) if smooth else None
