@@ -1,8 +1,8 @@
 """Whether two ReLU networks are one function: `same_function`, beside Z3 over the rationals.
 
 Each pair is a random network and a rewriting of it. "Mirrored" writes relu(z) as z + relu(−z) in the first layer.
-"Repeated" applies relu twice there. "Clipped" ends both with a clip to [0, 1] at the last hidden layer, written in two
-ways, so that nothing cancels before the inputs are split at every neuron.
+"Repeated" applies relu twice there. "Clipped" gives both a clip to [0, 1] at the last hidden layer, written in two ways.
+The first cancels when neurons are merged. The others need the inputs to be split into cells.
 """
 
 from collections.abc import Callable
