@@ -49,7 +49,7 @@ def compress(
 ) -> None:
     """Compress a radial network without changing its function.
 
-    IN and OUT are JSON, safetensors, NumPy or PyTorch files.
+    IN and OUT are JSON, ONNX, safetensors, NumPy or PyTorch files.
     A state dict needs --radial, and keeps its key names and its
     dtype (half precision becomes float32), so that OUT loads into the same class at the new widths.
     """

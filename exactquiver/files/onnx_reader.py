@@ -34,6 +34,8 @@ def read(path: Path) -> Network:
         model = onnx.load_model(path, "protobuf", load_external_data=False)
         if not model.graph.output or not model.opset_import:
             raise ValueError("it has no graph")
+        if any(isinstance(tensor.name, bytes) for tensor in model.graph.initializer):
+            raise ValueError("a tensor's name is not UTF-8")
         tensors = {
             t.name: Tensor(tuple(t.dims), _type(t.data_type), partial(_array, t, path)) for t in model.graph.initializer
         }
@@ -61,7 +63,7 @@ def _array(tensor: onnx.TensorProto, path: Path) -> Array:
 def _recorded(model: onnx.ModelProto, tensors: dict[str, Tensor]) -> Network | None:
     """The network in our metadata, unless another program has changed the graph since we wrote it."""
     for entry in model.metadata_props:
-        if entry.key == FORMAT:
+        if entry.key == FORMAT and isinstance(entry.value, str):  # damaged text comes as bytes
             with suppress(Error):
                 net = MetadataReader(entry.value, tensors).value()
                 if isinstance(net, Network) and onnx_writer.computes(model, net):

@@ -147,7 +147,7 @@ def test_refusals(path, middle, message):
 
 def test_a_damaged_file_and_a_missing_package(path, monkeypatch):
     whole = built(around("h = Relu(z)")).SerializeToString()
-    for data in b"", whole[:-30], b"text":
+    for data in b"", whole[:-30], whole.replace(b"B\1A", b"B\1\xff"), b"text":
         path.write_bytes(data)
         with pytest.raises(eq.Error, match="not an ONNX model"):
             eq.load(path)
