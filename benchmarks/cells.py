@@ -1,7 +1,7 @@
 """Whether two ReLU networks are one function: `same_function`, beside Z3 over the rationals.
 
 Each pair is a random network and a rewriting of it. "Mirrored" writes relu(z) as z + relu(−z) in the first layer.
-"Repeated" applies relu twice there. "Clipped" gives both a clip to [0, 1] at the last hidden layer, written in two ways.
+"Repeated" applies relu twice there. "Clipped" gives both a clip to [0, 1] at the last hidden layer, in two ways.
 The first cancels when neurons are merged. The others need the inputs to be split into cells.
 """
 
