@@ -6,13 +6,24 @@ from importlib.metadata import version
 
 import click
 
-from benchmarks import cells, compression, decomposition, everyday, gradient, large_file, polynomial, proving
+from benchmarks import (
+    cells,
+    compression,
+    decomposition,
+    equivalence,
+    everyday,
+    gradient,
+    large_file,
+    polynomial,
+    proving,
+)
 from benchmarks.comparison import report
 
 # A section is a module with a docstring, and a list COMPARISONS or a function `run` that prints its own table.
 SECTIONS = {
     "decomposition": decomposition,
     "compression": compression,
+    "equivalence": equivalence,
     "gradient": gradient,
     "everyday": everyday,
     "large-file": large_file,

@@ -11,10 +11,11 @@ if TYPE_CHECKING:
     from exactquiver.claims import claim
     from exactquiver.errors import Diverged, Error, LimitError, Undecided
     from exactquiver.files import load, save
-    from exactquiver.networks import Activation, Network, Pointwise, Radial, Softmax, compress, error_bound
+    from exactquiver.networks import Activation, Network, Pointwise, Radial, Softmax
     from exactquiver.prover import differentiate, prove, theorem
     from exactquiver.pytorch import from_torch
     from exactquiver.quivers import BasisChange, Decomposition, Morphism, Quiver, Representation, decompose, hom_basis
+    from exactquiver.symmetry import align, compress, compression, error_bound
     from exactquiver.training import Loss, train
     from exactquiver.verdict import Verdict
 
@@ -25,10 +26,11 @@ _NAMES = {
     "claims": ("claim",),
     "errors": ("Diverged", "Error", "LimitError", "Undecided"),
     "files": ("load", "save"),
-    "networks": ("Activation", "Network", "Pointwise", "Radial", "Softmax", "compress", "error_bound"),
+    "networks": ("Activation", "Network", "Pointwise", "Radial", "Softmax"),
     "prover": ("differentiate", "prove", "theorem"),
     "pytorch": ("from_torch",),
     "quivers": ("BasisChange", "Decomposition", "Morphism", "Quiver", "Representation", "decompose", "hom_basis"),
+    "symmetry": ("align", "compress", "compression", "error_bound"),
     "training": ("Loss", "train"),
     "verdict": ("Verdict",),
 }

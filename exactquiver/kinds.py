@@ -23,7 +23,9 @@ class Kind(NamedTuple):
 
 KINDS = {
     "Quiver": Kind("quivers", "edges bias"),
-    "BasisChange": Kind("quivers", lambda G: {"matrices": {vertex: pair[0] for vertex, pair in G.pairs.items()}}),
+    "BasisChange": Kind(
+        "quivers", lambda G: {"matrices": {i: pair[0] for i, pair in G.plain("be saved").pairs.items()}}
+    ),
     "Decomposition": Kind("quivers", "Q R U conditions"),
     "Morphism": Kind("quivers", "source target maps"),
     "Loss": Kind("training", lambda loss: loss.parts()),

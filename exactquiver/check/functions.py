@@ -14,13 +14,15 @@ from exactquiver.check.cells import by_cells
 from exactquiver.check.definedness import assumed_by, on_inputs, require_common_input
 from exactquiver.check.equality import different_shapes
 from exactquiver.check.evidence import beside_jumps, holds, or_undecided, scope_of
-from exactquiver.check.gram import paths_differ
+from exactquiver.check.gram import agreeing_match, paths_differ
 from exactquiver.check.separation import mostly_apart, refutation, separate
 from exactquiver.errors import Error, Undecided, require_type
 from exactquiver.exact import distinct, field, metered
 from exactquiver.expressions import Undefined
+from exactquiver.guard import guarded
 from exactquiver.networks import Network, Parameters, Radial, can_jump
 from exactquiver.quivers import BasisChange, Quiver, Representation
+from exactquiver.symmetry import Matching
 from exactquiver.verdict import Scope, Verdict
 
 
@@ -45,6 +47,20 @@ def same_function(a: Network | Representation, b: Network | Representation, tole
     return beside_jumps(_compare(a, b, tolerance), can_jump(a, b))
 
 
+@guarded
+def matching_of(a: Network, b: Network, tolerance: Any = None) -> Matching | None:
+    """The matching of neurons that `same_function` finds, if its reason is an alignment."""
+    a, b, tolerance = _in_one_arithmetic(a, b, tolerance)
+    with a.weights.system.working():
+        return agreeing_match(a, b, tolerance)
+
+
+def _in_one_arithmetic(a: Network, b: Network, tolerance: Any) -> tuple[Network, Network, Any]:
+    given = [m for net in (a, b) for m in (*net.weights.blocks.values(), *net.parameters.shifts.values())]
+    system, tolerance = faithful(coarsest([a.weights.system, b.weights.system]), tolerance, given)
+    return a.converted(system), b.converted(system), read_tolerance(tolerance, system)
+
+
 def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None, names: Any = None) -> Verdict:
     """If `every` names the networks' activation, it stands for all radial ones, and only a witness may depend on it.
 
@@ -53,9 +69,8 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None, n
     shapes = [(net.input_width, net.output_width) for net in (a, b)]
     if shapes[0] != shapes[1]:
         return different_shapes("numbers of inputs and outputs", *shapes)
-    given = [m for net in (a, b) for m in (*net.weights.blocks.values(), *net.parameters.shifts.values())]
-    system, tolerance = faithful(coarsest([a.weights.system, b.weights.system]), tolerance, given)
-    a, b, tolerance = a.converted(system), b.converted(system), read_tolerance(tolerance, system)
+    a, b, tolerance = _in_one_arithmetic(a, b, tolerance)
+    system = a.weights.system
     distinct(a.symbols | b.symbols)
     scope: Scope = "all weights" if "all weights" in (scope_of(a.weights), scope_of(b.weights)) else "instance"
     assumed = assumed_by(a, b)
@@ -78,6 +93,8 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None, n
                 if (cause := paths_differ(a, b, tolerance)) is None:
                     reason = "the Gram matrices of the paths agree at every hidden vertex, and the paths at the output"
                     return agreed(reason)
+                if every is None and (found := agreeing_match(a, b, tolerance)):
+                    return agreed(found.reason)
             causes.append(f"Their weights don't show that they agree, since {cause}")
         except Undecided as error:
             causes.append(f"Comparing their weights stopped: {error}")

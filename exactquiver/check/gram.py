@@ -11,6 +11,7 @@ from typing import Any
 from exactquiver.arithmetic import Matrix
 from exactquiver.networks import Network
 from exactquiver.quivers import Vertex
+from exactquiver.symmetry import Matching, matchings
 
 
 def paths_differ(a: Network, b: Network, tolerance: Any) -> str | None:
@@ -37,6 +38,14 @@ def paths_differ(a: Network, b: Network, tolerance: Any) -> str | None:
             if not (linear or paths.are_congruent()):
                 return f"the Gram matrices of the paths to vertex {i!r} differ"
             K[i] = paths.spanning()
+    return None
+
+
+def agreeing_match(a: Network, b: Network, tolerance: Any) -> Matching | None:
+    """A matching of neurons after which the weights agree, or meet the condition."""
+    for found in matchings(a, b, tolerance) if _shifts_agree(a, b, tolerance) else ():
+        if found.direct or paths_differ(found.a, found.b, tolerance) is None:
+            return found
     return None
 
 

@@ -101,7 +101,11 @@ def refutation(witness: Witness) -> Verdict:
 def _candidates(f: Network, g: Network, system: Arithmetic) -> Iterator[Matrix]:
     """Inputs as columns: plain ones, then rays over many magnitudes, then both sides of each kink along the rays."""
     yield plain_inputs(f.input_width)
-    rays = read_matrix([[r * x for x in d] for d in _directions(f.input_width) for r in _RADII], "inputs").matrix.T
+    # Small integers times powers of two are exact in every arithmetic, and a product is far quicker than reading them.
+    own, directions = f.weights.system, _directions(f.input_width)
+    units, radii = (own.convert(read_matrix(m, "inputs").matrix) for m in (directions, [_RADII * len(directions)]))
+    with own.working():
+        rays = units.T.columns([k for k in range(len(directions)) for _ in _RADII]) * radii
     yield rays
     for net in f, g:
         yield from _near_kinks(net.converted(system), system.convert(rays))

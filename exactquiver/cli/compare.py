@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -63,10 +64,42 @@ def compare(
     verdict = eq.check.same_function(a, b, tolerance=tolerance)
     facts, omitted = list(map(assumed, paths, files)), left_out(*files)
     compared = "the functions of the two networks, as they were read"
+    matching = _matching(a, b, tolerance) if "aligning" in verdict.reason else None
     if as_json:
         parts = {name: part for name, part in parts_of(verdict).items() if name != "trusts" or part}
-        say_json(parts | {"assumed": facts, "compared": compared, "left_out": omitted})
+        say_json(parts | {"assumed": facts, "compared": compared, "left_out": omitted, "matching": matching})
     else:
-        say(*str(verdict).split("\n"), *assumed_lines(facts[0]), *assumed_lines(facts[1]))
+        say(*str(verdict).split("\n"), *_matching_lines(matching), *assumed_lines(facts[0]), *assumed_lines(facts[1]))
         say(f"Compared {compared}.", *omitted)
     sys.exit(EXIT_STATUS[verdict.status])
+
+
+def _matching(a: Any, b: Any, tolerance: float | None) -> dict[str, Any] | None:
+    """The neurons that a verdict by alignment removed from each network, and how it paired the others."""
+    from exactquiver.check import matching_of
+
+    if (found := matching_of(a, b, tolerance)) is None:
+        return None
+    removed = [[removal._asdict() for removal in side.removed] for side in (found.first, found.second)]
+    return {"removed": removed, "neurons": found.neurons()}
+
+
+def _matching_lines(matching: dict[str, Any] | None) -> list[str]:
+    from exactquiver.expressions import brief
+    from exactquiver.symmetry import Removal, listed, sentence
+
+    def times(factor: Any) -> str:
+        text = f"{factor:.6g}" if isinstance(factor, float) else brief(factor)
+        return "" if text == "1" else f" (times {text})"
+
+    if matching is None:
+        return []
+    sides = zip("AB", matching["removed"], strict=True)
+    lines = [f"  {name}: {sentence(Removal(**removal))}" for name, removed in sides for removal in removed]
+    for i, found in matching["neurons"].items():
+        if found["second"]:
+            pairs = zip(found["first"], found["second"], found["factors"], strict=True)
+            lines.append(f"  Vertex {i}, from A to B: {listed([f'{k} -> {m}{times(c)}' for k, m, c in pairs])}")
+        else:
+            lines.append(f"  Vertex {i}, from A to B: all neurons{times(found['factors'][0])}")
+    return lines

@@ -1,4 +1,4 @@
-"""`exactquiver compress`: write the smallest network that the QR decomposition gives."""
+"""`exactquiver compress`: write the same function with fewer neurons."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from exactquiver.cli.options import (
     load,
     order_option,
     output_radial_option,
+    pointwise_option,
     prefix_option,
     radial_option,
 )
@@ -32,6 +33,7 @@ _SAMPLES = 64
 @click.argument("source", metavar="IN", type=click.Path(path_type=Path))
 @click.argument("target", metavar="OUT", type=click.Path(path_type=Path))
 @radial_option
+@pointwise_option
 @output_radial_option
 @prefix_option
 @order_option
@@ -41,36 +43,34 @@ def compress(
     source: Path,
     target: Path,
     radial: str | None,
+    pointwise: str | None,
     output_radial: str | None,
     prefix: list[list[str]],
     order: list[list[str]],
     minimal: bool,
     as_json: bool,
 ) -> None:
-    """Compress a radial network without changing its function.
+    """Compress a network without changing its function.
 
     IN and OUT are JSON, ONNX, safetensors, NumPy or PyTorch files.
-    A state dict needs --radial, and keeps its key names and its
+    A state dict needs --radial or --pointwise, and keeps its key names and its
     dtype (half precision becomes float32), so that OUT loads into the same class at the new widths.
     """
     import exactquiver as eq
-    from exactquiver.exact import conditions_of
     from exactquiver.expressions import brief
-    from exactquiver.networks import require_radial
+    from exactquiver.networks import is_radial
+    from exactquiver.symmetry import sentence
 
     original, result = map(os.path.expanduser, (source, target))
     if os.path.exists(original) and os.path.exists(result) and os.path.samefile(original, result):
         raise eq.Error(f"writing to {target} would replace the original. Give OUT another name.")
     [start], [names] = for_each_file("prefix", prefix, 1), for_each_file("order", order, 1)
-    file = load(source, activation(radial), activation(output_radial), start, names)
+    file = load(source, activation(radial, pointwise), activation(output_radial), start, names)
     loaded = file.value
-    before = loaded.weights if isinstance(loaded, eq.Network) else loaded
-    if isinstance(loaded, eq.Network):
-        require_radial(loaded)
-    decomposition = eq.decompose(before, minimal=minimal)
-    shrinks = decomposition.R.dims != before.dims
+    net = loaded if isinstance(loaded, eq.Network) else eq.Network(loaded, eq.Radial("squash"))
+    before, found = net.weights, eq.compression(net, minimal)
     # Turning weights that can't shrink would only add rounding.
-    after = decomposition.R if shrinks else before
+    after = found.network.weights if found.removed else before
     like: dict[str, Any] = {}
     if file.source and target.suffix.lower() not in (".json", ".onnx"):
         like = {"like": source, "prefix": start, "order": names}
@@ -78,11 +78,10 @@ def compress(
         eq.save(loaded.with_weights(after) if isinstance(loaded, eq.Network) else after, target, **like)
 
     facts, omitted = assumed(source, file), left_out(file)
-    conditions = conditions_of(decomposition.assumed) if shrinks and before.symbols else ()
     measured = None
     if before.system.rounds:
         # OUT has no wrapper, so there a prefix is the names themselves.
-        measured = _measured(loaded, target, list(file.source.tensors) if like and start and file.source else None)
+        measured = _measured(net, target, list(file.source.tensors) if like and start and file.source else None)
     if as_json:
         say_json(
             {
@@ -90,7 +89,8 @@ def compress(
                 "wrote": str(target),
                 "widths": {"before": before.widths, "after": after.widths},
                 "weights": {"before": before.parameter_count, "after": after.parameter_count},
-                "conditions": conditions,
+                "removed": [removal._asdict() for removal in found.removed],
+                "conditions": found.conditions,
                 "compared": measured,
                 "left_out": omitted,
             }
@@ -100,10 +100,14 @@ def compress(
     for vertex in before.quiver.hidden:
         say(f"Width at vertex {vertex}: {before.dims[vertex]} -> {after.dims[vertex]}")
     say(f"Weights: {before.parameter_count:,} -> {after.parameter_count:,}")
-    if not shrinks:
+    for removal in found.removed:
+        say(sentence(removal))
+    if not found.removed and not is_radial(net):
+        say("This network can't shrink: no neuron is unread, constant or a repeat of another. It is unchanged.")
+    elif not found.removed:
         hint = "" if minimal else " If its layers have low rank, try --minimal."
         say(f"This network can't shrink: no hidden layer is wider than what feeds it. It is unchanged.{hint}")
-    for condition in conditions:
+    for condition in found.conditions:
         say(f"Assumed non-zero: {brief(condition)}")
     if measured and "error" in measured:
         say(f"The difference could not be measured. {measured['error']}")
@@ -117,13 +121,12 @@ def compress(
     say(*omitted, f"Wrote {target}.")
 
 
-def _measured(original: eq.Network | eq.Representation, target: Path, prefix: list[str] | None) -> dict[str, Any]:
+def _measured(net: eq.Network, target: Path, prefix: list[str] | None) -> dict[str, Any]:
     """How far the file, as it was written, is from the original."""
     import numpy as np
 
     import exactquiver as eq
 
-    net = original if isinstance(original, eq.Network) else eq.Network(original, eq.Radial("squash"))
     inputs = np.random.default_rng(0).standard_normal((_SAMPLES, net.input_width))
     try:
         written = eq.load(target, net.activations, prefix=prefix)

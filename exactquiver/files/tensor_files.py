@@ -46,7 +46,7 @@ class Source(NamedTuple):
         if activation is None:
             raise Error(
                 'it holds bare weights, so name their activation: eq.Radial("squash") or eq.Pointwise("relu"), say, or '
-                "--radial NAME on the command line. An ordinary ReLU network is not radial, and can't be compressed."
+                "--radial NAME or --pointwise NAME on the command line. An ordinary ReLU network is not radial."
             )
         last = self.layout.quiver.output
         activated = output is not None or (isinstance(activation, Mapping) and last in activation)

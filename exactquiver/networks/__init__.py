@@ -2,8 +2,8 @@
 
 from exactquiver.networks.activation import Activation, Conjugated, without_floats
 from exactquiver.networks.activations import KINDS, Pointwise, Radial
-from exactquiver.networks.bounds import error_bound
 from exactquiver.networks.documents import shifts_document
-from exactquiver.networks.network import Network, can_jump, compress, is_radial, require_radial
+from exactquiver.networks.lipschitz import Curve
+from exactquiver.networks.network import Network, can_jump, is_radial, require_radial
 from exactquiver.networks.softmax import SOFTMAXES, Softmax
 from exactquiver.networks.sweeps import Hook, Parameters, backward, backward_vectors, forward, unhooked

@@ -26,7 +26,7 @@ from exactquiver.guard import guarded
 from exactquiver.networks import documents
 from exactquiver.networks.activation import Activation
 from exactquiver.networks.sweeps import Parameters, forward
-from exactquiver.quivers import BasisChange, Quiver, Representation, Vertex, decompose
+from exactquiver.quivers import BasisChange, Quiver, Representation, Vertex
 
 
 class Network(Immutable, Typeset):
@@ -67,7 +67,7 @@ class Network(Immutable, Typeset):
         if relu and not given.keys() & relu:
             raise Error(
                 'Radial("relu") with no shifts is the identity, since a radius is never negative. For an ordinary '
-                'ReLU network use Pointwise("relu"), which can\'t be compressed. For a radial one, give shifts.'
+                'ReLU network use Pointwise("relu"). For a radial one, give shifts.'
             )
         self._require_arithmetic()
 
@@ -246,23 +246,11 @@ def is_radial(net: Network) -> bool:
 
 def require_radial(net: Network) -> None:
     """Refuse a network that an orthogonal change of basis would change."""
-    require_type(net, Network, "what is compressed")
+    require_type(net, Network, "the network")
     for vertex in net.weights.quiver.hidden:
         if not (activation := net._activations[vertex]).commutes_with("isometries"):
             raise Error(
-                f"only a radial network can be compressed, but vertex {vertex!r} has {activation!r}. Unless it is "
-                "linear, a pointwise or other activation isn't known to commute with rotations into fewer dimensions, "
-                "so the result could be a different function."
+                f"only a radial network has reduced widths to project to, but vertex {vertex!r} has {activation!r}. "
+                "Unless it is linear, a pointwise or other activation isn't known to commute with rotations into "
+                "fewer dimensions, so the result could be a different function."
             )
-
-
-@guarded
-def compress(net: Network, minimal: bool = False) -> Network:
-    """The same function with the reduced widths (Theorems 4.3 and H.4), or if `minimal` with the actual ranks.
-
-    >>> from exactquiver import Radial
-    >>> compress(Network(Representation.random((1, 8, 16, 8, 1)), Radial("squash"))).weights.widths
-    (1, 2, 3, 4, 1)
-    """
-    require_radial(net)
-    return net.with_weights(decompose(net.weights, minimal).R)

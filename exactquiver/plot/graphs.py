@@ -9,10 +9,11 @@ import numpy as np
 
 from exactquiver.errors import Error
 from exactquiver.guard import guarded
-from exactquiver.networks import Network, compress
+from exactquiver.networks import Network
 from exactquiver.plot import canvas
 from exactquiver.plot.neurons import network
 from exactquiver.plot.tracing import read_interval, trace
+from exactquiver.symmetry import compress
 from exactquiver.training import Loss, train
 
 if TYPE_CHECKING:

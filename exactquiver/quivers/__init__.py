@@ -1,7 +1,7 @@
 """Quivers, their representations, changes of basis, morphisms and the decomposition W = Q·R + U."""
 
 from exactquiver.quivers.basis_change import BasisChange
-from exactquiver.quivers.building import read_seed
+from exactquiver.quivers.building import read_seed, split
 from exactquiver.quivers.decomposition import decompose
 from exactquiver.quivers.documents import weights_document
 from exactquiver.quivers.hom import hom_basis

@@ -72,6 +72,10 @@ class BasisChange(Immutable, Typeset):
     def symbols(self) -> frozenset[Any]:
         return frozenset().union(*(matrix.symbols() for matrix, _ in self.pairs.values()))
 
+    def plain(self, job: str) -> BasisChange:
+        # An alignment may be more than its matrices, and then refuses a job that would lose the rest.
+        return self
+
     def inverse(self) -> BasisChange:
         """The inverse at each vertex."""
         return self.of({vertex: (b, a) for vertex, (a, b) in self.pairs.items()}, self.system)

@@ -80,7 +80,6 @@ def test_bad_input_gets_one_message_and_status_2(saved, tmp_path):
         "No such file": ("compare", CHAIN, tmp_path / "[red]missing.json"),
         "not both": ("compare", CHAIN, CHAIN, "--radial", "tanh", "--pointwise", "tanh"),
         "squish": ("compress", CHAIN, out, "--radial", "squish"),
-        "only a radial network": ("compress", pointwise, out),
         "replace the original": ("compress", pointwise, pointwise),
         "Can't save": ("compress", CHAIN, tmp_path / "nowhere" / "out.json"),
         "limits.EXPONENT": ("compress", huge, out),

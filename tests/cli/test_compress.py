@@ -1,3 +1,4 @@
+import json
 import re
 from itertools import pairwise
 
@@ -85,3 +86,24 @@ def test_an_mp_difference_is_measured_in_mp(tmp_path):
     assert re.search(
         r"with squash: [\d.]+e-(39|40)\d,", run("compress", tmp_path / "w.json", tmp_path / "r.json").stdout
     )
+
+
+def test_a_relu_state_dict_comes_back_narrower_and_compare_shows_the_matching(tmp_path):
+    torch = pytest.importorskip("torch")
+
+    def model(width):
+        return torch.nn.Sequential(torch.nn.Linear(3, width), torch.nn.ReLU(), torch.nn.Linear(width, 2))
+
+    torch.manual_seed(0)
+    wide, narrow, source, target = model(6), model(3), tmp_path / "wide.pt", tmp_path / "narrow.pt"
+    with torch.no_grad():
+        wide[0].weight[1], wide[0].bias[1] = 3 * wide[0].weight[0], 3 * wide[0].bias[0]
+        wide[0].weight[2], wide[0].bias[2], wide[2].weight[:, 3] = 0, 1, 0
+    torch.save(wide.state_dict(), source)
+    assert "repeats: 1 (into 0)" in run("compress", source, target, "--pointwise", "relu").stdout
+    narrow.load_state_dict(torch.load(target))
+    x = torch.randn(50, 3)
+    assert torch.allclose(narrow(x), wide(x), atol=1e-6)
+    assert "from A to B: 0 -> 0, 4 -> 1, 5 -> 2" in run("compare", source, target, "--pointwise", "relu").stdout
+    printed = json.loads(run("compare", source, target, "--pointwise", "relu", "--json").stdout)
+    assert (printed["status"], printed["matching"]["neurons"]["1"]["first"]) == ("supported", [0, 4, 5])

@@ -140,6 +140,7 @@ def test_a_pointwise_output_does_not_stand_in_the_way():
     assert eq.compress(net)([[2]]) == net([[2]])
 
 
-def test_a_pointwise_hidden_vertex_is_refused_with_the_reason():
-    with pytest.raises(eq.Error, match=r"(?is)pointwise.*(rotation|orthogonal|radial)"):
-        eq.compress(eq.Network(eq.Representation.random((1, 4, 1)), eq.Pointwise("relu")))
+@pytest.mark.parametrize("activation", [eq.Pointwise("relu"), eq.Softmax()], ids=repr)
+def test_a_vertex_that_does_not_rotate_keeps_its_distinct_neurons(activation):
+    net = eq.Network(eq.Representation.random((1, 4, 1)), activation)
+    assert eq.compress(net) == net

@@ -117,7 +117,6 @@ def test_it_is_displayed():
         (lambda path: eq.save(NET.to("float64"), path / "net.npz"), "own activations"),
         (lambda _: eq.error_bound(NET, NET, 1), "one function"),
         (lambda _: eq.plot.activation(Softmax()), "one function"),
-        (lambda _: eq.compress(NET), "only a radial"),
         (lambda _: eq.train(NET, eq.Loss(X, Y), 1, 1, projected=True), "only a radial"),
         (lambda _: eq.Network(W, Softmax(), shifts={1: 0}), "shift"),
         (lambda _: eq.Network(W, eq.Activation())(X), "needs a method formula"),

@@ -74,7 +74,7 @@ class Interval:
         return Interval(np.pad(self.array, ((0, missing), (0, 0))), self.exponent, self.error) if missing else self
 
     @cached_property
-    def _frobenius(self) -> arb:
+    def frobenius(self) -> arb:
         """At least the Frobenius norm of the centre."""
         squares, size = float(np.einsum("ij,ij->", self.array, self.array)), self.array.size
         return self.scale * (squares * (1 + size * _ROUNDING) + size * _UNDERFLOW).upper().sqrt()
@@ -82,7 +82,7 @@ class Interval:
     def __matmul__(self, other: Interval) -> Interval:
         with np.errstate(under="ignore"):
             array = self.array @ other.array
-        a, b = self._frobenius, other._frobenius
+        a, b = self.frobenius, other.frobenius
         rounding = len(other.array) * (_ROUNDING * a * b + _UNDERFLOW * array.size * self.scale * other.scale)
         inherited = self.error * (b + other.error) + a * other.error
         return Interval(array, self.exponent + other.exponent, rounding + inherited)
@@ -91,13 +91,13 @@ class Interval:
         exponent = max((x.exponent for x in (self, other) if x.scale > 0), default=0)
         a, b = (_scaled(x.array, min(x.exponent - exponent, 0)) for x in (self, other))
         result = Interval(a - b, exponent, self.error + other.error)
-        result.error += _ROUNDING * result._frobenius + _UNDERFLOW * a.size * (self.scale + other.scale)
+        result.error += _ROUNDING * result.frobenius + _UNDERFLOW * a.size * (self.scale + other.scale)
         return result
 
     @cached_property
     def norm(self) -> arb:
         """An exact number that is at least the operator norm of every matrix in the interval."""
-        centre = self._frobenius.upper()
+        centre = self.frobenius.upper()
         if min(self.array.shape) > 1 and centre > self.error:
             centre = min(centre, self._spectral())
         return (centre + self.error).upper()
@@ -112,9 +112,9 @@ class Interval:
             with suppress(np.linalg.LinAlgError), np.errstate(under="ignore"):
                 L = Interval(np.linalg.cholesky(top * identity - gram.array))
                 E = Interval(top * identity) - Interval(gram.array) - L @ L.T
-                square = gram.scale * (top + E._frobenius + E.error) + gram.error
+                square = gram.scale * (top + E.frobenius + E.error) + gram.error
                 return (self.scale * square.upper().sqrt()).upper()
-        return self._frobenius.upper()
+        return self.frobenius.upper()
 
 
 def _top_eigenvalue(gram: Array) -> float:

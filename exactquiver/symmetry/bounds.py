@@ -13,10 +13,9 @@ from exactquiver.arithmetic import EXACT, Array, Interval, largest, located, rea
 from exactquiver.errors import Error, require_type
 from exactquiver.exact import Balls, field, precision, value_in
 from exactquiver.guard import guarded
-from exactquiver.networks.activations import Radial
-from exactquiver.networks.lipschitz import Curve
-from exactquiver.networks.network import Network
+from exactquiver.networks import Curve, Network, Radial, is_radial
 from exactquiver.quivers import Dims, Edge, Quiver, Vertex
+from exactquiver.symmetry.levelling import ERROR, levelled
 
 _CUTOFFS = (2.0**-48, 2.0**-34, 2.0**-20, 2.0**-13, 2.0**-7)
 """Relative sizes below which a direction may be noise, from a few roundings of a double up to a perturbation of 1%.
@@ -32,8 +31,8 @@ def error_bound(a: Network, b: Network, radius: Any) -> float:
     It is about the two real functions that the weights' exact values define, and covers its own rounding. It doesn't
     cover the rounding of a forward pass. The networks share a quiver, and may differ in hidden widths, arithmetic,
     shifts and activations. The bound is small if they are nearly the same radial network in different bases or widths,
-    or have nearly the same weights. It is computed in doubles, so exact networks too get a bound of the size of their
-    rounding. An activation that may jump is an error.
+    or have nearly the same weights once their neurons are aligned. It is computed in doubles, so exact networks too get
+    a bound of the size of their rounding. An activation that may jump is an error.
 
     >>> from exactquiver import Radial, Representation, compress
     >>> net = Network(Representation.random((2, 16, 16, 1)).to("float64"), Radial("squash"))
@@ -47,7 +46,13 @@ def error_bound(a: Network, b: Network, radius: Any) -> float:
             first = _Enclosed.of(a, reach)
         with located("the second network"):
             second = _Enclosed.of(b, reach)
-        return rounded_up(_least_bound(first, second))
+        best = _least_bound(first, second)
+        # If the networks are radial, or already agree to a few roundings, matching their neurons can add nothing.
+        if not (is_radial(a) and is_radial(b)) and not best < first.size[first.quiver.output] * _CUTOFFS[1]:
+            with suppress(Error):
+                for pair in levelled(a, b):
+                    best = min(best, _least_bound(*(_Enclosed.of(net, reach, ERROR) for net in pair)))
+        return rounded_up(best)
 
 
 def _require_comparable(a: Network, b: Network) -> None:
@@ -86,9 +91,12 @@ class _Enclosed:
                 self.size[i] = curves[i].size(self.reach[i], dims[i])
 
     @classmethod
-    def of(cls, net: Network, radius: arb) -> _Enclosed:
+    def of(cls, net: Network, radius: arb, error: float = 0) -> _Enclosed:
+        """The network, or any whose weights differ from its doubles by at most this relative `error`."""
         quiver = net.weights.quiver
         blocks = {edge: Interval.of(block) for edge, block in net.weights.blocks.items()}
+        if error:
+            blocks = {edge: Interval(W.array, W.exponent, W.error + error * W.frobenius) for edge, W in blocks.items()}
         shifts = {i: EXACT.convert(t).numbers()[0, 0] for i, t in net.parameters.shifts.items()}
         curves = {quiver.output: Radial("identity").curve(fmpq(0))}
         for i, activation in net.activations.items():

@@ -1,0 +1,125 @@
+"""Two networks with their spare neurons removed and the others matched, ready to be compared weight by weight."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactquiver.arithmetic import Matrix
+from exactquiver.errors import Error
+from exactquiver.networks import Network, Parameters, is_radial
+from exactquiver.quivers import Representation, Vertex
+from exactquiver.symmetry import rows
+from exactquiver.symmetry.freedom import dilation_degree, freedom
+from exactquiver.symmetry.matching import agree, sweep
+from exactquiver.symmetry.moves import Move, moved, moved_block
+from exactquiver.symmetry.narrowing import narrowed
+from exactquiver.symmetry.pruning import Pruning
+
+
+class Matching(NamedTuple):
+    """Networks `a` and `b` that are the functions of the `first` and the `second`, where `moves` took a towards b.
+
+    If `direct`, their weights agree one by one. Otherwise they may still differ by rotations, or altogether.
+    """
+
+    a: Network
+    b: Network
+    moves: dict[Vertex, Move]
+    first: Pruning
+    second: Pruning
+    direct: bool
+
+    @property
+    def reason(self) -> str:
+        count = sum(removal.count for side in (self.first, self.second) for removal in side.removed)
+        removed = f"removing {count} spare neuron{'s' * (count != 1)} and " if count else ""
+        agreeing = "weights" if self.direct else "Gram matrices of the paths, and the paths at the output,"
+        return f"after {removed}aligning them by their activations' symmetries, the {agreeing} agree"
+
+    def neurons(self) -> dict[Vertex, dict[str, list[Any]]]:
+        """At each vertex, neuron `first[k]` with its sum times `factors[k]` is the second network's `second[k]`."""
+        system = self.a.weights.system
+        return {
+            i: {
+                "first": self.first.kept[i][move.order].tolist(),
+                "second": self.second.kept[i].tolist() if len(self.second.kept[i]) == len(move.order) else [],
+                "factors": rows.built(system, move.factors[None]).view().tolist()[0],
+            }
+            for i, move in self.moves.items()
+        }
+
+
+def matchings(a: Network, b: Network, tolerance: Any) -> Iterator[Matching]:
+    """Ways to match two networks in one arithmetic, the quickest first."""
+    given, other, a, b = a, b, _unconjugated(a), _unconjugated(b)
+    quiver, system = a.weights.quiver, a.weights.system
+    if not quiver.same_graph(b.weights.quiver) or a.activations != b.activations:
+        return
+    if any(a.weights.dims[j] != b.weights.dims[j] for j in (*quiver.inputs, quiver.output)):
+        return
+    rotating = [i for i in quiver.hidden if freedom(a, i).rotates]
+    plain = a is given and b is other and len(rotating) == len(quiver.hidden)
+    if plain and all(dilation_degree(a, i) is None for i in rotating):
+        return  # Gram matrices have already seen all that such a network allows
+    for first, second in _reductions(a, b, tolerance):
+        ours, B = a.with_weights(first.weights), second.weights
+        if any(first.dims[i] != second.dims[i] for i in quiver.hidden if i not in rotating):
+            continue
+        for paths in [False] * (first.dims == second.dims) + [True] * bool(rotating):
+            moves = sweep(ours, B, paths)
+            A = moved(ours.weights, moves)
+            if system.rounds and A.dims == B.dims:
+                A = _forgiven(A, moves, first, second)
+            direct = not paths and agree(A, B, tolerance)
+            if direct or paths:
+                yield Matching(a.with_weights(A), b.with_weights(B), moves, first, second, direct)
+
+
+def _reductions(a: Network, b: Network, tolerance: Any) -> Iterator[tuple[Pruning, Pruning]]:
+    """The networks as they are, and then with more and more removed, as long as something goes."""
+    yield Pruning(a), Pruning(b)
+    first, second = Pruning(a, tolerance).run(), Pruning(b, tolerance).run()
+    if first.removed or second.removed:
+        yield first, second
+    # Rounded products along paths can cancel to noise, which a pointwise vertex can't be asked to forgive.
+    if a.weights.system.rounds and not is_radial(a):
+        dims = first.dims, second.dims
+        with suppress(Error):
+            first, second = narrowed(a, False, tolerance)[0], narrowed(b, False, tolerance)[0]
+        if dims != (first.dims, second.dims):
+            yield first, second
+
+
+def _forgiven(A: Representation, moves: Any, first: Pruning, second: Pruning) -> Representation:
+    """A, with the second's value for each sum of merged weights that differs only by the rounding of its terms."""
+    system: Any = A.system
+
+    def forgiven(j: Vertex, i: Vertex, block: Matrix) -> Matrix:
+        if (j, i) not in first.sizes and (j, i) not in second.sizes:
+            return block
+        ours = np.abs(moved_block(system.matrix(first.size((j, i))), moves.get(j), moves.get(i)).array)
+        theirs = second.blocks[j, i].array
+        close = np.abs(block.array - theirs) <= (ours + second.size((j, i))) * first.level
+        return system.matrix(np.where(close, theirs, block.array))
+
+    with system.working():
+        return A.mapped(forgiven)
+
+
+def _unconjugated(net: Network) -> Network:
+    """The same function, with each change of basis moved out of a hidden activation and into the weights."""
+    W, activations, changes = net.weights, net.activations, {}
+    for i in W.quiver.hidden:
+        activations[i], change = activations[i].unconjugated()
+        if change:
+            changes[i] = [W.system.convert(matrix) for matrix in change]
+
+    def undone(j: Vertex, i: Vertex, block: Matrix) -> Matrix:
+        block = block @ changes[j][0] if j in changes else block
+        return changes[i][1] @ block if i in changes else block
+
+    return Network.of(Parameters(W.mapped(undone), net.parameters.shifts), activations) if changes else net

@@ -1,0 +1,212 @@
+"""Which neuron of one network is which of another, and by what factor.
+
+Doubles propose the pairs. Each factor is then a quotient of two weights, in their own arithmetic and of a kind that
+the activation allows. So a poor proposal can lose a match, but can't change a function.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from exactquiver.arithmetic import Array, Matrix
+from exactquiver.exact import field, metered, reciprocal, sqrt, symbols
+from exactquiver.networks import Network
+from exactquiver.quivers import Representation, Vertex
+from exactquiver.symmetry import rows
+from exactquiver.symmetry.freedom import Freedom, dilation_degree, freedom
+from exactquiver.symmetry.moves import Move, Moves, moved, moved_block
+
+_BALANCINGS = 3  # rounds, after which no row or column drowns the others, whatever the neurons' scales were
+_SWEEPS = 6  # ties between repeated neurons are usually settled by the second
+
+
+@metered
+def sweep(a: Network, B: Representation, paths: bool = False, earlier: Moves | None = None) -> dict[Vertex, Move]:
+    """Moves of a's neurons towards B's, vertex by vertex, from the incoming weights and those out to `earlier` moves.
+
+    With `paths`, a vertex that rotates is only dilated, and what follows it is matched by the products along paths.
+    """
+    A, known = a.weights, dict(earlier or {})
+    quiver, system, dims, widths = A.quiver, A.system, A.dims, B.dims
+    K: dict[Vertex, tuple[Matrix, Matrix]] = {}
+
+    def products(i: Vertex) -> Any:
+        blocks = {j: moved_block(A.blocks[j, i], known.get(j), known.get(i)) for j in quiver.incoming(i)}
+        return system.paths([((block, B.blocks[j, i]), K.get(j)) for j, block in blocks.items()], system.tolerance)
+
+    with system.working():
+        for i in quiver.hidden:
+            free, sources = freedom(a, i), quiver.incoming(i)
+            known.pop(i, None)
+            if paths and free.rotates:
+                if (d := dilation_degree(a, i)) is not None and (move := _dilation(products(i).pair, d)):
+                    known[i] = move
+                K[i] = products(i).spanning()
+            elif free.permutes and dims[i] == widths[i] > 0:
+                if K.keys() & sources:
+                    incoming = list(map(rows.entries, products(i).pair))
+                else:
+                    ours = [moved_block(A.blocks[j, i], known.get(j), None) for j in sources]
+                    theirs = [B.blocks[j, i] for j in sources]
+                    incoming = [np.hstack(list(map(rows.entries, side))) for side in (ours, theirs)]
+                outgoing = None
+                if earlier is not None:
+                    ours = [moved_block(A.blocks[i, k], None, known.get(k)) for k in quiver.outgoing(i)]
+                    theirs = [B.blocks[i, k] for k in quiver.outgoing(i)]
+                    outgoing = [np.vstack(list(map(rows.entries, side))).T for side in (ours, theirs)]
+                if incoming[0].size:
+                    known[i] = _match(system, incoming, outgoing, free)
+    return known
+
+
+def refined(a: Network, B: Representation) -> dict[Vertex, Move]:
+    """The nearest of several sweeps. The later ones see outgoing weights too, which tell repeated neurons apart."""
+    moves = best = sweep(a, B)
+    least = distance(W := moved(a.weights, moves), B)
+    for _ in range(_SWEEPS):
+        if agree(W, B):
+            return moves
+        moves = sweep(a, B, earlier=moves)
+        W, before = moved(a.weights, moves), W
+        if (gap := distance(W, B)) <= least:
+            best, least = moves, gap
+        if agree(W, before):
+            break
+    return best
+
+
+def distance(A: Representation, B: Representation) -> float:
+    """The Euclidean distance between two weights, in doubles."""
+    with A.system.working():
+        gaps = [rows.doubles(rows.entries(block - B.blocks[edge])).ravel() for edge, block in A.blocks.items()]
+    return float(_lengths(np.concatenate(gaps)[None])[0, 0])
+
+
+def agree(A: Representation, B: Representation, tolerance: Any = None) -> bool:
+    """Whether all weights are equal: if rounded, each within the tolerance of its own size."""
+    if not A.system.rounds:
+        return A == B
+    tolerance = A.system.tolerance if tolerance is None else tolerance
+    with A.system.working():
+        pairs = ((block.array, B.blocks[edge].array) for edge, block in A.blocks.items())
+        return all((np.abs(x - y) <= np.abs(y) * tolerance).all() for x, y in pairs)
+
+
+def _dilation(pair: list[Matrix], degree: fmpq) -> Move | None:
+    ours, theirs = pair
+    system = ours.arithmetic
+    x, y = (rows.entries(side.dot(side))[0, 0] for side in (ours, theirs))
+    if system.rounds:
+        factor = (y / x) ** 0.5 if x > 0 and y > 0 else None
+    else:
+        ratio = x and y * reciprocal(x)
+        factor = sqrt(ratio) if not symbols(ratio) and field().sign(ratio) > 0 else None
+    if factor is None:
+        return None
+    factors = rows.ones(system, ours.shape[0]) * factor
+    return Move(np.arange(len(factors)), factors, rows.powers(system, factors, degree))
+
+
+def _lengths(array: Array) -> Array:
+    """The column of the rows' lengths, without overflow."""
+    top = np.abs(array).max(1, keepdims=True, initial=0)
+    scaled = array / _or_one(top)
+    return np.asarray(top * np.sqrt(np.einsum("ij,ij->i", scaled, scaled))[:, None])
+
+
+def _or_one(sizes: Any) -> Array:
+    return np.where(sizes > 0, sizes, 1)
+
+
+def _balanced(both: Array, scalable: bool) -> tuple[Array, Array]:
+    """Rows in which every column counts, and what each row was divided by: 1, unless they are `scalable`."""
+    both, divisors = both.copy(), np.ones((len(both), 1))
+    for _ in range(_BALANCINGS if scalable else 0):
+        lengths = _or_one(_lengths(both))
+        both /= lengths
+        divisors *= lengths
+        both /= _or_one(np.abs(both).mean(0))
+    if not scalable:
+        return both / _or_one(np.abs(both).max(initial=0)), divisors
+    lengths = _or_one(_lengths(both))
+    return both / lengths, divisors * lengths
+
+
+def _readers(out: Array, divisors: Array, fed: Any, free: Freedom) -> Array:
+    """The neurons' outgoing weights, as they are once their incoming ones are divided by the `divisors`."""
+    scaled = out if free.degree is None else np.where(fed, out * divisors ** float(free.degree), 0)
+    scaled = np.nan_to_num(scaled / _or_one(_lengths(scaled.T).T))
+    # A neuron that is not `fed` any weight may have any scale, so only its direction counts.
+    return scaled if free.degree is None else np.where(fed, scaled, _balanced(out, True)[0])
+
+
+def _match(system: Any, incoming: list[Array], outgoing: list[Array] | None, free: Freedom) -> Move:
+    n, scalable = len(incoming[0]), free.degree is not None
+    near = np.vstack(list(map(rows.doubles, incoming)))
+    features, divisors = _balanced(near, scalable)
+    # A row for each of their neurons, and a column for each of ours. What a sign changes is `odd`.
+    odd, even = features[n:] @ features[:n].T, np.zeros((n, n))
+    squares = (features**2).sum(1)
+    if outgoing is not None:
+        out = _readers(np.vstack(list(map(rows.doubles, outgoing))), divisors, near.any(1, keepdims=True), free)
+        out *= _or_one(np.linalg.norm(features)) / _or_one(np.linalg.norm(out))
+        odd, even = (odd, out[n:] @ out[:n].T) if free.parity == 0 else (odd + out[n:] @ out[:n].T, even)
+        squares += (out**2).sum(1)
+    cost = np.nan_to_num(squares[n:, None] + squares[:n] - 2 * (even + (odd if free.parity is None else np.abs(odd))))
+    same = np.zeros((n, n), bool)
+    if not system.rounds:  # equal rows come first, since doubles can't see symbols or the twentieth digit
+        (our_leads, ours), (their_leads, theirs) = (rows.normalised(system, side, free) for side in incoming)
+        names: dict[tuple[Any, ...], int] = {}
+        x, y = (np.array([names.setdefault(tuple(r), len(names)) for r in side.tolist()]) for side in (ours, theirs))
+        same = (y[:, None] == x) & rows.nonzero(system, theirs).any(1, keepdims=True)
+        cost -= same * (1 + 2 * np.abs(cost).max())
+    order, places = _assignment(cost), np.arange(n)
+    flips = np.where(odd[places, order] < 0, -1, 1) if free.parity is not None else np.ones(n, int)
+    factors = rows.ones(system, n) * flips.astype(incoming[0].dtype)
+    if free.degree is not None:
+        found, ratios = _ratios(system, incoming[0][order], incoming[1], features[order], features[n:], flips)
+        factors[found] = ratios
+        if outgoing is not None and (idle := np.flatnonzero(~rows.nonzero(system, incoming[1]).any(1))).size:
+            ours, theirs = outgoing[0][order[idle]], outgoing[1][idle]
+            sides = flips[idle] if free.parity else np.ones(len(idle), int)
+            found, gains = _ratios(system, theirs, ours, rows.doubles(theirs), rows.doubles(ours), sides)
+            sign = rows.signs(system, gains)
+            factors[idle[found]] = rows.powers(system, gains * sign, 1 / free.degree) * sign
+    if (equal := np.flatnonzero(same[places, order])).size:
+        factors[equal] = their_leads[equal] * rows.inverted(system, our_leads[order[equal]])
+    return Move(order, factors, rows.on_values(system, factors, free))
+
+
+def _assignment(cost: Array) -> Array:
+    """A column for each row, at the least total cost. If each row's best is its own, SciPy needn't be imported."""
+    best = cost.argmin(1)
+    if len(np.unique(best)) == len(best):
+        return np.asarray(best)
+    from scipy.optimize import linear_sum_assignment
+
+    return np.asarray(linear_sum_assignment(cost)[1])
+
+
+def _ratios(system: Any, ours: Array, theirs: Array, x: Array, y: Array, signs: Array) -> tuple[Array, Array]:
+    """The rows that have a quotient theirs/ours of the given sign, and the median one, which no single weight can move.
+
+    x and y approximate the two up to positive factors. A quotient counts by the size of its two weights.
+    """
+    weights = np.nan_to_num(x * y * signs[:, None]).clip(0)
+    ranked = np.argsort(np.where(weights > 0, np.abs(y / x), np.inf), 1)
+    totals = np.take_along_axis(weights, ranked, 1).cumsum(1)
+    found = np.flatnonzero(weights.any(1))
+    if not found.size:
+        return found, rows.ones(system, 0)
+    middle = ranked[found, (2 * totals[found] >= totals[found, -1:]).argmax(1)]
+    tops, bottoms = theirs[found, middle], ours[found, middle]
+    if system.rounds:
+        ratios = system.matrix((tops / bottoms)[None]).array[0]
+        usable = (ratios * signs[found].astype(ratios.dtype) > 0) & (np.abs(ratios) < np.inf)
+    else:
+        usable = np.array([field().sign(p * q) == s for p, q, s in zip(tops, bottoms, signs[found], strict=True)])
+        return found[usable], tops[usable] * rows.inverted(system, bottoms[usable])
+    return found[usable], ratios[usable]

@@ -1,0 +1,118 @@
+"""The same function with fewer neurons, on any network."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from exactquiver.arithmetic import located
+from exactquiver.display import Boxed, Document, Paragraph
+from exactquiver.errors import Error, require_type
+from exactquiver.exact import Factor, conditions_of
+from exactquiver.guard import guarded
+from exactquiver.networks import Network, is_radial
+from exactquiver.quivers import Vertex, decompose, split
+from exactquiver.symmetry.freedom import freedom
+from exactquiver.symmetry.pruning import Pruning, Removal
+
+_CAUSES = {
+    "unread": "that nothing reads",
+    "constant": "with a constant value",
+    "inactive": "that no input activates",
+    "merged": "that another neuron repeats",
+    "unreached": "that no input reaches",
+}
+_LISTED = 8  # neurons, which fit in a line
+
+
+@dataclass(frozen=True, repr=False)
+class Compression(Boxed):
+    """The narrow `network`, what was `removed`, and the `conditions`: expressions that were assumed not to be zero."""
+
+    network: Network
+    removed: tuple[Removal, ...]
+    conditions: tuple[Any, ...] = ()
+
+    def document(self) -> Document:
+        return [Paragraph(sentence(removal)) for removal in self.removed] or Paragraph("Nothing was removed.")
+
+
+def listed(items: list[str]) -> str:
+    return ", ".join(items[:_LISTED]) + ", ..." * (len(items) > _LISTED)
+
+
+def sentence(removal: Removal) -> str:
+    vertex, cause, count, neurons, into = removal
+    names = [f"{k} (into {m})" for k, m in zip(neurons, into, strict=True)] if into else list(map(str, neurons))
+    what = f"{count} {'neuron' if neurons else 'direction'}{'s' * (count != 1)} {_CAUSES[cause]}"
+    return f"Vertex {vertex}: removed {what}{f': {listed(names)}' if names else ''}" + "." * (len(names) <= _LISTED)
+
+
+@guarded
+def compress(net: Network, minimal: bool = False) -> Network:
+    """The same function, with the neurons removed that the activations allow, which may be none.
+
+    A radial or linear vertex gets its reduced width (Theorems 4.3 and H.4), or if `minimal` its actual rank. A
+    pointwise vertex loses unread and constant neurons, and merges equivalent ones. `compression` says what went.
+
+    >>> from exactquiver import Radial, Representation
+    >>> compress(Network(Representation.random((1, 8, 16, 8, 1)), Radial("squash"))).weights.widths
+    (1, 2, 3, 4, 1)
+    """
+    require_type(net, Network, "what is compressed")
+    return net.with_weights(decompose(net.weights, minimal).R if is_radial(net) else narrowed(net, minimal)[0].weights)
+
+
+@guarded
+def compression(net: Network, minimal: bool = False) -> Compression:
+    """`compress`, with an account: its `network`, what was `removed` and why, and the `conditions` on symbols.
+
+    >>> from exactquiver import Pointwise, Representation
+    >>> W = Representation.from_layers([[[1], [3], [-1]], [[1, 1, 0]]], bias=False)
+    >>> print(compression(Network(W, Pointwise("relu"))))
+    Vertex 1: removed 1 neuron that nothing reads: 2.
+    Vertex 1: removed 1 neuron that another neuron repeats: 1 (into 0).
+    """
+    require_type(net, Network, "what is compressed")
+    W = net.weights
+    if is_radial(net):
+        found = decompose(W, minimal)
+        after, assumed, before, dims = found.R, found.assumed, W.dims, found.R.dims
+        removed = [Removal(i, "unreached", before[i] - dims[i]) for i in W.quiver.hidden if dims[i] < before[i]]
+    else:
+        pruning, assumed = narrowed(net, minimal)
+        after, removed = pruning.weights, pruning.removed
+    return Compression(net.with_weights(after), tuple(removed), conditions_of(assumed) if removed and W.symbols else ())
+
+
+def narrowed(net: Network, minimal: bool, tolerance: Any = None) -> tuple[Pruning, list[Factor]]:
+    pruning, assumed, before = Pruning(net, tolerance), [], None
+    rotating = [i for i in net.weights.quiver.hidden if freedom(net, i).rotates]
+    pruning.free = {i: free for i, free in pruning.free.items() if i not in rotating}
+    while before != pruning.dims:
+        before = dict(pruning.run().dims)
+        for i in rotating:
+            with located(f"vertex {i!r}"), pruning.system.working():
+                assumed += _rotate(pruning, i, minimal)
+    return pruning, assumed
+
+
+def _rotate(pruning: Pruning, i: Vertex, minimal: bool) -> list[Factor]:
+    """One step of Algorithm 1, if it narrows the vertex. Otherwise turning the weights would only add rounding."""
+    quiver, dims = pruning.quiver, pruning.dims
+    if not minimal and dims[i] <= sum(dims[j] for j in quiver.incoming(i)):
+        return []
+    qr = pruning.weights.joined(i).qr(minimal)
+    if not (lost := dims[i] - qr.alpha.shape[1]):
+        return []
+    dims[i] -= lost
+    pruning.kept[i] = pruning.kept[i][: dims[i]]
+    blocks = split(qr.R, quiver, i, dims) | {
+        (i, k): pruning.blocks[i, k].restricted(qr.alpha) for k in quiver.outgoing(i)
+    }
+    if not all(block.finite() for block in blocks.values()):
+        raise Error('the compressed weights are too large for float64. Use to("mp", digits=30).')
+    pruning.blocks |= blocks
+    pruning.sizes = {edge: size for edge, size in pruning.sizes.items() if edge not in blocks}
+    pruning.removed.append(Removal(i, "unreached", lost))
+    return list(qr.assumed)

@@ -1,0 +1,260 @@
+"""Removing the neurons of pointwise vertices that are unread, constant, or multiples of others.
+
+Only an exact 0 counts as 0. A small weight may feed a large one, so nothing is dropped for being small.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from exactquiver.arithmetic import EXACT, Array
+from exactquiver.errors import Error
+from exactquiver.exact import metered, symbols
+from exactquiver.networks import Activation, Network
+from exactquiver.quivers import Edge, Representation, Vertex
+from exactquiver.symmetry import rows
+from exactquiver.symmetry.freedom import freedom, is_pointwise
+
+_CANCELLED = 1024  # a sum this much smaller than its terms has magnified their rounding by three digits
+
+
+class Removal(NamedTuple):
+    """`count` dimensions that a vertex lost. `neurons` are their places in the original, and `into` took them over.
+
+    The `cause` is "unread", "constant", "inactive" or "merged". For "unreached" the basis changed, so none is named.
+    """
+
+    vertex: Vertex
+    cause: str
+    count: int  # type: ignore[assignment]
+    neurons: tuple[int, ...] = ()
+    into: tuple[int, ...] = ()
+
+
+class Pruning:
+    """A network while it loses neurons. `kept` has the original places of those that remain.
+
+    For rounded weights, `sizes` has the size of the terms that were added to give each entry of a changed edge.
+    Rows are merged if they agree to the relative `level`, which is their rounding or a stricter `tolerance`.
+    """
+
+    def __init__(self, net: Network, tolerance: Any = None) -> None:
+        W = net.weights
+        self.net, self.quiver, self.blocks, self.dims = net, W.quiver, dict(W.blocks), W.dims
+        self.system: Any = W.system
+        self.level = rows.rounding(W.system) if tolerance is None else min(tolerance, rows.rounding(W.system))
+        self.free = {i: freedom(net, i) for i in W.quiver.hidden if is_pointwise(net.activations[i])}
+        self.kept = {i: np.arange(self.dims[i]) for i in W.quiver.hidden}
+        self.sizes: dict[Edge, Array] = {}
+        self.removed: list[Removal] = []
+        self._constants: dict[Vertex, dict[int, Any]] = {}  # the values of neurons that stand in for a bias
+
+    @property
+    def weights(self) -> Representation:
+        return Representation.of(self.quiver, self.blocks, dict(self.dims), self.system)
+
+    @metered
+    def run(self) -> Pruning:
+        """Repeat until nothing changes. Being unread spreads backwards, and the other causes forwards."""
+        before = None
+        with self.system.working():
+            while before != self.dims:
+                before = dict(self.dims)
+                for i in reversed(self.free):
+                    self._drop_unread(i)
+                for i in self.free:
+                    for step in self._fold_constants, self._drop_inactive, self._merge:
+                        # A step that can't be taken, for an undecided sign or an overflow, only leaves neurons in.
+                        with suppress(Error, FloatingPointError):
+                            step(i)
+        return self
+
+    def size(self, edge: Edge) -> Array:
+        return self.sizes[edge] if edge in self.sizes else np.abs(self.blocks[edge].array)
+
+    def _array(self, j: Vertex, i: Vertex) -> Array:
+        return rows.entries(self.blocks[j, i])
+
+    def _is_partial(self, i: Vertex) -> bool:
+        """Whether a neuron may be undefined, so that removing it would widen the domain."""
+        return bool(self.net.activations[i].partial_formulas(1))
+
+    def _remove(self, i: Vertex, gone: Any, cause: str, into: Any = ()) -> None:
+        if not len(gone):
+            return
+        names, keep = self.kept[i], np.delete(np.arange(self.dims[i]), gone).tolist()
+        self.removed.append(Removal(i, cause, len(gone), *(tuple(names[list(k)].tolist()) for k in (gone, into))))
+        self.kept[i], self.dims[i] = names[keep], len(keep)
+        for j in self.quiver.incoming(i):
+            block: Any = self.blocks[j, i]
+            kept = block.T.columns(keep).T
+            self.blocks[j, i] = self.system.matrix(kept.array, block.scales) if self.system.rounds else kept
+        for k in self.quiver.outgoing(i):
+            self.blocks[i, k] = self.blocks[i, k].columns(keep)
+        for (j, k), size in self.sizes.items():
+            self.sizes[j, k] = size[keep] if k == i else size[:, keep] if j == i else size
+
+    def _add(self, i: Vertex, gone: Any, factors: Array, source: Any, columns: Any) -> None:
+        """Add multiples of some neurons' outgoing weights to these columns of the edges from `source(target)`."""
+        blocks, sizes = {}, {}
+        for k in self.quiver.outgoing(i):
+            if (edge := (source(k), k)) not in self.blocks:
+                continue
+            total = self._array(*edge).copy()
+            with np.errstate(over="raise", under="raise"):
+                np.add.at(total.T, columns, (self._array(i, k)[:, gone] * factors).T)
+            blocks[edge] = rows.built(self.system, total)
+            if self.system.rounds:
+                sizes[edge] = self.size(edge).copy()
+                np.add.at(sizes[edge].T, columns, (self.size((i, k))[:, gone] * np.abs(factors)).T)
+        self.blocks |= blocks
+        self.sizes |= sizes
+
+    def _read(self, i: Vertex, targets: Any) -> Array:
+        read = np.zeros(self.dims[i], bool)
+        for k in targets:
+            read |= rows.nonzero(self.system, self.blocks[i, k].array).any(0)
+        return read
+
+    def _drop_unread(self, i: Vertex) -> None:
+        if not self._is_partial(i):
+            self._remove(i, np.flatnonzero(~self._read(i, self.quiver.outgoing(i))), "unread")
+
+    def _bias(self, k: Vertex) -> Vertex | None:
+        return next((j for j in self.quiver.incoming(k) if j in self.quiver.bias), None)
+
+    def _constant_sums(self, i: Vertex) -> tuple[Array, Array]:
+        """The neurons that read only constants, and their sums."""
+        varies, sums = np.zeros(self.dims[i], bool), rows.ones(self.system, self.dims[i]) * 0
+        for j in self.quiver.incoming(i):
+            known = self._constants.get(j, {})
+            places = {k: known[name] for k, name in enumerate(self.kept[j].tolist()) if name in known} if known else {}
+            places = {0: rows.ones(self.system, 1)[0]} if j in self.quiver.bias else places
+            varies |= np.delete(rows.nonzero(self.system, self.blocks[j, i].array), list(places), 1).any(1)
+            for k, value in places.items():
+                sums = sums + rows.entries(self.blocks[j, i].columns([k]))[:, 0] * value
+        return np.flatnonzero(~varies), sums[~varies]
+
+    def _fold_constants(self, i: Vertex) -> None:
+        """A constant goes into the biases of its readers. If one has no bias, one neuron stays to stand in for it."""
+        system, activation = self.system, self.net.activations[i]
+        found, sums = self._constant_sums(i)
+        if not found.size or (system.rounds and activation.may_jump(False)):
+            return
+        if self._is_partial(i) and self.net.symbols:
+            return
+        with np.errstate(under="raise"):  # a large weight may read the value
+            value = activation.apply(rows.built(system, sums[:, None]), None, None, False)[0]
+        if not value.finite():
+            return
+        values = rows.entries(value)[:, 0]
+        unbiased = self._read(i, [k for k in self.quiver.outgoing(i) if self._bias(k) is None])
+        stuck = unbiased[found] & rows.nonzero(system, values)
+        self._add(i, found[~stuck], values[~stuck], self._bias, np.zeros((~stuck).sum(), int))
+        names = self.kept[i][found[stuck]]
+        self._remove(i, found[~stuck], "constant")
+        found, values = np.searchsorted(self.kept[i], names), values[stuck]
+        self._constants.setdefault(i, {}).update(zip(names.tolist(), values, strict=True))
+        if len(found) > 1 and (first := _divisor(system, values)) is not None:
+            others = np.arange(len(found)) != first
+            ratios = values[others] * rows.inverted(system, values[first : first + 1])
+            self._add(i, found[others], ratios, lambda _: i, np.full(len(ratios), found[first]))
+            self._remove(i, found[others], "constant")
+
+    def _drop_inactive(self, i: Vertex) -> None:
+        """Neurons like ReLU's whose sum is never positive: no weight is, and no value that they read is negative."""
+        sources, activations = self.quiver.incoming(i), self.net.activations
+        if self.free[i].degree is None or _at_units(activations[i])[0] != 0:
+            return
+        silent = np.ones(self.dims[i], bool)
+        for j in sources:
+            array = self._array(j, i)
+            one_sided = j in self.quiver.bias or (
+                j in self.free
+                and self.free[j].degree is not None
+                and all(x is not None and x >= 0 for x in _at_units(activations[j]))
+            )
+            fine = ~rows.nonzero(self.system, array)
+            if one_sided:
+                fine |= array < 0 if self.system.rounds else _is_negative(array).astype(bool)
+            silent &= fine.all(1)
+        self._remove(i, np.flatnonzero(silent), "inactive")
+
+    def _merge(self, i: Vertex) -> None:
+        system, free = self.system, self.free[i]
+        if self.dims[i] < 2:
+            return
+        layer = np.hstack([self._array(j, i) for j in self.quiver.incoming(i)])
+        with np.errstate(over="raise", under="raise"):
+            leads, units = rows.normalised(system, layer, free)
+        if system.rounds:
+            sizes = np.hstack([self.size((j, i)) for j in self.quiver.incoming(i)]) / np.abs(leads)[:, None]
+            # Before a jump, a difference of one rounding can change the value by the whole jump.
+            level = 0 if self.net.activations[i].may_jump(False) else self.level
+            pairs = list(_near_copies(system.matrix(units).array, sizes, level))
+        else:
+            first: dict[tuple[Any, ...], int] = {}
+            pairs = [(k, m) for k, row in enumerate(units.tolist()) if (m := first.setdefault(tuple(row), k)) != k]
+        if not pairs:
+            return
+        gone, into = np.array(pairs).T
+        with np.errstate(over="raise", under="raise"):
+            factors = rows.on_values(system, leads[gone] * rows.inverted(system, leads[into]), free)
+        if system.rounds:
+            safe = ~self._magnified(i, gone, into, factors, (units[gone] != units[into]).any(1))
+            gone, into, factors = gone[safe], into[safe], factors[safe]
+        self._add(i, gone, factors, lambda _: i, into)
+        self._remove(i, gone, "merged", into)
+
+    def _magnified(self, i: Vertex, gone: Array, into: Array, factors: Array, unequal: Array) -> Array:
+        """Which merges join rows that differ in their last digits, whose readers cancel all but that difference."""
+        out = np.vstack([self._array(i, k) for k in self.quiver.outgoing(i)]).T
+        total, terms = out.copy(), np.abs(out)
+        np.add.at(total, into, out[gone] * factors[:, None])
+        np.add.at(terms, into, np.abs(out[gone] * factors[:, None]))
+        cancels = ~(np.abs(total) * _CANCELLED > terms).any(1)
+        return np.asarray(cancels[into] & np.isin(into, into[unequal]))
+
+
+_is_negative: Any = np.frompyfunc(lambda x: isinstance(x, fmpq) and x < 0, 1, 1)
+
+
+def _at_units(activation: Activation) -> list[fmpq | None]:
+    """h(−1) and h(1) where they are rational. With its degree they determine a homogeneous h."""
+    values = activation.apply(EXACT.matrix([fmpq(-1), fmpq(1)], 2, 1), None, None, False)[0].numbers()
+    return [x if isinstance(x, fmpq) else None for x in values.flat]
+
+
+def _divisor(system: Any, values: Array) -> int | None:
+    """The place of a value that is certainly not 0."""
+    if system.rounds:
+        return int(np.abs(values).argmax())
+    return next((k for k, x in enumerate(values) if not symbols(x) and rows.constant_factor(x) is x), None)
+
+
+def _near_copies(units: Array, sizes: Array, level: Any) -> Iterator[tuple[int, int]]:
+    """Pairs of a row and an earlier one whose entries all agree to within `level` times their `sizes`.
+
+    Only rows with nearly the same random combination of logarithms are compared, so the work is not quadratic.
+    """
+    near = rows.doubles(units)
+    present, mix = near != 0, 1 + np.random.default_rng(0).random(near.shape[1:])
+    magnitudes = np.where(present, np.abs(near), 1)
+    marks = (np.log(magnitudes) + np.sign(near) * np.pi) @ mix
+    growth = np.where(present, rows.doubles(sizes) / magnitudes, 0)
+    # Each entry also inherits the error of the first one, by which its row was divided.
+    inherited = growth[np.arange(len(near)), present.argmax(1)].clip(1, _CANCELLED) if near.size else marks
+    reach = (float(level) + 1e-12) * (growth @ mix + inherited * mix.sum())  # 1e-12 covers the logarithms' rounding
+    alone = np.ones(len(near), bool)
+    for k in range(1, len(near)):
+        for m in np.flatnonzero(alone[:k] & (np.abs(marks[:k] - marks[k]) <= reach[:k] + reach[k])):
+            slack = np.maximum(sizes[k], sizes[m]) + np.abs(units[k]) * float(inherited[k] - 1)
+            if (np.abs(units[k] - units[m]) <= slack * level).all():
+                alone[k] = False
+                yield k, int(m)
+                break
