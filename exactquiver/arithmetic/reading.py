@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from numbers import Integral, Rational
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ import numpy as np
 import sympy as sp
 from flint import arb, fmpq, fmpz
 from mpmath.libmp import dps_to_prec
-from sympy.core.function import UndefinedFunction
+from sympy.core.function import AppliedUndef, UndefinedFunction
 
 from exactquiver import limits
 from exactquiver.arithmetic.exact import arrays
@@ -177,12 +177,14 @@ def asked_for(arithmetics: Iterable[Arithmetic]) -> Arithmetic:
     return coarsest(floats) if floats or not bits else Multiprecision(max(bits))
 
 
-def require_shallow(expression: sp.Basic) -> None:
-    """Refuse an expression so deep that recursing through it, here or in SymPy, would exhaust the stack."""
+def _shallow_parts(expression: sp.Basic) -> Iterator[sp.Basic]:
+    """The parts of an expression. One so deep that recursing through it would exhaust the stack is refused."""
+    yield expression
     level, depth = [expression], 0
     while level := list({id(part): part for whole in level for part in whole.args}.values()):
         depth += 1
         limits.require("EXPRESSION_DEPTH", depth, "Levels in a SymPy expression")
+        yield from level
 
 
 def _entry(value: Any) -> tuple[Any, Arithmetic]:
@@ -195,7 +197,9 @@ def _entry(value: Any) -> tuple[Any, Arithmetic]:
     if isinstance(value, sp.Expr):
         if value.is_Rational:
             return rational(value), EXACT
-        require_shallow(value)
+        for part in _shallow_parts(value):
+            if isinstance(part, sp.Symbol | AppliedUndef) and not part.is_real and part.is_complex:
+                raise Error(f"{part.name} is declared complex, and only real values are checked. Declare it real.")
         bits = float_bits(value)
         return value, EXACT if not bits else FLOAT64 if bits <= 53 else Multiprecision(bits)
     if isinstance(value, Rational) and not isinstance(value, bool):

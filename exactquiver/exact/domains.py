@@ -133,6 +133,11 @@ def marks(xs: Sequence[Number]) -> list[Factor]:
     return [Factor(x.ring, x.numerator, True) for x in found]
 
 
+def assuming(needed: Iterable[Scalar]) -> list[Factor]:
+    """Some `requirements`, as factors for a verdict to assume."""
+    return marks([_marks([x]) for x in sorted(needed, key=scalar.key)])
+
+
 def condition(requirement: Scalar) -> sp.Expr:
     """An expression that is non-zero just where a requirement holds."""
     if requirement.denominator:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 
 from flint import fmpq
+from sympy.core.alphabets import greeks
 
 from exactquiver.errors import Error
 
@@ -13,11 +14,16 @@ NEGATIVE_ZERO = fmpq(0)
 DECIMAL = r"(?:[0-9]+(?:_[0-9]{3})*(?:\.(?:[0-9]{3}_(?=[0-9]))*[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 """A number as it is read. Underscores may group its digits in threes."""
 
+FRACTIONS = "¼½¾⅐-⅞"
+"""The characters that are fractions, as a range for a regular expression."""
+
 _NUMBER = rf"(?<![\w.])(?P<n>(?>{DECIMAL}))"
 _POWER = r"(?P<e>[-+]?[0-9]+)(?![\w.])"
 _START = r"^\s*+[-+]?\s*+"
 _ALONE = _START + _NUMBER
 _FRACTIONAL = r"(?<![\w.])(?=[0-9]*[.eE])" + _NUMBER
+_RAISED = r"\s*(?:\^|\*\*|[⁺⁻⁰¹²³⁴-⁹])"
+_LOST_POWER = "Write {n}e{e} for a power of ten, or {n}*10{e} for plain arithmetic"
 _ANOTHER = "Write {n} for the number, or {n}*{name} for a product"
 
 # Each notation, with the advice for it. The group `name` is the symbol that the text would otherwise hold.
@@ -27,15 +33,18 @@ _NOTATIONS = [
         "Write the number of another base as {value}, or 0*{name} for a product",
     ),
     (
-        rf"{_NUMBER}\s*(?P<name>[xX]10)\s*(?=\^|\*\*|[⁺⁻⁰¹²³⁴-⁹])",
+        rf"{_NUMBER}\s*(?P<name>[xX]10)(?={_RAISED}|-[0-9])",
         "Write {n}*10^... for a power of ten, or {n}*{name}^... for a product with a symbol",
     ),
+    # Text that is copied from a page loses the height of an exponent.
+    (rf"{_NUMBER}\s*(?:[×·⋅]|[xX]\s)\s*10\s*(?P<e>[-+][0-9]+)(?![\w.])", _LOST_POWER),
+    (rf"{_FRACTIONAL}\s*[×·⋅]\s*10(?P<e>\s*[-+]\s*[0-9]+|[1-9][0-9]?)(?![\w.]|{_RAISED})", _LOST_POWER),
     (
         rf"{_ALONE}\s*(?P<name>[xX]\s*(?P<m>{DECIMAL}))\s*$",
         "Write {n}*{m} for a product of numbers, or {n}*{name} for one with a symbol",
     ),
     (
-        rf"{_NUMBER}(?P<name>[dDqQ]){_POWER}",
+        rf"{_NUMBER}(?P<name>[dDfFqQ]){_POWER}",
         "Write {n}e{e} for a power of ten, or put * before {name} for a product",
     ),
     (
@@ -54,6 +63,7 @@ _NOTATIONS = [
     (rf"{_FRACTIONAL}(?P<name>[fFL])(?![\w^])", _ANOTHER),
     (rf"{_START}{_FRACTIONAL}(?P<name>[dDl])\s*$", _ANOTHER),
     (rf"{_ALONE}(?P<name>[fFL]|(?i:ul|ll|ull)|_?[fiu](?:8|16|32|64|128))\s*$", _ANOTHER),
+    (rf"{_START}{_FRACTIONAL}(?P<name>(?!(?i:{'|'.join(greeks)})[0-9]*\b)[A-Za-z]{{2,}}[0-9]*)\s*$", _ANOTHER),
     (
         rf"{_ALONE}(?P<name>[kKM]|deg|ppm)\s*$",
         "Write the number in full, with no unit, or {n}*{name} for a product",
@@ -64,11 +74,14 @@ _NOTATIONS = [
     ),
     (rf"{_NUMBER}\s*%", "Write {n}/100 for a percentage, or {n} for the number"),
     (
-        rf"{_NUMBER}(?:\s+(?P<m>[0-9]+/[0-9]+)|\s*(?P<f>[¼½¾⅐-⅞]))",
+        rf"{_NUMBER}(?:\s+(?P<m>[0-9]+/[0-9]+)|\s*(?P<f>[{FRACTIONS}]))",
         "Write {n} + {m}{f} for a mixed number, or {n}*{m}{f} for a product",
     ),
     (rf"{_NUMBER}[\s'’](?P<m>[0-9]+)", "Write {n}{m} for one number, or {n}*{m} for a product"),
-    (rf"{_START}(?P<n>[0-9]+)·(?P<m>[0-9]+)\s*$", "Write {n}.{m} for a decimal, or {n}*{m} for a product"),
+    (
+        rf"(?<![\w.])(?P<n>[0-9]++)[·⋅](?!10{_RAISED})(?P<m>[0-9]++)(?!\.)",
+        "Write {n}.{m} for a decimal, or {n}*{m} for a product",
+    ),
     (
         rf"{_START}{_FRACTIONAL}\((?P<m>[0-9]+)\)(?:[eE][-+]?[0-9]+)?\s*$",
         "Write {n} with no uncertainty, a fraction for a repeating decimal, or {n}*{m} for a product",

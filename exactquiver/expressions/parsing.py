@@ -16,15 +16,15 @@ from exactquiver.expressions import bounded_operations
 from exactquiver.expressions.cases import Piecewise, is_foldable
 from exactquiver.expressions.constants import formed, is_constant
 from exactquiver.expressions.definedness import parts, restricted
-from exactquiver.expressions.numerals import DECIMAL, NEGATIVE_ZERO, refuse_other_notations
+from exactquiver.expressions.names import other_reading
+from exactquiver.expressions.numerals import DECIMAL, FRACTIONS, NEGATIVE_ZERO, refuse_other_notations
 from exactquiver.expressions.sympy_internals import sympy_rational
 
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_FRACTIONS = "¼½¾⅐-⅞"
-_NAME = rf"π(?![_0-9₀-₉])|[^\W\d{_SUPERSCRIPTS}{_FRACTIONS}](?:[^\W{_SUPERSCRIPTS}{_FRACTIONS}π]|[\u0300-\u036f])*"
+_NAME = rf"π(?![_0-9₀-₉])|[^\W\d{_SUPERSCRIPTS}{FRACTIONS}](?:[^\W{_SUPERSCRIPTS}{FRACTIONS}π]|[\u0300-\u036f])*"
 _RATIONAL = re.compile(rf"([-+]?)({DECIMAL})(?:\s*/\s*({DECIMAL}))?")
 _TOKEN = re.compile(
-    rf"(?P<number>{DECIMAL})|(?P<name>{_NAME})|(?P<superscript>[⁺⁻]?[{_SUPERSCRIPTS}]+)|(?P<fraction>[{_FRACTIONS}])"
+    rf"(?P<number>{DECIMAL})|(?P<name>{_NAME})|(?P<superscript>[⁺⁻]?[{_SUPERSCRIPTS}]+)|(?P<fraction>[{FRACTIONS}])"
     r"|(?P<operator>\*\*|[<>=!]=|[-+*/^(),<>&|~√≤≥≠])|(?P<unknown>\S)"
 )
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\u00d7\u00b7\u22c5\u00f7\u2044", "--***//")
@@ -323,6 +323,8 @@ class _Parser:
             raise Error(f"{name} is not a finite number")
         if name in bounded_operations.FUNCTIONS or self.is_undefined(name):
             raise Error(f"{name} is a function. Write {name}(...)")
+        if other := other_reading(name):
+            raise Error(f"{name:.40} is ambiguous. Write {other:.60}, or if it is one name, give it as a SymPy symbol")
         if self.kind == "(":
             known = ", ".join(bounded_operations.FUNCTIONS)
             raise Error(

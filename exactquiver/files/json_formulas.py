@@ -28,6 +28,7 @@ from exactquiver.expressions import (
     Unknown,
     declared_assumptions,
     is_symbol_name,
+    other_reading,
     parse,
     text,
     tree,
@@ -69,7 +70,7 @@ class Speller(Backend):
             usable = is_symbol_name(symbol.name) and symbol.name not in self._taken
             alias = self.names[symbol] = symbol.name if usable else self._fresh("s")
             self._taken.add(alias)
-            if symbol != sp.Symbol(alias, real=True):
+            if symbol != sp.Symbol(alias, real=True) or other_reading(alias):
                 self.declarations[alias] = _declaration(symbol, alias)
 
     def formula(self, value: sp.Expr) -> str:

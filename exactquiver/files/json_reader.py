@@ -222,7 +222,10 @@ class Reader:
             return KINDS[name](self.symbols[h])
         if variable is None and re.fullmatch(r"[\w\s-]+", h):
             return KINDS[name](h)
-        return KINDS[name](parse(h, self.symbols, self.growth), variable and expect(variable, str))
+        formula = parse(h, self.symbols, self.growth)
+        if variable is None and self.symbols.keys().isdisjoint(re.findall(r"[^\W\d]\w*", h)):
+            return KINDS[name](h)  # as text, in which a word is not taken for the argument
+        return KINDS[name](formula, variable and expect(variable, str))
 
     def matrix(self, rows: Any, where: str) -> list[list[Any]]:
         if not isinstance(rows, list) or not all(isinstance(row, list) for row in rows):

@@ -24,7 +24,7 @@ from exactquiver.arithmetic import (
 )
 from exactquiver.errors import Error, Undecided
 from exactquiver.exact import Number, Profile, X, field, metered, requirements, to_sympy
-from exactquiver.expressions import Defined, Node, Undefined, brief, parts, replaced, tree
+from exactquiver.expressions import Defined, Node, Undefined, brief, is_letter, is_symbol_name, parts, replaced, tree
 from exactquiver.frozen import FrozenDict
 from exactquiver.networks.activation import Activation, Pullback, Written, without_floats
 from exactquiver.networks.homogeneity import parity, scaling_degree
@@ -91,8 +91,19 @@ class Profiled(Activation):
             raise Error("give a name, a SymPy expression or a sympy.Function, not a Python function.")
         expression = read_expression(h)[0]
         found = sorted(expression.free_symbols, key=str)
+        name = getattr(variable, "name", variable)
+        for word in (s.name for s in found if isinstance(h, str) and s.name != name):
+            if (known := {**Pointwise.NAMES, **Radial.NAMES, **self.NAMES}.get(word.lower())) is not None:
+                raise Error(
+                    f"{word} names an activation, and can't stand inside a formula. Write it out: it is "
+                    f"{brief(known)}. For a symbol, use another name."
+                )
+            if variable is None and len(found) == 1 and not (is_letter(word) and is_symbol_name(word)):
+                raise Error(
+                    f"{word:.40} is a word, so it isn't taken for the argument. Write the formula in {self.VARIABLE}, "
+                    f'with * between factors, or add variable="{word:.40}".'
+                )
         if variable is not None:
-            name = getattr(variable, "name", variable)
             return expression, next((s for s in found if s.name == name), sp.Symbol(str(name), real=True))
         if len(found) > 1:
             raise Error(f"{brief(expression)} has several symbols. Say which is the argument, with variable=.")

@@ -16,6 +16,7 @@ from exactquiver.exact import (
     Number,
     Point,
     Scalar,
+    assuming,
     descendants,
     enclosed_sign,
     field,
@@ -25,6 +26,7 @@ from exactquiver.exact import (
     symbols,
     to_sympy,
     value_in,
+    variable,
 )
 from exactquiver.expressions import Undefined, brief
 
@@ -61,11 +63,15 @@ def shown(point: Point) -> dict[str, sp.Basic]:
 
 
 def divisors(*matrices: Any) -> list[Factor]:
-    """The factors of the denominators of exact matrices with symbols, those inside functions included, and marks."""
+    """The factors of the denominators of exact matrices with symbols, those inside functions included, and marks.
+
+    A tangent counts as a quotient, since the test for zero cancels its cosine.
+    """
     entries = [x for m in matrices if m.symbols() for x in (*m.left, *m.right, *m.array.flat)]
     inside = sorted(set().union(*map(descendants, entries)), key=lambda g: g.key)
     numbers = entries + [x for generator in inside for x in generator.arguments]
-    return [factor for x in numbers if isinstance(x, Scalar) for factor in x.denominator] + marks(entries)
+    below = [factor for x in numbers if isinstance(x, Scalar) for factor in x.denominator]
+    return below + marks(entries) + assuming(variable(g) for g in inside if g.head is sp.tan and g.symbols)
 
 
 def avoiding(assumed: Sequence[Factor]) -> Domain:

@@ -10,6 +10,7 @@ import sympy as sp
 
 from exactquiver import limits
 from exactquiver.errors import Error
+from exactquiver.expressions import other_reading
 from exactquiver.prover.language.parser import NAME, RESERVED, Syntax, parse_formula
 from exactquiver.prover.language.sizes import joined, size_symbol
 from exactquiver.prover.language.tree import SCALAR, Shape, Size
@@ -40,6 +41,19 @@ def declarations(where: Any) -> dict[str, Declaration]:
                 raise Error(f"where declares {name} twice. Keep one of them.")
             found[name] = _declaration(name, kind)
     return found
+
+
+def require_unambiguous(name: str, square: bool) -> None:
+    """Refuse an undeclared name that a reader takes for something else. Only a `square` e can be taken for a number."""
+    if name == "e" and square:
+        other = "Write exp(1) for Euler's number and exp(x) for e^x"
+    elif name.lower() in ("pi", "π", "inf", "infinity", "oo", "nan") and name not in ("Pi", "Π"):
+        other = "A statement has no such constant"
+    elif written := other_reading(name):
+        other = f"Write {written:.60}"
+    else:
+        return
+    raise Error(f"{name:.40} is ambiguous. {other}. If it is the name of an unknown, declare it in where.")
 
 
 def _declaration(name: str, kind: Any) -> Declaration:

@@ -11,16 +11,18 @@ blocks    = "[" row {"," row} "]", with row = "[" sum {"," sum} "]"
 from __future__ import annotations
 
 import re
+import unicodedata
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from exactquiver import limits
 from exactquiver.errors import Error
+from exactquiver.expressions import FRACTIONS, refuse_other_notations
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ᵀ"
 _LOWERED = str.maketrans(_RAISED, "0123456789-+T")
-NAME = re.compile(rf"[^\W\d{_RAISED}][^\W{_RAISED}]*")
+NAME = re.compile(rf"[^\W\d{_RAISED}{FRACTIONS}][^\W{_RAISED}{FRACTIONS}]*")
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]([+-]?[0-9]+))?")
 _TOKEN = re.compile(rf"{_NUMBER.pattern}|{NAME.pattern}|[{_RAISED}]+|\.[TI]\b|\*\*|[<>=!]=|\.\*|[^\s\u200b\ufeff]")
 _END = ""
@@ -105,6 +107,10 @@ def parse_formula(text: str) -> Syntax:
 class _Parser:
     def __init__(self, text: str) -> None:
         limits.require("GOAL_LENGTH", len(text), "Characters in a statement")
+        try:
+            refuse_other_notations(text, ())
+        except Error as error:
+            raise Error(f"{error}.") from None
         self.text, self.matches = text, _TOKEN.finditer(text)
         self.token, self.start, self.stop = _END, 0, 0
         self.take()
@@ -218,6 +224,10 @@ class _Parser:
             limits.require("GOAL_DIGITS", len(token), "Digits in a coefficient")
             limits.require("GOAL_DIGITS", len(token) + abs(int(match[1] or 0)), "Digits in a coefficient")
             return self.node("number", start, label=Fraction(self.take()))
+        if re.fullmatch(f"[{FRACTIONS}]", token):
+            return self.node(
+                "number", start, label=Fraction(unicodedata.normalize("NFKC", self.take()).replace("⁄", "/"))
+            )
         if not NAME.fullmatch(token):
             raise self.unexpected("a number, a name or a bracket")
         self.take()

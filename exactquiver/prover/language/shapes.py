@@ -18,7 +18,7 @@ import sympy as sp
 
 from exactquiver import limits
 from exactquiver.errors import Error
-from exactquiver.prover.language.declarations import Declaration, declarations, written_size
+from exactquiver.prover.language.declarations import Declaration, declarations, require_unambiguous, written_size
 from exactquiver.prover.language.gradients import gradient
 from exactquiver.prover.language.narrowing import narrowed
 from exactquiver.prover.language.parser import ARITIES, Syntax, parse_formula, parse_relations
@@ -97,6 +97,9 @@ def _inferred(roots: list[Syntax], declared: dict[str, Declaration]) -> tuple[_I
         typed = [inference.visit(root) for root in roots]
         if not (late := inference.settle(scalars) - scalars):
             inference.name_sizes()
+            for name in sorted((inference.shapes.keys() | inference.size_names) - declared.keys()):
+                rows, columns = map(inference.sizes.value, inference.shapes.get(name, SCALAR))
+                require_unambiguous(name, rows == columns)
             return inference, typed
         scalars |= late
 
