@@ -6,7 +6,7 @@ import unicodedata
 from sympy.core.alphabets import greeks
 
 _SUBSCRIPTS = "₀-₉ₐ-ₜᵢ-ᵪⱼ"
-_AFTER_SUBSCRIPT = re.compile(rf"(?<=[{_SUBSCRIPTS}])(?=[^\W_{_SUBSCRIPTS}])")
+_BETWEEN_FACTORS = re.compile(rf"(?<=[{_SUBSCRIPTS}])(?=[^\W_{_SUBSCRIPTS}])|(?<=π)(?=[A-Za-z])|(?<=[A-Za-z])(?=π)")
 _LETTER = re.compile(rf"(?:(?i:(?:var)?(?:{'|'.join(greeks)}))|[^\W\d_][\u0300-\u036f]*)[0-9{_SUBSCRIPTS}]*(?:_\w+)?")
 _VARIANTS = "ℓℏµϵϕϑϱϖϰ"  # Unicode counts these as styles of other letters, and mathematics as letters of their own
 
@@ -35,8 +35,9 @@ def other_reading(name: str) -> str:
     if name.isascii():
         return ""
     odd = next((k for k, character in enumerate(name) if not _is_plain(character)), None)
+    odd = 0 if re.match(f"[{_SUBSCRIPTS}]", name) else odd
     if odd is None:
-        return "*".join(factors) if len(factors := _AFTER_SUBSCRIPT.split(name)) > 1 else ""
+        return "*".join(factors) if len(factors := _BETWEEN_FACTORS.split(name)) > 1 else ""
     head, tail = name[:odd], unicodedata.normalize("NFKC", name[odd:])
     if name[odd] == "ˆ" or unicodedata.decomposition(name[odd]).startswith("<super>"):
         tail = tail.removeprefix("ˆ") or "..."

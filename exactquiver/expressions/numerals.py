@@ -105,6 +105,8 @@ _SPLIT_NUMBERS = [
     )
 ]
 _RAISED_NUMBER = re.compile(rf"{_NUMBER}\s*(?P<t>[×·⋅](?>{_TEN}))\s*(?:\^|\*\*)")
+# The fraction slash sets its digits as one small fraction, which an operator beside it would split.
+_SPLIT_FRACTION = re.compile(rf"(?:[/÷√^]|\*\*)[\s+-]*+[0-9]++⁄[0-9]+|(?<![0-9])[0-9]++⁄[0-9]++{_RAISED}")
 
 
 def _refuse_split_numbers(text: str) -> None:
@@ -127,6 +129,8 @@ def _in_decimal(literal: str) -> str:
 def refuse_other_notations(text: str, symbols: Container[str]) -> None:
     """Refuse a number that can be read in two ways, unless `symbols` declares the name that one of them needs."""
     text = text.replace("\u2212", "-").replace("\u2013", "-")
+    if "⁄" in text and (match := _SPLIT_FRACTION.search(text)):
+        raise Error(f"{match[0][:40]} is ambiguous. Put brackets round the fraction, or write / for a division")
     if "10" in text:
         _refuse_split_numbers(text)
     if not _SUSPECT.search(text):

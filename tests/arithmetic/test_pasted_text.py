@@ -59,6 +59,8 @@ def test_files_follow_the_rules_for_names(tmp_path):
         ("1.5×103", "1.5e3"),
         ("1.5x10-3", "power of ten"),
         ("1.0f0", "1.0e0"),
+        ("x^1⁄2", "brackets"),
+        ("1⁄₂", "Write 2"),
         ("1.0im", "1.0*im"),
     ],
 )
@@ -73,11 +75,17 @@ def test_formulas_with_one_reading():
 
 
 @pytest.mark.parametrize(
-    "text", ["pi > 3", "π > 3", "e^x > 0", "log(e) = 1", "2^pi > 8", "0·5 = 0", "cⁿ = c", "1.5×10-3 = 12", "2½ = 1"]
+    "text",
+    ["pi > 3", "π > 3", "e^x > 0", "log(e) = 1", "2^pi > 8", "0·5 = 0", "cⁿ = c", "1.5×10-3 = 12", "2½ = 1", "πr = 0"],
 )
 def test_statements_with_two_readings(text):
     with pytest.raises(eq.Error, match="ambiguous"):
         eq.prove(text)
+
+
+def test_a_raised_exponent_is_a_power_of_a_power():
+    with pytest.raises(eq.Error, match="two ways"):
+        eq.prove("2^2³ = 64")
 
 
 def test_statements_with_one_reading():

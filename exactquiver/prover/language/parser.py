@@ -165,7 +165,7 @@ class _Parser:
         node, raised = self.primary(depth + 1), False
         while self.token in ("'", "^", ".I") or self.token.startswith(tuple(_RAISED)):
             at, token = self.start, self.take()
-            if token == "^" and raised:
+            if raised and token not in ("'", ".I", "ᵀ"):
                 raise _error(self.text, at, "a power of a power can be read in two ways", "Write (A^2)^3")
             mark = {".I": "-1"}.get(token) or token.translate(_LOWERED)
             exponent = self.exponent(depth + 1) if token == "^" else mark
