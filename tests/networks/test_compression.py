@@ -144,3 +144,17 @@ def test_a_pointwise_output_does_not_stand_in_the_way():
 def test_a_vertex_that_does_not_rotate_keeps_its_distinct_neurons(activation):
     net = eq.Network(eq.Representation.random((1, 4, 1)), activation)
     assert eq.compress(net) == net
+
+
+@pytest.mark.parametrize("seed", [282, *range(12)])
+def test_noise_in_a_basis_makes_no_zero_output_into_a_sign(seed):
+    edges = [("x", "g"), ("one", "g"), ("g", "h"), ("x", "h"), ("h", "y"), ("g", "y"), ("one", "y")]
+    quiver, rng = eq.Quiver(edges, bias=["one"]), np.random.default_rng(seed)
+    rng.integers(10), rng.integers(10)
+    zeros = eq.Representation.zeros((1, 4, 4, 1), quiver=quiver)
+    W = eq.Representation(quiver, {e: rng.choice([0, 0, 0, 1, -1, 2], zeros[e].shape).tolist() for e in quiver.edges})
+    net, X = eq.Network(W, eq.Radial("identity"), eq.Pointwise("sign(x)")), [[-1], [0], [1], [2]]
+    squashed = eq.Network(W.to("float64"), {"g": eq.Radial("identity"), "h": eq.Radial("squash")})
+    for minimal in (False, True):
+        assert eq.compress(net.to("float64"), minimal)(X).ravel().tolist() == list(map(float, net(X)))
+        assert eq.check.same_function(squashed, eq.compress(squashed, minimal)).status != "refuted"

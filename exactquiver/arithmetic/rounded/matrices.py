@@ -242,7 +242,24 @@ class RoundedMatrix(Matrix):
                 R = (self._new(R[:, : len(U)]) @ self._new(U)).array
         # A sum of n terms is off by about √n roundings. Up to 16 terms, the allowance for noise already covers that.
         scales = self.column_scales() * (self.shape[0] / 16) ** 0.5 if self.shape[0] > 16 else self.scales
-        return self._new(alpha), self._new(R, scales)
+        return self._new(self._cleared(alpha, R)), self._new(R, scales)
+
+    def _cleared(self, alpha: Array, R: Array) -> Array:
+        """α without the entries that are only noise. The next layer could read one alone, and take it for a value."""
+        level, entries = ROUNDINGS * self.arithmetic.epsilon, np.abs(alpha)
+        if entries.size and entries.item(entries.argmin()) >= level:
+            return alpha
+        rows = np.flatnonzero(((entries > 0) & (entries < level)).any(1))
+        if not rows.size:
+            return alpha
+        leading = np.argmax(np.abs(R) > 0, 1)
+        part, R, V = self._new(alpha[rows]), self._new(R[:, leading]), self.array[rows][:, leading]
+        terms = (self._new(entries[rows]) @ self._new(np.abs(R.array))).array
+        error = level * terms + 2 * np.abs((part @ R).array - V)
+        pivots = R.array.diagonal()
+        noise = (entries[rows] < level) & (entries[rows] * pivots <= error) & (pivots > 0)
+        alpha[rows] = np.where(noise, part.array * 0, part.array)
+        return alpha
 
     def _term_sizes(self, origin: Origin) -> Array:
         blocks = [(self._new(np.abs(A.array)), earlier) for A, earlier in origin]
