@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import sympy as sp
 from flint import fmpq
 from mpmath import libmp
@@ -23,7 +25,7 @@ MISSING = {"n/a", "na", "none", "null"}  # as formulas, these would quietly make
 
 KEYS = [
     *("format", "version", "comment", "arithmetic", "digits", "bits", "resolution", "symbols", "definitions"),
-    *("layers", "edges", "bias", "widths", "scales", "activation", "activations", "output", "shifts"),
+    *("layers", "edges", "bias", "widths", "scales", "digests", "activation", "activations", "output", "shifts"),
 ]
 
 
@@ -93,6 +95,14 @@ def _vertex(quiver: Quiver, key: str) -> Vertex:
     vertex = int(key) if re.fullmatch("-?[0-9]{1,100}", key) and key not in quiver.vertices else key
     quiver.require(vertex)
     return vertex
+
+
+def digest(matrix: Any, system: Arithmetic) -> str:
+    """What ties an edge's scales to the values that they were made for. It ignores the dtype and the sign of a zero."""
+    if system.stored_as == "float64":
+        data = np.add(matrix, 0.0, dtype=float, order="C").astype("<f8", copy=False).data
+        return sha256(data).hexdigest()[:16]
+    return sha256(str([system.encoded(x, str) for row in matrix.tolist() for x in row]).encode()).hexdigest()[:16]
 
 
 class Reader:
@@ -190,12 +200,16 @@ class Reader:
         rows, edges = expect(self.data["scales"], list), weights.quiver.edges
         if not self.system.rounds or len(rows) != len(edges):
             raise Error(f"only rounded weights have them, in one list for each of the {len(edges)} edges.")
+        digests = expect(self.data.get("digests", [None] * len(edges)), list)
+        if len(digests) != len(edges):
+            raise Error(f'"digests" needs an entry for each of the {len(edges)} edges. Remove it and "scales".')
+        weights = weights.converted(self.system)
         scales = {
             edge: [self.number(x) for x in expect(row, list)]
-            for edge, row in zip(edges, rows, strict=True)
-            if row is not None
+            for edge, row, made_for in zip(edges, rows, digests, strict=True)
+            if row is not None and (made_for is None or expect(made_for, str) == digest(weights[edge], self.system))
         }
-        return weights.converted(self.system).with_scales(scales)
+        return weights.with_scales(scales)
 
     def by_vertex(self, key: str, quiver: Quiver, read_one: Any) -> dict[Vertex, Any]:
         result = {}

@@ -12,7 +12,7 @@ from exactquiver.arithmetic import Matrix, located
 from exactquiver.errors import Error
 from exactquiver.expressions import text
 from exactquiver.files.json_formulas import Speller
-from exactquiver.files.json_reader import FORMAT, MISSING, VERSION
+from exactquiver.files.json_reader import FORMAT, MISSING, VERSION, digest
 from exactquiver.networks import Activation, Network
 from exactquiver.quivers import Edge, Quiver, Representation, Vertex
 
@@ -64,7 +64,7 @@ class Writer:
     def document(self) -> dict[str, Any]:
         """The whole file, in version 1 unless it needs more."""
         body = self.body()
-        version = VERSION if self.speller.definitions or self.conjugates or self.extended else 1
+        version = VERSION if self.speller.definitions or self.conjugates or self.extended or "digests" in body else 1
         return {"format": FORMAT, "version": version, "arithmetic": body["arithmetic"]} | self.speller.header() | body
 
     def body(self) -> dict[str, Any]:
@@ -75,7 +75,13 @@ class Writer:
         if scales := self.weights.scales:
             edges = self.weights.quiver.edges
             document["scales"] = [list(map(self.number, scales[edge])) if edge in scales else None for edge in edges]
+            system = self.weights.system
+            document["digests"] = [digest(self.stored(edge), system) if edge in scales else None for edge in edges]
         return document
+
+    def stored(self, edge: Edge) -> Any:
+        """The values that a reader will find on an edge."""
+        return self.weights[edge]
 
     def matrices(self) -> dict[str, Any]:
         weights, quiver = self.weights, self.weights.quiver

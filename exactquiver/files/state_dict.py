@@ -2,25 +2,15 @@
 
 import math
 import re
-from bisect import bisect
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import Any
 
 from exactquiver import limits
 from exactquiver.errors import Error
-from exactquiver.files.layer_order import (
-    Words,
-    given_order,
-    inferred_order,
-    part_offers,
-    precedes,
-    shared,
-    sort_key,
-    words,
-)
+from exactquiver.files.layer_order import given_order, inferred_order, part_offers, words
+from exactquiver.files.shift_places import place_shifts
 from exactquiver.files.tensors import Contents, Layout, Tensor
-from exactquiver.quivers import Edge, Quiver, Vertex
+from exactquiver.quivers import Edge, Quiver
 
 _SHIFTS = ("shift", "shifts")
 _REPARAMETRISED = {
@@ -72,7 +62,7 @@ def infer_layout(contents: Contents, order: Any, prefixes: Sequence[str]) -> tup
             edges["bias", i] = owner + "bias"
         edges[i - 1, i] = owner + "weight"
     quiver = Quiver(edges, ["bias"] if len(edges) > len(labels) else [])
-    shifts, loose = _place_shifts({name: tensors[name] for name in rest}, list(map(words, labels)))
+    shifts, loose = place_shifts(contents, rest, [by_label[label] + "weight" for label in labels])
     return Layout(quiver, edges, shifts, loose), basis
 
 
@@ -126,44 +116,6 @@ def _is_shift(name: str, tensor: Tensor, depth: int) -> bool:
     return named in (*_SHIFTS, "t") and math.prod(tensor.shape) == 1
 
 
-def _place_shifts(shifts: Mapping[str, Tensor], layers: list[Words]) -> tuple[dict[Vertex, str], tuple[str, ...]]:
-    """A layout's `shifts` and `loose`. Shifts are placed among the layers by their names, or else are counted."""
-    names = sorted(shifts, key=lambda name: sort_key(words(name)))
-    by_name = sorted(range(len(layers)), key=lambda k: sort_key(layers[k]))
-    keys = [sort_key(layers[k]) for k in by_name]
-
-    def beside(name: str) -> int | None:
-        shift = words(name)
-        at = bisect(keys, sort_key(shift))
-        # The names that share most with the shift's are its neighbours in sorted order.
-        near = {k: shared(shift, layers[k]) for k in by_name[max(at - 2, 0) : at + 2]}
-        most = max(near.values())
-        closest = [k for k, count in near.items() if count == most]
-        if math.prod(shifts[name].shape) != 1:
-            return None
-        if len(closest) == 1 and most and (most == len(layers[closest[0]]) or isinstance(shift[most - 1], int)):
-            return closest[0] + 1  # fc1.shift, or blocks.0.act.shift beside blocks.0.linear
-        numbered = [k for k in closest if all(isinstance(w[most], int) for w in (shift, (*layers[k], "")) if w[most:])]
-        return max((k + 1 for k in numbered if precedes(layers[k], shift)), default=None)  # in a Sequential
-
-    placed: dict[Vertex, str] = {beside(name): name for name in names}
-    if None not in placed and len(placed) == len(names):
-        return placed, ()
-    listed = tuple(name for name in names for _ in range(math.prod(shifts[name].shape)))
-    in_order = _counts_up([words(name) for name in names], layers)
-    in_order &= not any(precedes(b, a) for a, b in pairwise(layers))  # or the shifts too may be numbered backwards
-    if list(placed) == [None] and in_order and len(listed) in (len(layers) - 1, len(layers)):
-        return dict(enumerate(listed, 1)), listed
-    return {}, listed
-
-
-def _counts_up(shifts: list[Words], layers: list[Words]) -> bool:
-    """Whether these names count from 0 or 1 without a gap, and apart from the layers. A gap is a missing shift."""
-    own = shifts[0][min(shared(shifts[0], layer) for layer in layers) :]
-    starts = all(word <= 1 for word in own if isinstance(word, int)) and not (own and isinstance(own[0], int))
-    return starts and all(precedes(a, b) and b[shared(a, b)] == int(a[shared(a, b)]) + 1 for a, b in pairwise(shifts))
-
-
 def require_placed(layout: Layout, activated_output: bool) -> None:
     """Counting places the shifts only if every activation has one."""
     depth = len(layout.quiver.targets)
@@ -172,5 +124,5 @@ def require_placed(layout: Layout, activated_output: bool) -> None:
         raise Error(
             f"it is not clear which layers the shifts {list(dict.fromkeys(layout.loose))[:6]} follow. Name each after "
             f"the layer that it follows, as in {example}shift beside {example}weight, or pass the module itself to "
-            "eq.from_torch."
+            "eq.from_torch. A network has no activation before its first layer, and at most one after each."
         )

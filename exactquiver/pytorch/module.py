@@ -19,14 +19,14 @@ from exactquiver.pytorch.tensors import as_array, as_tensor
 from exactquiver.quivers import Edge, Representation, Vertex
 
 
-def _carried(W: Representation, vertex: Vertex) -> dict[Vertex, Any]:
-    return {j: row for j in W.quiver.incoming(vertex) if (row := W.system.scales(W.blocks[j, vertex])) is not None}
+def _has_scales(W: Representation) -> bool:
+    return any(W.system.scales(block) is not None for block in W.blocks.values())
 
 
 def _narrowed(net: Network, dtype: torch.dtype) -> Network:
     """A compressed network, with scales that also cover the rounding of its weights to `dtype`."""
     W = net.weights
-    if dtype == torch.float64 or not can_jump(net) or all(block.scales is None for block in W.blocks.values()):  # type: ignore[attr-defined]
+    if dtype == torch.float64 or not can_jump(net) or not _has_scales(W):
         return net
     stored: dict[Edge, Array] = {edge: as_array(as_tensor(block, dtype, "cpu")) for edge, block in W.blocks.items()}
     # The rule for jumps adds up eight times the scales as if all errors had one sign, which overstates them by about
@@ -54,11 +54,23 @@ class Incoming(nn.Module):
             usual[quiver.inputs[0]] = "weight"
         self.weights = {j: usual.get(j, f"from_{place[j]}") for j in sources if j not in quiver.bias}
         self.biases = {j: usual.get(j, f"from_{place[j]}") for j in sources if j in quiver.bias}
-        # Compression records how large the terms in each column were. Its rounding errors are relative to that.
-        self.carried = _carried(W, vertex)
+        self.carried: dict[Vertex, Any] = {}
         for j, name in (self.weights | self.biases).items():
             tensor = as_tensor(W.blocks[j, vertex], dtype, device)
             self.register_parameter(name, nn.Parameter(tensor.flatten() if j in self.biases else tensor))
+
+    def carry(self, W: Representation, vertex: Vertex) -> None:
+        """Take on the scales of W, which has the present weights, with a copy of those to tell when they change."""
+        scales = {j: W.system.scales(W.blocks[j, vertex]) for j in W.quiver.incoming(vertex)}
+        self.carried = {j: row for j, row in scales.items() if row is not None}
+        for name in (self.weights | self.biases).values():
+            self.register_buffer(f"original_{name}", getattr(self, name).detach().clone(), persistent=False)
+
+    def unchanged(self, source: Vertex) -> Tensor:
+        """Whether an edge still has the weights that `carry` saw. It is a tensor, so that tracing meets no branch."""
+        name = self.weights.get(source) or self.biases[source]
+        present = getattr(self, name)
+        return (present == getattr(self, f"original_{name}").to(present.device)).all()
 
     def forward(self, values: dict[Vertex, Tensor]) -> Tensor:
         # The samples are laid out as columns, along which the activations' sums and products run fastest.
@@ -92,7 +104,10 @@ class _Rounding:
             weights = columns(matrix.detach()).T if matrix.numel() else None
             if weights is not None:
                 x = columns(values[j].detach()) if j in values else weights.new_ones(1, 1)
-                drift = Drift(*(part.to(weights) for part in self.drift[j])) if j in self.drift else None
+                drift = None
+                if j in self.drift:
+                    moved, rows = (part.to(weights) for part in self.drift[j])
+                    drift = Drift(torch.where(incoming.unchanged(j), moved, 0), rows)
                 terms.append(Term(weights, x, before[j].movements if j in before else None, drift))
                 additions += weights.shape[1]
         like = terms[0].weights
@@ -150,6 +165,12 @@ class NetworkModule(nn.Module):
             self.names[i] = [str(next(numbers)) for _ in parts]
             for name, part in zip(self.names[i], parts, strict=True):
                 self.add_module(name, part)
+        if _has_scales(net.weights):
+            self._carry(net.weights)
+
+    def _carry(self, W: Representation) -> None:
+        for i in self.targets:
+            self._parts(i)[0].carry(W, i)
 
     def _apply(self, fn: Any, recurse: bool = True) -> Any:
         """Every conversion of a module, such as `float()` or `half()`, comes through here."""
@@ -160,8 +181,7 @@ class NetworkModule(nn.Module):
             if dtype.is_floating_point and torch.finfo(dtype).eps > torch.finfo(first.dtype).eps:
                 net = _narrowed(self.network(), dtype)
                 self.rounding = _watched(net)
-                for i in self.targets:
-                    self._parts(i)[0].carried = _carried(net.weights, i)
+                self._carry(net.weights)
         return super()._apply(fn, recurse)
 
     def _parts(self, vertex: Vertex) -> tuple[Any, Any]:
@@ -209,7 +229,7 @@ class NetworkModule(nn.Module):
             ):
                 raise Error(f"a part of vertex {i!r} was replaced by another module. Pass the state_dict() instead.")
             matrices |= {(j, i): as_array(matrix) for j, matrix in incoming.matrices().items()}
-            carried |= {(j, i): scales for j, scales in incoming.carried.items()}
+            carried |= {(j, i): scales for j, scales in incoming.carried.items() if incoming.unchanged(j)}
             if activation is not None:
                 activations[i] = activation.activation
                 if activation.shift is not None:

@@ -2,6 +2,7 @@
 
 A column that came from products which cancelled is less accurate than its length suggests. So a matrix may record
 `scales`: for each column, the size of those products. An entry below a few roundings of its scale may be only noise.
+Scales belong to the values that they were made for, so a sum keeps them only if it changes no entry.
 """
 
 from __future__ import annotations
@@ -144,11 +145,15 @@ class RoundedMatrix(Matrix):
     def __matmul__(self, other: Matrix) -> Self:
         return self._new(self.array @ other.array)
 
+    def _moved(self, array: Array) -> Self:
+        unchanged = self.scales is not None and np.array_equal(array, self.array)
+        return self._new(array, self.scales if unchanged else None)
+
     def __add__(self, other: Matrix) -> Self:
-        return self._new(self.array + other.array, self.scales)
+        return self._moved(self.array + other.array)
 
     def __sub__(self, other: Matrix) -> Self:
-        return self._new(self.array - other.array, self.scales)
+        return self._moved(self.array - other.array)
 
     def __neg__(self) -> Self:
         return self._new(-self.array)
