@@ -37,12 +37,14 @@ class MetadataReader(Reader):
 
 
 class MetadataWriter(Writer):
-    def __init__(self, value: Network | Representation, layout: Layout, arrays: Mapping[str, Array]) -> None:
+    def __init__(
+        self, value: Network | Representation, layout: Layout, arrays: Mapping[str, Array] | None = None
+    ) -> None:
         super().__init__(value)
         self.layout, self.arrays = layout, arrays
 
     def stored(self, edge: Edge) -> Any:
-        return self.arrays[self.layout.edges[edge]]
+        return super().stored(edge) if self.arrays is None else self.arrays[self.layout.edges[edge]]
 
     def text(self) -> str:
         return json.dumps(self.document())
