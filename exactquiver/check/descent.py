@@ -24,7 +24,7 @@ from exactquiver.errors import Error, require_type
 from exactquiver.expressions import counted
 from exactquiver.networks import Network, Parameters, can_jump, is_radial
 from exactquiver.quivers import Edge, Representation, Vertex, decompose
-from exactquiver.training import Adam, Loss, Objective, Optimiser, descend, step
+from exactquiver.training import Loss, Objective, Optimiser, descend, step
 from exactquiver.verdict import Verdict
 
 _MOST_REPEATED = 2_000_000  # weights × samples × steps, beyond which a second run in mp would take too long
@@ -38,10 +38,11 @@ def projected_descent(
     steps: int = 1,
     tolerance: Any = None,
     *,
-    momentum: Any = 0,
+    momentum: Any = None,
     optimizer: str = "sgd",
     betas: Any = None,
     epsilon: Any = None,
+    ns_steps: int | None = None,
 ) -> Verdict:
     """Whether γᵏ(W) = Q·γᵏ(Q⁻¹·W) and γ_projᵏ(Q⁻¹·W) = γ_redᵏ(R) + Q⁻¹·U.
 
@@ -49,12 +50,12 @@ def projected_descent(
     set, rate and k; past `limits.PROOF_WEIGHTS`, for all widths, in the manner of `lossless`.
     For a network with a `loss` and a `rate`, the descents are run for some `steps` and compared.
     They take the optimiser's options of `train`. Under a penalty `l2=κ`, Q⁻¹·U descends on the penalty alone, which
-    in plain descent makes it (1 − 2ηκ)ᵏ·Q⁻¹·U.
+    in plain descent and Muon makes it (1 − 2ηκ)ᵏ·Q⁻¹·U.
 
     >>> projected_descent(Representation.zeros((1, 3, 1))).scope
     'all weights'
     """
-    optimiser = Optimiser(optimizer, momentum, betas, epsilon)
+    optimiser = Optimiser(optimizer, momentum, betas, epsilon, ns_steps)
     if isinstance(subject, Representation):
         if optimiser.kind:
             raise Error("a Representation alone is about plain descent. For an optimiser, give a Network and a loss.")
@@ -89,11 +90,11 @@ def _with_more_digits(
             break
     if verdict.status != "refuted":
         return verdict
-    if optimiser.kind is Adam:
+    if optimiser.equivariant:
+        confirmed = not is_radial(net)
+    else:
         again = _compare(net.to("mp", digits=2 * digits), loss, rate, steps, allowed, optimiser)
         confirmed = _same_difference(verdict.witness, again.witness)
-    else:
-        confirmed = not is_radial(net)
     reason = f'the descents drift apart even with {digits} digits, as rounding alone can make them. Try more, in "mp".'
     return verdict if confirmed else Verdict("undecided", "instance", reason)
 
@@ -110,7 +111,8 @@ def _decayed(U: Representation, objective: Objective, rate: Any, steps: int, opt
     """Where descent on the penalty alone takes U."""
     if not objective.l2:
         return U
-    eta, rule = U.system.convert(read_scalar(rate, "the rate").matrix), optimiser.start(U.system)
+    eta = U.system.convert(read_scalar(rate, "the rate").matrix)
+    rule = (Optimiser() if optimiser.decouples else optimiser).start(U.system)
     zero = Parameters(U * 0, {})
     with U.system.working():
         for _ in range(steps):

@@ -3,4 +3,4 @@
 from exactquiver.training.descent import descend, step, train
 from exactquiver.training.loss import Loss
 from exactquiver.training.objective import Objective
-from exactquiver.training.optimisers import Adam, Optimiser
+from exactquiver.training.optimisers import Optimiser

@@ -98,12 +98,13 @@ def descend(
     with progress_bar(steps, schedule.progress) as report, system.working():
         for k, (objective, begins) in zip(range(steps), schedule.batches(whole), strict=False):
             with located(f"step {k + 1}"):
-                value, gradient = objective.gradient(parameters)
+                value, gradient = objective.gradient(parameters, not optimiser.decouples)
                 if not value.finite():
                     raise diverged(Network.of(previous, net.activations), losses)
                 if target and begins and _reached(value if objective is whole else whole.value(parameters), target):
                     break
-                previous, parameters = parameters, step(parameters, gradient, eta, projected, rule)
+                follow = partial(_decaying, rule, whole, parameters) if optimiser.decouples else rule
+                previous, parameters = parameters, step(parameters, gradient, eta, projected, follow)
                 if schedule.for_users and growth.sizes[0]:
                     parameters = parameters._replace(weights=parameters.weights.mapped(lambda j, i, A: A.abbreviated()))
                 if not target:
@@ -114,6 +115,10 @@ def descend(
     if not all(matrix.finite() for matrix in (*last, *parameters.weights.blocks.values(), *parameters.shifts.values())):
         raise diverged(Network.of(previous, net.activations), losses)
     return parameters, losses + last
+
+
+def _decaying(rule: Rule, objective: Objective, parameters: Parameters, gradient: Parameters) -> Parameters:
+    return objective.penalised(rule(gradient), parameters.weights)
 
 
 def _abbreviating(stage: str, vertex: Any, matrix: Matrix) -> Matrix:
@@ -156,10 +161,11 @@ def train(
     steps: int,
     projected: bool = False,
     *,
-    momentum: Any = 0,
+    momentum: Any = None,
     optimizer: str = "sgd",
     betas: Any = None,
     epsilon: Any = None,
+    ns_steps: int | None = None,
     method: str | None = None,
     target: Any = None,
     batch_size: int | None = None,
@@ -172,7 +178,9 @@ def train(
     follows plain descent on `compress(net)`. The optimiser sees the projected gradient, in that basis.
 
     `momentum` and `optimizer="adam"` follow PyTorch's SGD and Adam, with its defaults betas = (0.9, 0.999) and
-    epsilon = 1e-8. Their state starts at zero in each call. `method` is that of `Loss.gradient`.
+    epsilon = 1e-8. `optimizer="muon"` acts on each edge's matrix and each shift, with momentum = 0.95, epsilon = 1e-7
+    and ns_steps = 5, at one rate for all widths. Their state starts at zero in each call. `method` is that of
+    `Loss.gradient`.
 
     The run stops early once the loss is at most `target`. With a `batch_size`, each step takes that many samples, in
     an order that `seed` shuffles for each pass. Then all losses but the last are estimates from a batch, and the target
@@ -187,7 +195,7 @@ def train(
     (1, 1/4, 1/64)
     """
     require_type(net, Network, "what is trained")
-    optimiser = Optimiser(optimizer, momentum, betas, epsilon)
+    optimiser = Optimiser(optimizer, momentum, betas, epsilon, ns_steps)
     size = None if batch_size is None else read_count(batch_size, "the batch size", 1)
     schedule, Q = Schedule(method, target, size, seed, progress, for_users=True), BasisChange({})
     if projected:

@@ -62,14 +62,15 @@ class Objective:
             outputs = forward(parameters, self.activations, self.inputs, hook=self.hook).values[W.quiver.output]
             return self._with_penalty(self.cost(outputs, self.targets, False)[0] * self.weight, W)
 
-    def gradient(self, parameters: Parameters) -> tuple[Matrix, Parameters]:
-        """The value and the gradient."""
+    def gradient(self, parameters: Parameters, of_penalty: bool = True) -> tuple[Matrix, Parameters]:
+        """The value and the gradient. The value always includes the penalty, and the gradient only if `of_penalty`."""
         small = self.in_small_widths
         value, gradient = gradient_in_small_widths(parameters, self._of_data) if small else self._of_data(parameters)
         if not self.l2:
             return value, gradient
         with parameters.weights.system.working():
-            return self._with_penalty(value, parameters.weights), self.penalised(gradient, parameters.weights)
+            W = parameters.weights
+            return self._with_penalty(value, W), self.penalised(gradient, W) if of_penalty else gradient
 
     def _of_data(self, parameters: Parameters) -> tuple[Matrix, Parameters]:
         W, shifts = parameters

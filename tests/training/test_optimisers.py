@@ -109,7 +109,7 @@ def test_the_check_accepts_adam_where_q_only_permutes(name):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"optimizer": "rmsprop"}, '"sgd" or "adam"'),
+        ({"optimizer": "rmsprop"}, '"sgd", "adam" or "muon"'),
         ({"momentum": -1}, "0 or more"),
         ({"momentum": "mu"}, "the momentum: .*mu has no value"),
         ({"betas": (0.9, 0.99)}, "settings of Adam"),
@@ -117,6 +117,11 @@ def test_the_check_accepts_adam_where_q_only_permutes(name):
         ({"optimizer": "adam", "betas": 0.9}, "two numbers"),
         ({"optimizer": "adam", "betas": (0.9, 1)}, "second beta"),
         ({"optimizer": "adam", "epsilon": 0}, "positive"),
+        ({"optimizer": "muon", "epsilon": 0}, "positive"),
+        ({"optimizer": "muon", "momentum": 1}, "less than 1"),
+        ({"optimizer": "muon", "betas": (0.9, 0.99)}, "settings of Adam"),
+        ({"optimizer": "muon", "ns_steps": 1.5}, "whole number"),
+        ({"ns_steps": 1}, "setting of Muon"),
     ],
 )
 def test_bad_settings_are_explained(options, message):
