@@ -98,10 +98,15 @@ def _vertex(quiver: Quiver, key: str) -> Vertex:
 
 
 def digest(matrix: Any, system: Arithmetic) -> str:
-    """What ties an edge's scales to the values that they were made for. It ignores the dtype and the sign of a zero."""
+    """What ties an edge's scales to the values that they were made for.
+
+    Floats count as rounded to float32 where that has the range, since a file may store them so.
+    """
     if system.stored_as == "float64":
-        data = np.add(matrix, 0.0, dtype=float, order="C").astype("<f8", copy=False).data
-        return sha256(data).hexdigest()[:16]
+        with np.errstate(over="ignore", under="ignore"):
+            single = matrix.astype(np.float32)
+        values = np.where(np.isfinite(single) & (single != 0), single, matrix) + 0.0  # which also turns -0 into 0
+        return sha256(np.ascontiguousarray(values, "<f8").data).hexdigest()[:16]
     return sha256(str([system.encoded(x, str) for row in matrix.tolist() for x in row]).encode()).hexdigest()[:16]
 
 

@@ -76,12 +76,8 @@ class Writer:
             edges = self.weights.quiver.edges
             document["scales"] = [list(map(self.number, scales[edge])) if edge in scales else None for edge in edges]
             system = self.weights.system
-            document["digests"] = [digest(self.stored(edge), system) if edge in scales else None for edge in edges]
+            document["digests"] = [digest(self.weights[edge], system) if edge in scales else None for edge in edges]
         return document
-
-    def stored(self, edge: Edge) -> Any:
-        """The values that a reader will find on an edge."""
-        return self.weights[edge]
 
     def matrices(self) -> dict[str, Any]:
         weights, quiver = self.weights, self.weights.quiver

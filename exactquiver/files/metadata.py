@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from exactquiver.arithmetic import FLOAT64, Array, located
+from exactquiver.arithmetic import FLOAT64, located
 from exactquiver.errors import Error
 from exactquiver.files.json_reader import Reader, document
 from exactquiver.files.json_syntax import expect
@@ -37,14 +37,9 @@ class MetadataReader(Reader):
 
 
 class MetadataWriter(Writer):
-    def __init__(
-        self, value: Network | Representation, layout: Layout, arrays: Mapping[str, Array] | None = None
-    ) -> None:
+    def __init__(self, value: Network | Representation, layout: Layout) -> None:
         super().__init__(value)
-        self.layout, self.arrays = layout, arrays
-
-    def stored(self, edge: Edge) -> Any:
-        return super().stored(edge) if self.arrays is None else self.arrays[self.layout.edges[edge]]
+        self.layout = layout
 
     def text(self) -> str:
         return json.dumps(self.document())

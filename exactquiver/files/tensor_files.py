@@ -160,7 +160,7 @@ def write(container: Container, like: Template | None, value: Network | Represen
     for name, vertices in layout.shifted().items():
         arrays[name] = np.reshape([shifts[i] for i in vertices], like.source.tensors[name].shape if like else ())
     tensors = {name: Tensor(array.shape, "float64", array.view) for name, array in arrays.items()}
-    writer = MetadataWriter(value, layout, arrays)
+    writer = MetadataWriter(value, layout)
     require_same(lambda: MetadataReader(writer.text(), tensors).value() == writer.value)
     if like is None:
         container.write(arrays, Header({FORMAT: writer.text()}, hidden=False), path)
@@ -169,7 +169,7 @@ def write(container: Container, like: Template | None, value: Network | Represen
     stored = {name: rounded(name, array, contents.tensors[name].dtype) for name, array in arrays.items()}
     weights = with_rounding(weights, {e: stored[n] for e, n in layout.edges.items() if stored[n].dtype != float})
     value = value.with_weights(weights) if isinstance(value, Network) else weights
-    metadata = MetadataWriter(value, layout, stored).text()
+    metadata = MetadataWriter(value, layout).text()
     stored |= like.others
     for a, b in like.ties:
         if not np.array_equal(stored[a], stored[b]):

@@ -78,3 +78,12 @@ def test_training_drops_the_scales_of_the_weights_that_it_moves(options):
     W = weights(np.eye(2), np.ones((1, 2))).with_scales({(0, 1): [4.0, 4.0]})
     run = eq.train(eq.Network(W, STEP), eq.Loss([[2.0, 1.0]], [[0.0]]), steps=3, rate=0.01, **options)
     assert run.network.weights.scales is None
+
+
+def test_scales_survive_the_rounding_of_an_onnx_file(tmp_path):
+    pytest.importorskip("onnx")
+    net = eq.compress(eq.Network(weights(np.float32([[3, 1], [4, 2], [1, 1]]), np.ones((1, 3), np.float32)), STEP))
+    eq.save(net, tmp_path / "a.onnx")
+    loaded = eq.load(tmp_path / "a.onnx").weights
+    assert not np.array_equal(loaded[0, 1], net.weights[0, 1])
+    assert max(loaded.scales[0, 1]) > 1e6
