@@ -21,7 +21,7 @@ from exactquiver.expressions.kinks import Subs, derivative, in_pieces, is_small_
 from exactquiver.expressions.large_roots import Root, is_large, rational_power, split_square, square_root, times_roots
 from exactquiver.expressions.names import is_letter, other_reading
 from exactquiver.expressions.numerals import FRACTIONS, NEGATIVE_ZERO, refuse_other_notations
-from exactquiver.expressions.parsing import is_symbol_name, parse, parse_rational
+from exactquiver.expressions.parsing import ambiguous_names, is_symbol_name, parse, parse_rational
 from exactquiver.expressions.printing import brief, counted, fits, reads_as_formula, text
 from exactquiver.expressions.sides import tie
 from exactquiver.expressions.sympy_internals import (

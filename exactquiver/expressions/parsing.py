@@ -34,6 +34,11 @@ _NOT_FINITE = {"nan", "inf", "infinity", "oo", "zoo"}
 _CONSTANTS = {"pi": sp.pi, "π": sp.pi, "True": sp.true, "False": sp.false}
 
 
+def ambiguous_names(text: str) -> set[str]:
+    """The names in a text that must be declared, since they could be read in another way."""
+    return set() if text.isascii() else set(filter(other_reading, re.findall(_NAME, text)))
+
+
 def parse_rational(text: str) -> fmpq | None:
     """The exact value of a plain number or fraction, or None for any other text.
 

@@ -1,7 +1,7 @@
 """Reading the JSON network file, which docs/file-formats.md describes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from mpmath import libmp
 from exactquiver import limits
 from exactquiver.arithmetic import FLOAT64, Arithmetic, Float64, Matrix, Multiprecision, located, named
 from exactquiver.errors import Error
-from exactquiver.expressions import parse, parse_rational
+from exactquiver.expressions import ambiguous_names, parse, parse_rational
 from exactquiver.files.json_formulas import Glossary
 from exactquiver.files.json_syntax import Bare, decode, expect, fields, flag, whole, width, word
 from exactquiver.networks import KINDS, SOFTMAXES, Activation, Conjugated, Network
@@ -46,7 +46,28 @@ def document(text: str) -> dict[str, Any]:
         raise Error('a network file is an object, such as {"layers": [[[0, 1]]], "activation": {"radial": "squash"}}.')
     # A newer file may have new keys, so its version is the first thing to report.
     _check_header({key.strip().lower(): value for key, value in data.items()})
-    return fields(data, [*KEYS, "value"]) | ({"value": None} if data.get("value", 0) is None else {})
+    found = fields(data, [*KEYS, "value"]) | ({"value": None} if data.get("value", 0) is None else {})
+    return _with_names_declared(found) if str(found.get("version")) == "1" and "arithmetic" in found else found
+
+
+def _strings(item: Any) -> Iterator[str]:
+    if isinstance(item, str):
+        yield item
+    elif isinstance(item, list | dict):
+        for part in item.values() if isinstance(item, dict) else item:
+            yield from _strings(part)
+
+
+def _with_names_declared(data: dict[str, Any]) -> dict[str, Any]:
+    """A saved file of version 1 need not declare a name such as w₁x₁, and a symbol that it calls complex is real."""
+    declared = data.get("symbols", {})
+    if not isinstance(declared, dict):
+        return data
+    rounded = data["arithmetic"] in ("float64", "mp")  # their weights hold no names, and may be many
+    formulas = [part for key, part in data.items() if key.startswith(("activation", "output")) or not rounded]
+    names = {name: {"real": True} for text in _strings(formulas) for name in ambiguous_names(text)}
+    complex_ones = {name: entry for name, entry in declared.items() if isinstance(entry, dict) and entry.get("complex")}
+    return data | {"symbols": names | declared | {name: {"real": True} | entry for name, entry in complex_ones.items()}}
 
 
 def _check_header(data: Mapping[str, Any]) -> None:

@@ -206,3 +206,10 @@ def test_a_saved_chain_is_plain_json(path):
         "bias": True,
         "layers": [[[1, "1/2"]], [[0, str(2**60)]]],
     }
+
+
+def test_a_saved_file_of_version_1_keeps_its_unusual_names(tmp_path):
+    text = """{"format": "exactquiver", "version": 1, "arithmetic": "symbolic", "symbols": {"z": {"complex": true}},
+    "bias": false, "layers": [[["w₁x₁"]], [["cⁿ + z"]]]}"""
+    (tmp_path / "old.json").write_text(text, encoding="utf-8")
+    assert {symbol.name for symbol in eq.load(tmp_path / "old.json").symbols} == {"w₁x₁", "cⁿ", "z"}
