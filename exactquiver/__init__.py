@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from exactquiver.claims import claim
     from exactquiver.errors import Diverged, Error, LimitError, Undecided
     from exactquiver.files import load, save
-    from exactquiver.networks import Activation, Network, Pointwise, Radial, Softmax
+    from exactquiver.networks import Activation, Network, Pointwise, Radial, Rescaling, Softmax
     from exactquiver.prover import differentiate, prove, theorem
     from exactquiver.pytorch import from_torch
     from exactquiver.quivers import BasisChange, Decomposition, Morphism, Quiver, Representation, decompose, hom_basis
@@ -26,7 +26,7 @@ _NAMES = {
     "claims": ("claim",),
     "errors": ("Diverged", "Error", "LimitError", "Undecided"),
     "files": ("load", "save"),
-    "networks": ("Activation", "Network", "Pointwise", "Radial", "Softmax"),
+    "networks": ("Activation", "Network", "Pointwise", "Radial", "Rescaling", "Softmax"),
     "prover": ("differentiate", "prove", "theorem"),
     "pytorch": ("from_torch",),
     "quivers": ("BasisChange", "Decomposition", "Morphism", "Quiver", "Representation", "decompose", "hom_basis"),

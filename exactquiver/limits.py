@@ -74,6 +74,9 @@ DIGITS = 100_000
 ELIMINATION = 3 * 10**11
 """The estimated work of one rational QR: rows × columns² × (bits of a minor)^1.5. This much takes about 20 s."""
 
+RESCALING_WIDTH = 256
+"""Coordinates that the factor λ of a `Rescaling` reads. Its gradient has a formula for each."""
+
 FORMULA_WIDTH = 32
 """Coordinates in the `formula` of your own `Activation`. Its Jacobian has a formula for each pair of them."""
 

@@ -5,5 +5,6 @@ from exactquiver.networks.activations import KINDS, Pointwise, Radial
 from exactquiver.networks.documents import shifts_document
 from exactquiver.networks.lipschitz import Curve
 from exactquiver.networks.network import Network, can_jump, is_radial, require_radial
+from exactquiver.networks.rescaling import Rescaling
 from exactquiver.networks.softmax import SOFTMAXES, Softmax
 from exactquiver.networks.sweeps import Hook, Parameters, backward, backward_vectors, forward, unhooked

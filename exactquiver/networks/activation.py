@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
+from sympy.core.function import AppliedUndef, UndefinedFunction
 from sympy.core.relational import Relational
 
 from exactquiver import limits
@@ -17,7 +17,7 @@ from exactquiver.arithmetic import Matrix, located, read_expression
 from exactquiver.display import Document, Paragraph, Typeset, Variants
 from exactquiver.errors import Error, Undecided
 from exactquiver.exact import Number
-from exactquiver.expressions import Node, in_pieces, parts, sided, slope_of, tests, tree, trees
+from exactquiver.expressions import Node, Undefined, in_pieces, parts, replaced, sided, slope_of, tests, tree, trees
 from exactquiver.frozen import Immutable
 from exactquiver.networks import documents
 from exactquiver.networks.lipschitz import Curve
@@ -109,6 +109,14 @@ class Activation(Immutable, Typeset):
                 return self
         return Conjugated(self, G, inverse)
 
+    def rescaling(self) -> tuple[Activation, Matrix | None] | None:
+        """If this is v ↦ λ(A·v)·v at every width: the activation v ↦ λ(v)·v, and A, with None for the identity."""
+        return None
+
+    def restricted(self, alpha: Matrix) -> Activation:
+        """The b with a∘alpha = alpha∘b, for an isometry. Only asked if it commutes with those, or is a `rescaling`."""
+        return self
+
     def unconjugated(self) -> tuple[Activation, tuple[Matrix, Matrix] | None]:
         """The activation before any change of basis, and that change with its inverse."""
         return self, None
@@ -170,26 +178,33 @@ def without_floats(expression: sp.Expr) -> sp.Expr:
     return expression.xreplace({x: sp.Rational(x) for x in expression.atoms(sp.Float)})
 
 
-class _Formulas:
-    """An activation's `formula` at one width. Each list of nodes in here gives the rows of one matrix."""
+def substituted_in(activation: Activation, expression: sp.Expr, values: Mapping[Any, sp.Basic]) -> sp.Expr:
+    """An activation's formula with values for some symbols, and `sympy.Lambda`s for undefined functions."""
 
-    def __init__(self, activation: Activation, width: int) -> None:
-        limits.require("FORMULA_WIDTH", width, f"Coordinates in the formula of {activation!r}")
-        self.variables = [sp.Dummy(f"v{k + 1}", real=True) for k in range(width)]
-        with located(repr(activation)):
-            try:
-                values = list(activation.formula(list(self.variables)))
-            except (TypeError, AttributeError, LookupError, ValueError, ArithmeticError) as error:
-                raise Error(f"formula must map a list of {width} SymPy symbols to another, but: {error}") from error
-            if len(values) != width:
-                raise Error(f"formula was given {width} coordinates, but returned {len(values)}.")
-            self.expressions = [without_floats(read_expression(value)[0]) for value in values]
-            whole = sp.Tuple(*self.expressions)
-            if whole.free_symbols - {*self.variables} or whole.has(AppliedUndef):
-                raise Error("formula may have no unknowns but the coordinates. Give the others values.")
-            if whole.has(Relational, sp.sign, sp.Heaviside, sp.atan2, sp.floor, sp.ceiling):
-                raise Error("formula may not jump, so it can have no cases or steps. Write kinks with Max, Min or Abs.")
-            self.value = [trees(self.expressions)]
+    def change(e: sp.Basic) -> sp.Basic:
+        if not isinstance(e, sp.Derivative | sp.Subs):
+            return values[e.func](*e.args) if e.func in values else values.get(e, e)
+        e = e.xreplace(values)
+        for function in (name for name in values if isinstance(name, UndefinedFunction)):
+            e = e.replace(function, values[function]).doit()
+        return e
+
+    if (expression := replaced(expression, change)) is sp.nan:
+        raise Undefined(f"{activation!r} is undefined at these values.")
+    return expression
+
+
+class Formulas:
+    """Expressions in a vertex's coordinates and some `unknowns`. Each list of nodes gives the rows of one matrix."""
+
+    def __init__(self, variables: list[sp.Dummy], values: Sequence[Any], unknowns: Iterable[Any] = ()) -> None:
+        self.variables, self.expressions = variables, [without_floats(read_expression(value)[0]) for value in values]
+        whole = sp.Tuple(*self.expressions)
+        if (whole.free_symbols | {call.func for call in whole.atoms(AppliedUndef)}) - {*variables, *unknowns}:
+            raise Error("formula may have no unknowns but the coordinates. Give the others values.")
+        if whole.has(Relational, sp.sign, sp.Heaviside, sp.atan2, sp.floor, sp.ceiling):
+            raise Error("formula may not jump, so it can have no cases or steps. Write kinks with Max, Min or Abs.")
+        self.value = [trees(self.expressions)]
 
     @cached_property
     def pieces(self) -> sp.Tuple:
@@ -199,9 +214,9 @@ class _Formulas:
     @cached_property
     def value_and_slopes(self) -> list[list[Node]]:
         """The value, and then its derivative in each coordinate."""
-        n = len(self.variables)
+        n = len(self.expressions)
         nodes = trees([*self.expressions, *(slope_of(e, x) for x in self.variables for e in self.pieces)])
-        return [nodes[k * n : (k + 1) * n] for k in range(n + 1)]
+        return [nodes[k * n : (k + 1) * n] for k in range(len(self.variables) + 1)]
 
     @cached_property
     def kinks(self) -> list[Node]:
@@ -213,7 +228,18 @@ class _Formulas:
         return [v.arithmetic.join([v[:0, :], *(next(found) for _ in matrix)], 0) for matrix in matrices]
 
 
-_formulas = lru_cache(maxsize=64)(_Formulas)
+@lru_cache(maxsize=64)
+def _formulas(activation: Activation, width: int) -> Formulas:
+    limits.require("FORMULA_WIDTH", width, f"Coordinates in the formula of {activation!r}")
+    variables = [sp.Dummy(f"v{k + 1}", real=True) for k in range(width)]
+    with located(repr(activation)):
+        try:
+            values = list(activation.formula(list(variables)))
+        except (TypeError, AttributeError, LookupError, ValueError, ArithmeticError) as error:
+            raise Error(f"formula must map a list of {width} SymPy symbols to another, but: {error}") from error
+        if len(values) != width:
+            raise Error(f"formula was given {width} coordinates, but returned {len(values)}.")
+        return Formulas(variables, values)
 
 
 def _pass_on(slack: Any, v: Any, value: Any, slopes: Sequence[Any]) -> None:

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache, partial
 from typing import Any, ClassVar, Self
 
 import sympy as sp
-from sympy.core.function import AppliedUndef, UndefinedFunction
+from sympy.core.function import AppliedUndef
 
 from exactquiver.arithmetic import (
     EXACT,
@@ -24,9 +24,9 @@ from exactquiver.arithmetic import (
 )
 from exactquiver.errors import Error, Undecided
 from exactquiver.exact import Number, Profile, X, field, metered, requirements, to_sympy
-from exactquiver.expressions import Defined, Node, Undefined, brief, is_letter, is_symbol_name, parts, replaced, tree
+from exactquiver.expressions import Defined, Node, brief, is_letter, is_symbol_name, parts, replaced, tree
 from exactquiver.frozen import FrozenDict
-from exactquiver.networks.activation import Activation, Pullback, Written, without_floats
+from exactquiver.networks.activation import Activation, Pullback, Written, substituted_in, without_floats
 from exactquiver.networks.homogeneity import parity, scaling_degree
 from exactquiver.networks.lipschitz import Curve
 from exactquiver.networks.named import definitions, evaluated_as
@@ -151,19 +151,7 @@ class Profiled(Activation):
             return self
         clash = any(self.variable in value.free_symbols for value in mine.values())
         variable = sp.Dummy(self.variable.name, real=True) if clash else self.variable
-        symbols = {self.variable: variable, **mine}
-
-        def change(e: sp.Basic) -> sp.Basic:
-            if not isinstance(e, sp.Derivative | sp.Subs):
-                return mine[e.func](*e.args) if e.func in mine else symbols.get(e, e)
-            e = e.xreplace(symbols)
-            for function in (name for name in mine if isinstance(name, UndefinedFunction)):
-                e = e.replace(function, mine[function]).doit()
-            return e
-
-        expression = replaced(self.expression, change)
-        if expression is sp.nan:
-            raise Undefined(f"{self!r} is undefined at these values.")
+        expression = substituted_in(self, self.expression, {self.variable: variable, **mine})
         return type(self)(sp.Lambda(variable, expression))
 
     def __eq__(self, other: object) -> bool:

@@ -13,7 +13,7 @@ from exactquiver.errors import Error
 from exactquiver.networks import Network, Parameters, is_radial
 from exactquiver.quivers import Representation, Vertex
 from exactquiver.symmetry import rows
-from exactquiver.symmetry.freedom import dilation_degree, freedom
+from exactquiver.symmetry.freedom import dilation_degree, freedom, same_activations
 from exactquiver.symmetry.matching import agree, sweep
 from exactquiver.symmetry.moves import Move, moved, moved_block
 from exactquiver.symmetry.narrowing import narrowed
@@ -57,9 +57,13 @@ def matchings(a: Network, b: Network, tolerance: Any) -> Iterator[Matching]:
     """Ways to match two networks in one arithmetic, the quickest first."""
     given, other, a, b = a, b, _unconjugated(a), _unconjugated(b)
     quiver, system = a.weights.quiver, a.weights.system
-    if not quiver.same_graph(b.weights.quiver) or a.activations != b.activations:
+    if not quiver.same_graph(b.weights.quiver) or not same_activations(a, b):
         return
     if any(a.weights.dims[j] != b.weights.dims[j] for j in (*quiver.inputs, quiver.output)):
+        return
+    if a.activations != b.activations:  # a rescaling vertex has another basis, which only the paths can see through
+        first, second = Pruning(a, tolerance).run(), Pruning(b, tolerance).run()
+        yield Matching(first.network, second.network, {}, first, second, False)
         return
     rotating = [i for i in quiver.hidden if freedom(a, i).rotates]
     plain = a is given and b is other and len(rotating) == len(quiver.hidden)
@@ -90,7 +94,7 @@ def _reductions(a: Network, b: Network, tolerance: Any) -> Iterator[tuple[Prunin
         dims = first.dims, second.dims
         with suppress(Error):
             first, second = narrowed(a, False, tolerance)[0], narrowed(b, False, tolerance)[0]
-        if dims != (first.dims, second.dims):
+        if dims != (first.dims, second.dims) and first.activations == second.activations == a.activations:
             yield first, second
 
 

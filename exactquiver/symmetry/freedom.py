@@ -41,6 +41,16 @@ def freedom(net: Network, vertex: Vertex) -> Freedom:
     )
 
 
+def same_activations(a: Network, b: Network) -> bool:
+    """Whether they are equal, apart from the matrices through which hidden rescaling activations read their vertex."""
+
+    def bare(net: Network) -> dict[Vertex, Activation]:
+        output = net.weights.quiver.output
+        return {i: found[0] if i != output and (found := f.rescaling()) else f for i, f in net.activations.items()}
+
+    return bare(a) == bare(b)
+
+
 def is_pointwise(activation: Activation) -> bool:
     """Whether each neuron's value depends on its own sum alone. Softmax commutes with permutations, but fails this."""
     with suppress(Error):

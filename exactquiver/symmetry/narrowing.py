@@ -52,7 +52,7 @@ def sentence(removal: Removal) -> str:
 def compress(net: Network, minimal: bool = False) -> Network:
     """The same function, with the neurons removed that the activations allow, which may be none.
 
-    A radial or linear vertex gets its reduced width (Theorems 4.3 and H.4), or if `minimal` its actual rank. A
+    A radial, linear or `Rescaling` vertex gets its reduced width (Theorems 4.3 and H.4), or if `minimal` its rank. A
     pointwise vertex loses unread and constant neurons, and merges equivalent ones. `compression` says what went.
 
     >>> from exactquiver import Radial, Representation
@@ -60,7 +60,7 @@ def compress(net: Network, minimal: bool = False) -> Network:
     (1, 2, 3, 4, 1)
     """
     require_type(net, Network, "what is compressed")
-    return net.with_weights(decompose(net.weights, minimal).R if is_radial(net) else narrowed(net, minimal)[0].weights)
+    return net.with_weights(decompose(net.weights, minimal).R) if is_radial(net) else narrowed(net, minimal)[0].network
 
 
 @guarded
@@ -77,17 +77,17 @@ def compression(net: Network, minimal: bool = False) -> Compression:
     W = net.weights
     if is_radial(net):
         found = decompose(W, minimal)
-        after, assumed, before, dims = found.R, found.assumed, W.dims, found.R.dims
+        after, assumed, before, dims = net.with_weights(found.R), found.assumed, W.dims, found.R.dims
         removed = [Removal(i, "unreached", before[i] - dims[i]) for i in W.quiver.hidden if dims[i] < before[i]]
     else:
         pruning, assumed = narrowed(net, minimal)
-        after, removed = pruning.weights, pruning.removed
-    return Compression(net.with_weights(after), tuple(removed), conditions_of(assumed) if removed and W.symbols else ())
+        after, removed = pruning.network, pruning.removed
+    return Compression(after, tuple(removed), conditions_of(assumed) if removed and W.symbols else ())
 
 
 def narrowed(net: Network, minimal: bool, tolerance: Any = None) -> tuple[Pruning, list[Factor]]:
     pruning, assumed, before = Pruning(net, tolerance), [], None
-    rotating = [i for i in net.weights.quiver.hidden if freedom(net, i).rotates]
+    rotating = [i for i in net.weights.quiver.hidden if freedom(net, i).rotates or net.activations[i].rescaling()]
     pruning.free = {i: free for i, free in pruning.free.items() if i not in rotating}
     while before != pruning.dims:
         before = dict(pruning.run().dims)
@@ -113,6 +113,7 @@ def _rotate(pruning: Pruning, i: Vertex, minimal: bool) -> list[Factor]:
     if not all(block.finite() for block in blocks.values()):
         raise Error('the compressed weights are too large for float64. Use to("mp", digits=30).')
     pruning.blocks |= blocks
+    pruning.activations[i] = pruning.activations[i].restricted(qr.alpha)
     pruning.sizes = {edge: size for edge, size in pruning.sizes.items() if edge not in blocks}
     pruning.removed.append(Removal(i, "unreached", lost))
     return list(qr.assumed)

@@ -47,6 +47,7 @@ class Pruning:
         W = net.weights
         self.net, self.quiver, self.blocks, self.dims = net, W.quiver, dict(W.blocks), W.dims
         self.system: Any = W.system
+        self.activations = net.activations
         self.level = rows.rounding(W.system) if tolerance is None else min(tolerance, rows.rounding(W.system))
         self.free = {i: freedom(net, i) for i in W.quiver.hidden if is_pointwise(net.activations[i])}
         self.kept = {i: np.arange(self.dims[i]) for i in W.quiver.hidden}
@@ -57,6 +58,10 @@ class Pruning:
     @property
     def weights(self) -> Representation:
         return Representation.of(self.quiver, self.blocks, dict(self.dims), self.system)
+
+    @property
+    def network(self) -> Network:
+        return Network.of(self.net.parameters._replace(weights=self.weights), self.activations)
 
     @metered
     def run(self) -> Pruning:
