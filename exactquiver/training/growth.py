@@ -45,6 +45,12 @@ class Growth:
             limits.require("BITS", foreseen / 2, what, _ADVICE)  # halved, as the estimate is rough
 
 
+def require_polynomial(matrix: Matrix, degree: int, advice: str) -> None:
+    """Refuse at once a polynomial in an exact matrix whose entries would be too long."""
+    what = f"Bits in a polynomial of degree {degree:,} in the gradient"
+    limits.require("BITS", _complexity([matrix])[0] * degree, what, f"{advice}. {_ADVICE}")
+
+
 def _complexity(matrices: Iterable[Matrix]) -> tuple[int, int]:
     """About how many bits the longest entry has, and how deeply roots and functions are nested. 0 if rounded."""
     entries = [x for matrix in matrices for x in matrix.exact_parts()[: matrix.array.size]]

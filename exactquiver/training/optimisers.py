@@ -13,6 +13,7 @@ from exactquiver.arithmetic import Arithmetic, Matrix, is_list, is_whole, locate
 from exactquiver.errors import Error
 from exactquiver.expressions import trees
 from exactquiver.networks import Parameters
+from exactquiver.training.growth import require_polynomial
 
 _MEAN, _SQUARE = sp.Dummy("m", real=True), sp.Dummy("v", nonnegative=True)
 _EPSILON, _TOTAL = sp.symbols("epsilon total", cls=sp.Dummy, positive=True)
@@ -108,6 +109,7 @@ class Muon(Update):
 
     def _flattened(self, G: Matrix) -> Matrix:
         """G stands for X times the length throughout, so that exact arithmetic meets the square root only once."""
+        require_polynomial(G, 5**self.iterations, "Use a smaller ns_steps")
         square, (a, b, c) = G.dot(G), self.quintic
         per_square, length = square.mapped(_LENGTH, {_SQUARE: square, _EPSILON: self.floor})
         for _ in range(self.iterations):

@@ -46,6 +46,12 @@ def test_an_exact_step_is_the_rounded_one():
     assert eq.check.equal(exact.weights.to("float64"), rounded.weights)
 
 
+def test_an_exact_step_that_would_be_too_long_is_refused_before_it_is_taken():
+    net = eq.Network(eq.Representation.random((2, 3, 2)), IDENTITY)
+    with pytest.raises(eq.Error, match="smaller ns_steps"):
+        eq.train(net, eq.Loss(X, Y), "1/10", 1, optimizer="muon", ns_steps=9)
+
+
 def test_it_agrees_with_pytorch_on_wide_matrices():
     torch = pytest.importorskip("torch")
     if not hasattr(torch.optim, "Muon"):
