@@ -2,7 +2,8 @@
 
 Each pair is a random network and a rewriting of it. "Mirrored" writes relu(z) as z + relu(−z) in the first layer.
 "Repeated" applies relu twice there. "Clipped" gives both a clip to [0, 1] at the last hidden layer, in two ways.
-The first cancels when neurons are merged. The others need the inputs to be split into cells.
+These cancel when the neurons are rewritten. "Regrouped" pools threes of neurons of the first layer by their maximum,
+as max(max(a, b), c) and as max(a, max(b, c)), and needs the inputs to be split into cells.
 """
 
 from collections.abc import Callable
@@ -49,6 +50,28 @@ def clipped(widths: tuple[int, ...], seed: int) -> Pair:
     return one, eq.Network(eq.Representation.from_layers([*layers, _copying(widths[-2], -1, 1), ending]), RELU)
 
 
+def regrouped(widths: tuple[int, ...], seed: int) -> Pair:
+    n, m, *later = widths
+    first = eq.Representation.random((n, 3 * m), seed=seed).layers[0]
+    second, *rest = eq.Representation.random((m, *later), seed=seed + 1).layers
+
+    def pooling(a: sp.Matrix, b: sp.Matrix, c: sp.Matrix) -> eq.Network:
+        # Vertex 1 is max(a, b) − b, and vertex 2 is max(a, b, c) − c.
+        reading = second[:, 1:] * c + second[:, :1].row_join(sp.zeros(second.rows, n))
+        blocks = {(1, 2): sp.eye(m), (2, 3): second[:, 1:]}
+        for j, i, layer in [
+            (0, 1, a - b),
+            (0, 2, b - c),
+            (0, 3, reading),
+            *((k, k + 1, A) for k, A in enumerate(rest, 3)),
+        ]:
+            blocks |= {(j, i): layer[:, 1:], ("bias", i): layer[:, :1]}
+        return eq.Network(eq.Representation(eq.Quiver(list(blocks), bias=["bias"]), blocks), RELU)
+
+    a, b, c = (first[k * m : (k + 1) * m, :] for k in range(3))
+    return pooling(a, b, c), pooling(b, c, a)
+
+
 def z3_finds_equal(pair: Pair) -> bool:
     """Z3's answer, from the networks' weights and the formulas of their activations."""
     import z3
@@ -85,13 +108,13 @@ def finds_equal(pair: Pair) -> bool:
 
 
 def compare(kind: Callable[[tuple[int, ...], int], Pair], widths: tuple[int, ...], target: str = "") -> Comparison:
-    pair, tiny = partial(kind, widths), partial(clipped, (1, 1, 1, 1))
+    pair, tiny = partial(kind, widths), partial(regrouped, (2, 2, 2, 1))
     ours, theirs = (Side(pair, run, tiny, float) for run in (finds_equal, z3_finds_equal))
     return Comparison(f"{kind.__name__} ({','.join(map(str, widths))})", ours, theirs, "Z3", target)
 
 
 COMPARISONS = [
-    compare(kind, widths, "2×" * (kind is mirrored))
-    for kind in (mirrored, repeated, clipped)
+    compare(kind, widths, "2×")
+    for kind in (mirrored, repeated, clipped, regrouped)
     for widths in ((2, 4, 4, 1), (3, 8, 8, 2), (3, 12, 12, 2))
 ]

@@ -95,8 +95,8 @@ CELL_WEIGHTS = 5_000
 CELL_NEURONS = 500
 """Inputs and neurons in such a network. A neuron counts once for each kink of its activation."""
 
-CELL_WORK = 80_000_000
-"""Operations in that comparison, or in checking its certificate. This many take 10 to 15 s."""
+CELL_WORK = 20_000_000
+"""Operations in that comparison, or in checking its certificate. This many take about 3 s."""
 
 QUICK_CELL_WORK = 8_000_000
 """The same for a first try, which comes before the normal form. Rounded networks get only this one."""

@@ -16,7 +16,7 @@ from exactquiver import limits
 from exactquiver.arithmetic import Matrix, located, read_expression
 from exactquiver.display import Document, Paragraph, Typeset, Variants
 from exactquiver.errors import Error, Undecided
-from exactquiver.exact import Number
+from exactquiver.exact import Number, Profile
 from exactquiver.expressions import Node, Undefined, in_pieces, parts, replaced, sided, slope_of, tests, tree, trees
 from exactquiver.frozen import Immutable
 from exactquiver.networks import documents
@@ -137,6 +137,10 @@ class Activation(Immutable, Typeset):
     def curve(self, shift: Number) -> Curve:
         """The function of one variable that it is made from, with bounds on its slope."""
         raise Error(f"this needs a Radial or Pointwise activation, made from one function h, not {self!r}.")
+
+    def entrywise(self, shifted: bool) -> Profile | None:
+        """The function of one variable that it is known to apply to each coordinate, if there is one."""
+        return None
 
     def bounds(self, shift: Number, width: int) -> Any:
         """For `error_bound`: something with the `radial`, `slope`, `size` and `distance` of a `Curve`."""

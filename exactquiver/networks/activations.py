@@ -219,6 +219,11 @@ class Radial(Profiled):
         linear = self.name in ("identity", "relu") if self.name else scaling_degree(self.profile, (1,)) == 1
         return linear and not shifted
 
+    def entrywise(self, shifted: bool) -> Profile | None:
+        # A subclass may compute something other than its profile.
+        linear = type(self) is Radial and self.commutes_with("linear maps", shifted)
+        return _profile(self.profile.expression.subs(X, 1) * X) if linear else None
+
     def kinks(self, v: Matrix, shift: Matrix | None) -> list[Matrix]:
         system: Any = v.arithmetic
         if not self.profile.kinks:
@@ -288,6 +293,9 @@ class Pointwise(Profiled):
         if group == "signs":
             return parity(self.profile)
         return scaling_degree(self.profile) if group == "scalings" else super().degree(group)
+
+    def entrywise(self, shifted: bool) -> Profile | None:
+        return self.profile if type(self) is Pointwise else None  # a subclass may compute something else
 
     def curve(self, shift: Number) -> Curve:
         return Curve(evaluated_as(self.name, True) or self.profile, False, shift, repr(self))

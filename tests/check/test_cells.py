@@ -11,7 +11,7 @@ import sympy as sp
 from click.testing import CliRunner
 
 import exactquiver as eq
-from benchmarks.cells import clipped, mirrored, repeated, z3_finds_equal
+from benchmarks.cells import clipped, mirrored, regrouped, repeated, z3_finds_equal
 from exactquiver import kernel
 from exactquiver.arithmetic import EXACT
 from exactquiver.check import same_function
@@ -44,6 +44,7 @@ COPY = [[0, 1]]
 RELU = net(COPY, COPY)
 CLIP = net([[0, 1], [-1, 1]], [[0, 1, -1]])
 OTHER_CLIP = net(COPY, [[1, -1]], [[1, -1]])
+SUBADDITIVE = net([[0, 1, 0], [0, 0, 1], [0, 1, 1]], [[0, -1, -1, 1]], COPY)  # relu(x + y) ≤ relu(x) + relu(y)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,7 @@ OTHER_CLIP = net(COPY, [[1, -1]], [[1, -1]])
         (net(COPY, COPY, h="Piecewise((0, x < 0), (x, x <= 1), (1, True))"), OTHER_CLIP),
         (net(COPY, COPY, h="Max(x, x/7)"), net([[0, 1], [0, -1]], [[0, 1, "-1/7"]])),
         (net(COPY, COPY, COPY, h="Abs(x)"), net([[0, 1], [0, -1]], [[0, 1, 1]])),
-        bump((3, 5), radius=0),  # the one point where it could be positive is a cell of no dimension
+        bump((3, 5), radius=0),
         bump((3, 5), radius="-1e-60"),
         mirrored((3, 12, 12, 2), 0),
         repeated((2, 3, 3, 2), 0),
@@ -67,6 +68,56 @@ def test_equal_networks_have_a_certificate(a, b):
     verdict = same_function(a, b)
     assert (verdict.status, verdict.conditions) == ("proved", ())
     assert kernel.check_cells(json.loads(json.dumps(verdict.certificate))) >= 1
+
+
+@pytest.mark.parametrize(("kind", "most"), [(repeated, 1), (clipped, 1), (regrouped, 100)])
+def test_local_differences_need_few_cells(kind, most):
+    assert kernel.check_cells(same_function(*kind((3, 12, 12, 2), 0)).certificate) <= most
+
+
+def test_rewriting_neurons_keeps_the_function():
+    """Small whole weights make kinks coincide, and make rows vanish at a kink or on a whole piece."""
+    draw, rewritten = random.Random(0), 0
+    for _ in range(600):
+        n, rows = draw.randint(1, 2), []
+        form = [draw.randint(-2, 2) for _ in range(n)]
+        for k in range(draw.randint(2, 6)):
+            scale = draw.randint(-2, 2)
+            inputs = [scale * c for c in form] if draw.random() < 0.9 else [draw.randint(-1, 1) for _ in form]
+            rows.append([draw.randint(-2, 2), *inputs, *(draw.choice([0, 0, 0, 1, -1, 2, -2]) for _ in range(k))])
+        # The last input is only added to the output, so its coefficient shows how the difference was scaled.
+        neurons = [[*map(str, row[: n + 1]), "0", *map(str, row[n + 1 :])] for row in rows]
+        output = ["0"] * (n + 1) + ["1"] * (len(rows) + 1)
+        networks = [{"neurons": neurons, "outputs": [output]}, {"neurons": [], "outputs": [["0"] * (n + 2)]}]
+        cell = kernel.Cells({"inputs": n + 1, "networks": networks}).whole
+        rewritten += len(cell.neurons) < len(rows)
+        for _ in range(6):
+            plain = [12, *(draw.randint(-40, 40) for _ in range(n))]
+            values = dict(enumerate([*plain, 0]))
+            for row in rows:
+                plain.append(max(sum(c * x for c, x in zip(row, plain, strict=True)), 0))
+            for k, (row, _) in cell.neurons.items():
+                values[k] = max(height(row, values), 0)
+            assert height(cell.gaps[0], values) == cell.gaps[0][n + 1] * sum(plain[n + 1 :])
+    assert rewritten > 300
+
+
+def test_a_wrong_guess_at_a_relation_is_dropped():
+    # The bump is too small and far for any sampled point, so its neuron seems to be 0.
+    first = [[-(10**6), 1, 0], [10**6, -1, 0], [0, 0, 1], [0, 0, -1], [0, 1, 1]]
+    a, b = (net(first, [[1, -1, -1, -1, -1, 0], [-1, 0, 0, 1, 0, 1]], [[0, top, 1]]) for top in (1, 0))
+    assert_refuted(a, b)
+
+
+def test_the_kernel_rejects_a_relation_without_its_proof():
+    good = same_function(*regrouped((2, 2, 2, 1), 0)).certificate
+    (relation, *others), proofs = good["steps"][0]["zero"], good["steps"][1:]
+    wrong = [relation | {"0": "1/7"}, relation | {"99": "1"}, relation | {"1": 1}, {"1": "1"}, {}, []]
+    changes = [[{"zero": [bad, *others]}, *proofs] for bad in wrong]
+    changes += [[good["steps"][0], *["equal"] * count] for count in range(5)]
+    for steps in [*changes, [{"zero": None}, *proofs], [{"zero": others}, *proofs]]:
+        with pytest.raises(eq.Error):
+            kernel.check_cells(good | {"steps": steps})
 
 
 def test_linear_and_conjugated_vertices():
@@ -182,13 +233,13 @@ def test_the_certificate_is_saved_and_checked(tmp_path):
 
 
 def test_the_kernel_rejects_each_corruption():
-    good = copy.deepcopy(same_function(*bump((3, 5), radius=0)).certificate)
+    good = copy.deepcopy(same_function(SUBADDITIVE, net([[0, 0, 0]])).certificate)
     steps = good["steps"]
     empty = next(k for k, step in enumerate(steps) if "empty" in step)
     multipliers = steps[empty]["empty"]
     wrong = [{}, {"0": "0"}, {"99": "1"}, {**multipliers, "0": "7"}, {k: f"-{c}" for k, c in multipliers.items()}, []]
     changes = [steps[:-1], [*steps, "equal"], ["equal"], [], None, [{"split": 99}], [{"empty": {"0": "1"}}]]
-    changes += [[{"split": 7}, "equal", "equal"]]  # the last neuron isn't affine yet
+    changes += [[{"split": 6}, "equal", "equal"]]  # the last neuron isn't affine yet
     changes += [[*steps[:empty], {"empty": bad}, *steps[empty + 1 :]] for bad in wrong]
     other = copy.deepcopy(good["statement"])
     other["networks"][0]["neurons"][-1][0] = "1/1000"
@@ -203,7 +254,7 @@ def random_pair(seed):
     n, formulas = draw.randint(1, 3), ["relu", "relu", "Abs(x)", "Max(x, x/4)", "Min(Max(x, -1), 1)"]
     widths = (n, draw.randint(1, 3), draw.randint(1, 3), draw.randint(1, 2))
     if seed % 4 == 0:
-        a, b = draw.choice([mirrored, repeated, clipped])(widths, seed)
+        a, b = draw.choice([mirrored, repeated, clipped, regrouped])(widths, seed)
     else:
         layers = [[[draw.randint(-1, 1) for _ in range(k + 1)] for _ in range(m)] for k, m in pairwise(widths)]
         # A further neuron, which may or may not be active somewhere.
@@ -218,7 +269,7 @@ def random_pair(seed):
         layers = [layer.as_mutable() for layer in a.weights.layers]
         layer = draw.choice(layers)
         layer[draw.randrange(len(layer))] += Fraction(1, draw.choice([1, 1000]))
-        a = a.with_weights(eq.Representation.from_layers(layers))
+        a = a.with_weights(eq.Representation.from_layers(layers, quiver=a.weights.quiver))
     return a, b
 
 

@@ -8,8 +8,8 @@ from flint import fmpq, fmpq_mat
 
 from exactquiver import limits
 from exactquiver.arithmetic import EXACT, Matrix
-from exactquiver.check.cells.pieces import Hinges, NotPiecewiseLinear, hinges, value_at
-from exactquiver.networks import Activation, Network, Pointwise, Radial
+from exactquiver.check.cells.pieces import Hinges, NotPiecewiseLinear, hinges
+from exactquiver.networks import Activation, Network
 
 
 def statement(a: Network, b: Network) -> dict[str, Any]:
@@ -23,13 +23,9 @@ def statement(a: Network, b: Network) -> dict[str, Any]:
 
 
 def _hinges(activation: Activation, shifted: bool) -> Hinges:
-    inner = activation.unconjugated()[0]
-    # A subclass may compute something other than its profile.
-    if type(inner) is Pointwise:
-        return hinges(inner.profile)
-    if type(inner) is Radial and inner.commutes_with("linear maps", shifted):
-        return Hinges(fmpq(0), value_at(inner.profile, fmpq(1)))
-    raise NotPiecewiseLinear
+    if (h := activation.unconjugated()[0].entrywise(shifted)) is None:
+        raise NotPiecewiseLinear
+    return hinges(h)
 
 
 def _rational(matrix: Matrix) -> fmpq_mat:

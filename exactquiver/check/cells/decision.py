@@ -14,6 +14,7 @@ from exactquiver.arithmetic import EXACT, Matrix
 from exactquiver.check.cells.circuits import statement
 from exactquiver.check.cells.feasibility import Point, Solver, height
 from exactquiver.check.cells.pieces import NotPiecewiseLinear
+from exactquiver.check.cells.relations import likely_relations
 from exactquiver.check.separation import Witness, plain_inputs, refutation, witness_among
 from exactquiver.errors import Undecided
 from exactquiver.expressions import counted
@@ -43,7 +44,7 @@ def by_cells(
         if (first := next(points, None)) is None:
             certificate = {"format": kernel.CELLS_FORMAT, "version": kernel.CELLS_VERSION, "statement": stated}
             count = kernel.check_cells(certificate := certificate | {"steps": steps})
-            where = f"on each of {counted(count, 'cell')} that cover the inputs" if count > 1 else "at all inputs"
+            where = f"at all inputs, using {counted(count, 'cell')}" if count > 1 else "at all inputs"
             reason = f"they are piecewise linear, and the kernel checked that their difference cancels {where}"
             return replace(agreed(reason), certificate=certificate)
         if not rounded:
@@ -65,17 +66,34 @@ def _differences(cells: Cells, steps: list[Any]) -> Iterator[Point]:
     if not cells.whole.gaps:
         steps.append("equal")
         return
-    solver, depths = Solver(cells.inputs, cells.spend), dict[int, int]()
-    for k, (row, _) in cells.whole.neurons.items():
+    solver, proved, proofs = Solver(cells.inputs, cells.spend), list[Row](), list[Any]()
+    # Relations among a few neurons are proved one by one, so that their numbers of cells add and don't multiply.
+    for relation in likely_relations(cells):
+        proof: list[Any] = []
+        if next(_search(cells, solver, cells.whole.with_gaps([relation]), proof), None) is None:
+            proved.append(relation)
+            proofs += proof
+    if proved:
+        steps += [{"zero": [_written(relation) for relation in proved]}, *proofs]
+    yield from _search(cells, solver, cells.assuming(cells.whole, proved) if proved else cells.whole, steps)
+
+
+def _written(numbers: dict[int, int]) -> dict[str, str]:
+    return {str(k): str(fmpz(c)) for k, c in sorted(numbers.items())}
+
+
+def _search(cells: Cells, solver: Solver, whole: Cell, steps: list[Any]) -> Iterator[Point]:
+    depths: dict[int, int] = {}
+    for k, (row, _) in whole.neurons.items():
         depths[k] = 1 + max(depths.get(place, 0) for place in row)
-    waiting: list[tuple[Cell, Point, int, bool]] = [(cells.whole, [1] + [0] * cells.inputs, 0, False)]
+    waiting: list[tuple[Cell, Point, int, bool]] = [(whole, [1] + [0] * cells.inputs, 0, False)]
     while waiting:
         cell, point, neuron, active = waiting.pop()
         if neuron:
             walls = cell.walls_of_side(neuron, active)
             found = point if height(walls[-1], point) > 0 else solver.solve(walls)
             if isinstance(found, dict):
-                steps.append({"empty": {str(k): str(fmpz(c)) for k, c in sorted(found.items())}})
+                steps.append({"empty": _written(found)})
                 continue
             cell, point = cells.side(cell, neuron, active), found
         if cell.neurons:

@@ -63,7 +63,7 @@ class _Near(Backend):
         return bool(test(self.point) >= 0)
 
 
-def value_at(h: Profile, x: fmpq) -> fmpq:
+def _value_at(h: Profile, x: fmpq) -> fmpq:
     return _Near(fmpq_poly([x]), x).evaluate(h.value[0])[0]
 
 
@@ -81,6 +81,6 @@ def hinges(h: Profile) -> Hinges:
             break
         places = found
     joints = list(zip(places, pairwise(lines), strict=True))
-    if any(line.degree() > 1 for line in lines) or not all(f(t) == value_at(h, t) == g(t) for t, (f, g) in joints):
+    if any(line.degree() > 1 for line in lines) or not all(f(t) == _value_at(h, t) == g(t) for t, (f, g) in joints):
         raise NotPiecewiseLinear
     return Hinges(lines[0][0], lines[0][1], tuple((t, g[1] - f[1]) for t, (f, g) in joints if f != g))
