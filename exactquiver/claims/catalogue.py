@@ -3,6 +3,7 @@
 import difflib
 
 import exactquiver as eq
+from exactquiver.claims.beyond import extensions, laws
 from exactquiver.claims.paper import (
     adam,
     compression,
@@ -77,6 +78,13 @@ SECTIONS: dict[str, tuple[Claim, ...]] = {
         adam.projected,
         descent.penalty,
         descent.wide_gradient,
+    ),
+    "Beyond the paper": (
+        extensions.muon,
+        extensions.rescaling,
+        laws.linear,
+        laws.relu,
+        laws.radial_span,
     ),
     'The slides "Geometry of Deep Polynomial Neural Network"': (
         quadrics.weight_map,

@@ -19,6 +19,7 @@ LEAST_SCOPES = {
         *("eq-3.1", "thm-4.3", "thm-4.7", "prop-C.2", "prop-C.4", "lem-D.3", "lem-E.1", "prop-F.2", "lem-F.7"),
         *("rem-F.6", "conj-G.17", "prop-H.1", "thm-H.4", "lem-I.3", "rem-I.6", "prop-I.7", "thm-I.11", "prop-I.12"),
         *("sec-6-momentum", "sec-6-l2", "wide-gradient", "lem-3.1", "thm-B.2"),
+        *("sec-6-muon", "sec-6-rescaling", "law-linear", "law-relu", "law-radial-span"),
     ],
 }
 

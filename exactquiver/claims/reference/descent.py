@@ -82,6 +82,19 @@ def adam(beta1: Any, beta2: Any, epsilon: Any) -> Direction:
     return direction
 
 
+def muon(mu: Any, coefficients: tuple[Any, ...], iterations: int) -> Direction:
+    """Nesterov's direction over its norm, with an odd polynomial applied repeatedly to its singular values."""
+
+    def direction(gs: list[Array]) -> Array:
+        left, singular, right = np.linalg.svd(gs[-1] + mu * with_momentum(mu)(gs), full_matrices=False)
+        values: Array = singular / np.linalg.norm(singular)
+        for _ in range(iterations):
+            values = sum(c * values ** (2 * k + 1) for k, c in enumerate(coefficients))
+        return left * values @ right
+
+    return direction
+
+
 def descend(
     net: Net, loss: Loss, rate: Any, steps: int, direction: Direction, mask: Callable[[Weights], Weights] = dict
 ) -> tuple[Net, list[Any]]:

@@ -19,7 +19,7 @@ from exactquiver.kernel import NAME
 from exactquiver.prover.paper import library
 from exactquiver.prover.paper.certificates import certified, combined
 from exactquiver.prover.paper.facts import FACTS, INDUCTIONS, PROPERTIES, READING
-from exactquiver.prover.paper.hypotheses import DEFINITIONS, HYPOTHESES, RADIAL, signature
+from exactquiver.prover.paper.hypotheses import DEFINITIONS, HYPOTHESES, RADIAL, RESCALING, signature
 from exactquiver.prover.paper.statements import STATEMENTS, Statement
 from exactquiver.verdict import Verdict
 
@@ -29,6 +29,7 @@ _ACTIVATIONS: dict[str | None, tuple[str, Mapping[str, str]]] = {
     None: ("", {}),
     "any": (" The activations are of any kind.", {}),
     "radial": (" The activations are radial.", RADIAL),
+    "rescaling": (" Each activation is $v -> lambda(v)*v$, for any function $lambda$.", RESCALING),
 }
 """For each kind of activation, the sentence that ends a theorem's statement, and the definitions that it may use."""
 

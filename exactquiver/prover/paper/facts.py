@@ -17,6 +17,8 @@ PROPERTIES = {
     "triangular_top": "$C_top$ is upper triangular, and its rows are as many as the shorter side of $W$",
     "one_matrix": "a representation is one matrix for each vertex that is not a source, by a linear isomorphism",
     "affine_maps": "a layer with a bias is the same thing as an affine map",
+    "conserved": "gradient flow conserves the balance",
+    "entry_conserved": "gradient flow conserves each diagonal entry of the balance",
 }
 """What is not an equation. Only a trusted fact can give one of these, or draw anything from it."""
 
@@ -39,6 +41,12 @@ def _concluded(name: str) -> tuple[str, ...]:
 
 
 FACTORED = "orthogonal_i orthogonal_j onto_i onto_j inclusion_i inclusion_j factor_i factor_j"
+
+_FLOW = (
+    "The chain and product rules: the backward sweep gives the gradient, for any activations. So along gradient flow "
+    "the balance has the derivative $O + O' - H - H'$, where $H$ is the sum of $W*G'$ over the edges in and $O$ that "
+    "of $Y'*G_out$ over the edges out. What has the derivative 0 is constant."
+)
 
 FACTS = {
     "QR": Fact(
@@ -100,6 +108,20 @@ FACTS = {
     "affine maps": Fact(
         "An affine map is $x -> W*x + b$ for just one $W$ and $b$.", _concluded("affine"), named("affine_maps")
     ),
+    "norm": Fact(
+        "The squared norm of $V$ is the trace of $V'*V$, and $tr(A*B) = tr(B*A)$. So the two velocities have one norm, "
+        "and Muon normalises them by one factor.",
+        (*_concluded("muon-norm"), *named("isometry_j")),
+        named("same_factor"),
+    ),
+    "flow": Fact(_FLOW, _concluded("linear-law"), named("conserved")),
+    "flow of an entry": Fact(_FLOW, named("balanced_entry"), named("entry_conserved")),
+    "slopes": Fact(
+        "ReLU multiplies $v$ by a diagonal matrix $Lambda$ of slopes, which is also its Jacobian; any slope may be "
+        "taken at 0. The row of $Lambda$ at a coordinate is its slope $c$ times its unit vector $o$.",
+        (),
+        named("diagonal"),
+    ),
 }
 
 INDUCTIONS = {
@@ -108,6 +130,7 @@ INDUCTIONS = {
     "terms": "Induction over the terms of a sum, of edges or of samples, from the empty sum.",
     "steps": "Induction over the steps, from the initial weights.",
     "columns": "Induction over the columns of a matrix.",
+    "iterations": "Induction over Muon's iterations, and over each one's coefficients in Horner's rule.",
 }
 
 READING = "That the theorem's equations, each about one edge or one matrix, say what its words say."

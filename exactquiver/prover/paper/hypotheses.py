@@ -55,6 +55,20 @@ SYMBOLS: tuple[tuple[str, tuple[str, str], str], ...] = (
     ("J", ("l", "n_j"), "the inclusion of j's columns"),
     ("J_0", ("l", "l_0"), "the inclusion of the columns before them"),
     ("J_b", ("l", "1"), "the same, where that is the one column of a bias"),
+    ("Psi Phi", ("n_i", "n_j"), "Muon's direction after some iterations, and a partial value in Horner's rule"),
+    ("Psi_red Phi_red", ("m_i", "m_j"), "the same in R"),
+    ("zeta zeta_red", ("1", "1"), "the factors by which Muon normalises the two velocities"),
+    ("xi omega", ("1", "1"), "the shares of the latest gradient and of the velocity in what Muon starts from"),
+    ("Y Y_k G_out", ("n_l", "n_i"), "the weights of an edge i → l, the same after k steps, and their gradient"),
+    ("d_l", ("n_l", "1"), "d at l"),
+    ("g_part", ("n_i", "1"), "the part of g from some outgoing edges"),
+    ("H H_one H_part", ("n_i", "n_i"), "the sum of W·G' into i: over some samples, for one, and over some edges"),
+    ("O O_one O_part", ("n_i", "n_i"), "the same sums of Y'·G_out, out of i"),
+    (
+        "Lambda Pi",
+        ("n_i", "n_i"),
+        "the diagonal matrix of ReLU's slopes at v, and the projection on a subspace",
+    ),
 )
 """Names, their shape, and their meaning."""
 
@@ -67,6 +81,8 @@ FUNCTIONS = {
     "cost": {"arguments": [_OUTPUT, _OUTPUT], "value": _NUMBER},
     "dcost": {"arguments": [_OUTPUT, _OUTPUT], "value": _OUTPUT},
     "sigma": {"arguments": [["n_i", "1"]], "value": ["n_i", "1"]},
+    "factor": {"arguments": [["n_i", "1"]], "value": _NUMBER},
+    "rule": {"arguments": [_NUMBER, _NUMBER], "value": _NUMBER},
     "grad": {"arguments": [["p", "1"]], "value": ["p", "1"]},
 }
 
@@ -98,9 +114,13 @@ RADIAL = {
 }
 """Definitions for a theorem about radial activations, and for no other."""
 
+RESCALING = {"rescaled": "a = factor(v)*v", "rescaled_red": "a_red = factor(alpha_i*v_red)*v_red"}
+"""Definitions for a theorem about rescaling activations."""
+
 GROUPS: dict[str, dict[str, str]] = {
     "Definitions": DEFINITIONS,
     "Definitions for radial activations": RADIAL,
+    "Definitions for rescaling activations": RESCALING,
     "QR factorisation": {
         **_at_both_ends(
             orthogonal="Q_#'*Q_# = I[n_#]",
@@ -200,6 +220,36 @@ GROUPS: dict[str, dict[str, str]] = {
         "all_columns": "J_0*J_0' + J*J' = I[l]",
         "bias_column": "J_b'*J_b = 1",
         "bias_apart": "J_b'*J = 0",
+    },
+    "Muon": {
+        "same_factor": "zeta = zeta_red",
+        "iterate": "Psi = alpha_i*Psi_red*alpha_j'",
+        "horner": "Phi = alpha_i*Phi_red*alpha_j'",
+    },
+    "Conservation laws: kinds of vertex, and induction hypotheses": {
+        "linear_value": "a = v",
+        "linear_pullback": "d = g",
+        "gated_value": "a = Lambda*v",
+        "gated_pullback": "d = Lambda*g",
+        "diagonal": "o'*Lambda = c*o'",
+        "entering": "H_one = v*d'",
+        "leaving": "O_one = g*a'",
+        "value_entry": "o'*a = c*o'*v",
+        "delta_entry": "o'*d = c*o'*g",
+        "balanced": "H = O'",
+        "balanced_entry": "o'*H*o = o'*O*o",
+    },
+    "A subspace that descent stays in": {
+        "columns_within": "Pi*W = W",
+        "rows_within": "Pi*Y' = Y'",
+        "partial_sum_within": "Pi*s = s",
+        "sum_within": "Pi*v = v",
+        "partial_pull_within": "Pi*g_part = g_part",
+        "pull_within": "Pi*g = g",
+        "value_within": "Pi*a = a",
+        "delta_within": "Pi*d = d",
+        "gradient_within": "Pi*G = G",
+        "gradient_out_within": "Pi*G_out' = G_out'",
     },
 }
 

@@ -21,19 +21,38 @@ def summed(invariant: str, terms: Substitution, *body: Use, last: Substitution |
     return Induction("terms", named(invariant), base, (following,), body, last or {})
 
 
+def _muon(moved: dict[str, str]) -> list[Use | Induction]:
+    """From the velocities to the directions Psi and Psi_red, and then the step along them."""
+    terms = {"Phi": "c*Psi + Phi*Psi'*Psi", "Phi_red": "c*Psi_red + Phi_red*Psi_red'*Psi_red"}
+    polynomial = Induction("iterations", named("horner"), {s: f"0*{s}" for s in terms}, (terms,), (Use("muon-term"),))
+    place = moved | {"V": put("xi*P + omega*V", moved), "V_red": put("xi*G_red + omega*V_red", moved)}
+    place |= {"P": "Psi", "G_red": "Psi_red"}
+    start = {"Psi": put("zeta*V", place), "Psi_red": put("zeta_red*V_red", place)}
+    return [
+        Use("muon-blend", moved),
+        *(Use(name, place) for name in ("muon-norm", "norm", "muon-start")),
+        Induction("iterations", named("iterate"), start, ({"Psi": "Phi", "Psi_red": "Phi_red"},), (polynomial,)),
+        *(Use(name, place) for name in ("step", "shift-muon")),
+    ]
+
+
 def _descent(rule: str, projected: bool) -> Plan:
     """An isometric morphism carries k steps from R to k steps from W: projected ones, or if it is square plain ones."""
     place = _AT_STEP_K | ({} if projected else {"U": "0*W", "P": "G"})
     direction = Use("projected-gradient" if projected else "plain-gradient")
     split, base = "split" if projected else "whole", _AT_THE_START
     given, moving = f"{split} {'unreached' if projected else 'unitary'}", ""
-    if rule == "momentum":
+    if rule in ("momentum", "muon"):
         moving, base = "velocity same_shift_velocity", base | {s: f"0*{s}" for s in ("V", "V_red", "S", "S_red")}
         velocities = {"V": put("beta*V + P", place), "V_red": "beta*V_red + G_red"}
         velocities |= {"S": "beta*S + D", "S_red": "beta*S_red + D_red"}
         moved = zip(_AT_STEP_K.values(), velocities.values(), strict=True)
         following = velocities | {name: f"{name} - eta*({velocity})" for name, velocity in moved}
-        body = [direction, Use("momentum", place), Use("shift-momentum", place)]
+        body: list[Use | Induction] = [direction, Use("momentum", place), Use("shift-momentum", place)]
+        if rule == "muon":
+            following |= {"W_k": "W_next", "R_k": "R_next"}
+            following |= {f"t{r}_k": f"t{r}_k - eta*rule(D{r}, {velocities['S' + r]})" for r in ("", "_red")}
+            body += _muon(place | velocities)
     elif rule == "penalty":
         whole = "(G + 2*kappa*W_k)"
         along = f"({whole} - (I[n_i] - alpha_i*alpha_i')*{whole}*alpha_j*alpha_j')" if projected else whole
@@ -74,22 +93,10 @@ def _both_identities(rule: str) -> Plan:
     )
 
 
-_RULES = "descent", "momentum", "penalty"
-
-LEMMAS = {
-    "sweep": Plan(
-        "The QR sweep gives an isometric morphism, with an orthogonal factorisation.",
-        (),
-        named(f"{FACTORED} {MORPHISM} triangular reduced"),
-        (
-            Use("QR"),
-            Use("qr-sweep"),
-            Use("isometry", {f"{name}_i": f"{name}_j" for name in ("Q", "inc", "alpha", "n", "m")}),
-        ),
-    ),
-    "forward": Plan(
+def _forward(kind: str, given: str, activation: str) -> Plan:
+    return Plan(
         "An isometric morphism carries each vector of the forward sweep.",
-        named("isometry_i morphism same_shift"),
+        named(given),
         named("source whole_sum same_output"),
         (
             Induction(
@@ -104,13 +111,30 @@ LEMMAS = {
                         Use("incoming-edge"),
                         last={"s": "v", "s_red": "v_red"},
                     ),
-                    Use("activation"),
+                    Use(activation),
                 ),
                 last={"alpha_j": "I[out]", "x": "f", "x_red": "f_red"},
             ),
         ),
-        "radial",
+        kind,
+    )
+
+
+_RULES = "descent", "momentum", "penalty", "muon"
+
+LEMMAS = {
+    "sweep": Plan(
+        "The QR sweep gives an isometric morphism, with an orthogonal factorisation.",
+        (),
+        named(f"{FACTORED} {MORPHISM} triangular reduced"),
+        (
+            Use("QR"),
+            Use("qr-sweep"),
+            Use("isometry", {f"{name}_i": f"{name}_j" for name in ("Q", "inc", "alpha", "n", "m")}),
+        ),
     ),
+    "forward": _forward("radial", "isometry_i morphism same_shift", "activation"),
+    "rescaled forward": _forward("rescaling", "morphism", "rescaling"),
     "gradients": Plan(
         "An isometric morphism keeps the loss, and the gradients correspond.",
         named(f"{MORPHISM} same_shift"),

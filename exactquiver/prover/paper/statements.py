@@ -278,4 +278,77 @@ STATEMENTS: dict[str, Statement] = {
         "own_columns bias_column bias_apart",
         affine="(b*J_b' + W*J')*(J_b + J*x) = W*x + b",
     ),
+    "rescaling": _from(
+        "A rescaling activation commutes with any linear map, if its factor is composed with that map",
+        "whole_sum rescaled rescaled_red",
+        source_next="a = alpha_i*a_red",
+    ),
+    "muon-blend": _from(
+        "A combination of the gradient and the velocity corresponds as they do, and takes the velocity's place",
+        "direction velocity",
+        velocity_blend="xi*P + omega*V = alpha_i*(xi*G_red + omega*V_red)*alpha_j'",
+    ),
+    "muon-norm": _from(
+        "The Gram matrices of the two velocities correspond",
+        "isometry_i velocity",
+        gram="V'*V = alpha_j*V_red'*V_red*alpha_j'",
+    ),
+    "muon-start": _from(
+        "So do the normalised velocities",
+        "velocity same_factor",
+        iterate_start="zeta*V = alpha_i*(zeta_red*V_red)*alpha_j'",
+    ),
+    "muon-term": _from(
+        "One more coefficient of an odd polynomial keeps its two values in correspondence",
+        "isometry_i isometry_j iterate horner",
+        horner_next="c*Psi + Phi*Psi'*Psi = alpha_i*(c*Psi_red + Phi_red*Psi_red'*Psi_red)*alpha_j'",
+    ),
+    "shift-muon": _from(
+        "A step by any function of the gradient and the velocity keeps the shifts equal",
+        "same_shift same_shift_gradient same_shift_velocity",
+        same_shift_next="t - eta*rule(D, S) = t_red - eta*rule(D_red, S_red)",
+    ),
+    "linear-sample": _from(
+        "At a linear vertex, one more sample adds as much on the edges in as on the edges out",
+        "linear_value linear_pullback entering leaving balanced",
+        balanced_next="H + H_one = (O + O_one)'",
+    ),
+    "linear-law": _from("So the derivative of the balance vanishes", "balanced", constant="H + H' = O + O'"),
+    "relu-entry": _from(
+        "At a ReLU vertex, one slope multiplies a coordinate on the way forward and on the way back",
+        "gated_value gated_pullback diagonal",
+        "value_entry delta_entry",
+    ),
+    "relu-sample": _from(
+        "So one more sample adds as much to a diagonal entry on the edges in as on the edges out",
+        "value_entry delta_entry entering leaving balanced_entry",
+        balanced_entry_next="o'*(H + H_one)*o = o'*(O + O_one)*o",
+    ),
+    "span-in": _from(
+        "One more incoming edge keeps the sum in the subspace",
+        "columns_within partial_sum_within",
+        partial_sum_within_next="Pi*(s + W*x) = s + W*x",
+    ),
+    "span-out": _from(
+        "One more outgoing edge keeps the gradient at the value in the subspace",
+        "rows_within partial_pull_within",
+        partial_pull_within_next="Pi*(g_part + Y'*d_l) = g_part + Y'*d_l",
+    ),
+    "span-activation": _from(
+        "A radial activation and its Jacobian keep the subspace",
+        "sum_within pull_within value pullback",
+        "value_within delta_within",
+    ),
+    "span-sample": _from(
+        "One more sample keeps the gradients' columns and rows in the subspace",
+        "value_within delta_within gradient_within gradient_out_within",
+        gradient_within_next="Pi*(G + d*x') = G + d*x'",
+        gradient_out_within_next="Pi*(G_out + d_l*a')' = (G_out + d_l*a')'",
+    ),
+    "span-step": _from(
+        "So a step keeps those of the weights there",
+        "columns_within rows_within gradient_within gradient_out_within",
+        columns_within_next="Pi*(W - eta*G) = W - eta*G",
+        rows_within_next="Pi*(Y - eta*G_out)' = (Y - eta*G_out)'",
+    ),
 }

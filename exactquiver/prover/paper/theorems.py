@@ -3,6 +3,7 @@
 from exactquiver.errors import Error
 from exactquiver.prover.paper.derivation import Induction, Plan, Theorem, Use, earlier, put
 from exactquiver.prover.paper.facts import named
+from exactquiver.prover.paper.laws import LAWS
 from exactquiver.prover.paper.lemmas import BY_INC, BY_Q, LEMMAS, MORPHISM, SAME_COST, identities, summed
 from exactquiver.prover.paper.statements import REFLECTION
 
@@ -245,6 +246,21 @@ THEOREMS = {
         ),
         "radial",
     ),
+    "sec-6-muon": _descent(
+        "Muon (Jordan and others) satisfies both identities of 4.7. On each edge it normalises a combination of the "
+        "gradient and the velocity, and puts that through maps $G -> G*p(G'*G)$, for any polynomials $p$. The rate "
+        "must not depend on the widths.",
+        "muon",
+    ),
+    "sec-6-rescaling": Plan(
+        "The decomposition $W = Q*R + U$ compresses a network with rescaling activations (Ganev and Walters): $R$ "
+        "computes the same function as $W$, once each $lambda$ is composed with $Q*inc$.",
+        (),
+        _COMPRESSED,
+        _uses("sweep", "splitting", "rescaled forward"),
+        "rescaling",
+    ),
+    **LAWS,
 }
 
 

@@ -19,6 +19,7 @@ CASES = {
 }
 ON_VECTORS = "symmetry", "invariant-projection"
 ON_ONE_MATRIX = "normal", "reflection", "next-column", "earlier-column", "top-rows", "blocks", "affine"
+AT_A_VERTEX = [name for name in STATEMENTS if name.startswith(("linear-", "relu-", "span-"))]
 SQUARE = "plain-gradient", "plain-penalty"
 LOSS, OTHER_LOSS, RATE, SHIFT = eq.Loss([[1], [-2]], [[2], [1]]), eq.Loss([[3]], [[-1]]), "1/8", "1/4"
 
@@ -32,6 +33,8 @@ FUNCTIONS = {
     "cost": lambda f, y: (f - y).T * (f - y),
     "dcost": lambda f, y: 2 * (f - y),
     "sigma": lambda v: v.applyfunc(sp.tanh),
+    "rule": lambda D, S: (D + S).applyfunc(sp.tanh),
+    "factor": lambda v: sp.Matrix([_lam.subs({_s: v.dot(v), _t: 0.25})]),
 }
 
 
@@ -124,6 +127,8 @@ def on_edges(case):
         values |= dict.fromkeys(("t_red", "S", "S_red"), values["t"]) | {"D": values["e"], "D_red": values["e_red"]}
         values |= dict.fromkeys(("t_next", "t_red_next"), 0.25 - values["e"] / 8)
         values |= {f"{name}_new": values[f"E_{end}"] @ values[name] for name, end in ("xj", "si", "vi")}
+        values |= dict.fromkeys(("zeta", "zeta_red", "xi", "omega"), values["beta"])
+        values |= {"Psi": values["V"], "Psi_red": values["V_red"], "Phi": values["P"], "Phi_red": values["G_red"]}
         found.append({name: sp.Matrix(floats(value)) for name, value in values.items()})
     return found
 
@@ -140,7 +145,7 @@ def false_equations(name, values, functions=FUNCTIONS):
 
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize(
-    "name", [name for name in STATEMENTS if name not in (*ON_VECTORS, *ON_ONE_MATRIX, "projected-start")]
+    "name", [name for name in STATEMENTS if name not in (*ON_VECTORS, *ON_ONE_MATRIX, *AT_A_VERTEX, "projected-start")]
 )
 def test_true_on_every_edge(name, case):
     squares = [f"inc_{h[-1]}" for h in STATEMENTS[name].hypotheses if h.startswith("square")]
@@ -195,3 +200,30 @@ def test_true_on_one_matrix(name, column):
     values |= {"J": identity[:, 1:], "J_0": identity[:, 0], "J_b": identity[:, 0], "L": Q, "Z": C, "x": [3, 1]}
     values |= {"A": Q[:, 0], "A_other": Q[:, 1], "b": Q[:, 2]}
     assert false_equations(name, {name: sp.Matrix(value) for name, value in values.items()}) == []
+
+
+@pytest.mark.parametrize("name", AT_A_VERTEX)
+def test_true_at_one_vertex(name):
+    kind = name.partition("-")[0]
+    W = chain(1, 5, 1, bias=False).random().to("float64")
+    net = network(W) if kind == "span" else eq.Network(W, eq.Pointwise("relu" if kind == "relu" else "identity"))
+    seen = {}
+
+    def hook(stage, vertex, matrix):
+        seen[stage, vertex] = matrix.view()
+        return matrix
+
+    loss = eq.Loss([["1/2"]], [[0]])
+    trace = forward(net.parameters, net.activations, loss.on(net).inputs, True, hook)
+    backward(net.weights, trace, trace.values[2] + trace.values[2], hook)
+    G = loss.gradient(net).weights
+    A, Y, G, G_out = (floats(V[edge]) for V in (W, G) for edge in ((0, 1), (1, 2)))
+    v, g, span = seen["sum", 1], seen["at value", 1], np.hstack([A, Y.T])
+    values = {"W": A, "Y": Y, "G": G, "G_out": G_out, "v": v, "s": v, "g": g, "g_part": g, "x": [[0.5]]}
+    values |= {"a": trace.values[1].view(), "d": seen["at sum", 1], "d_l": seen["at sum", 2], "t": [[0.25]]}
+    values |= {"H": A @ G.T, "H_one": A @ G.T, "O": Y.T @ G_out, "O_one": Y.T @ G_out, "eta": [[0.125]]}
+    values |= {"Pi": span @ np.linalg.pinv(span), "Lambda": np.diag(v[:, 0] > 0)}
+    assert G.any()
+    coordinates = [{"o": np.eye(5)[:, [k]], "c": [[v[k, 0] > 0]]} for k in range(5)]
+    for at in [values | coordinate for coordinate in coordinates] if kind == "relu" else [values]:
+        assert false_equations(name, {symbol: sp.Matrix(floats(value)) for symbol, value in at.items()}) == []
