@@ -14,6 +14,7 @@ from exactquiver.claims.running import theorem
 from exactquiver.claims.working import Working
 
 _CASE = Case(chain(1, 4, 6, 2), "float64")
+_FACTOR = "tanh(v1 - 2*v3) + v2^2"  # as `_rescaled` computes it
 _QUINTIC = 3.4445, -4.775, 2.0315  # Muon's coefficients, from Jordan and others
 
 
@@ -50,16 +51,21 @@ def muon(work: Working) -> None:
 def _rescaled(alpha: Array, v: Array, shift: Any) -> Array:
     """This factor is not radial: it depends on the direction of v."""
     wide = alpha @ v
-    return (np.tanh(wide[0] - 2 * wide[-1]) + wide[1] ** 2) * v
+    return (np.tanh(wide[0] - 2 * wide[2]) + wide[1] ** 2) * v
 
 
 def _same_function(case: Case) -> Pairs:
     (Q, narrow, _), wide, X = _decomposed(case), case.reference, case.data[0]
     original: dict[Any, Any] = {i: partial(_rescaled, np.eye(len(A))) for i, A in Q.items()}
     composed: dict[Any, Any] = {i: partial(_rescaled, A[:, : narrow.graph.dims[i]]) for i, A in Q.items()}
-    yield "the outputs", narrow._replace(activations=composed)(X), wide._replace(activations=original)(X)
+    expected, net = wide._replace(activations=original)(X), eq.Network(case.network.weights, eq.Rescaling(_FACTOR))
+    yield "the outputs of R", narrow._replace(activations=composed)(X), expected
+    yield "the network's outputs", case.read(net(X.T)).T, expected
+    small = eq.compress(net)
+    yield "the compressed outputs", case.read(small(X.T)).T, expected
+    yield "the compressed widths", dict(small.weights.dims), dict(narrow.graph.dims)
 
 
 @theorem("sec-6-rescaling")
 def rescaling(work: Working) -> None:
-    compare(work, "The decomposition under a rescaling activation", _same_function, _CASE)
+    compare(work, "Compression with a rescaling activation", _same_function, _CASE)
