@@ -87,6 +87,15 @@ def second_beta_is_the_first(right, self, first, second, epsilon):
     right(self, first, first, epsilon)
 
 
+def direction_doubled(right, self, gradient):
+    direction = right(self, gradient)
+    return direction + direction
+
+
+def isometry_negated(right, self, alpha):
+    return right(self, -alpha)
+
+
 def always_true(right, *arguments):
     return True
 
@@ -109,6 +118,8 @@ FAULTS = [
     ("thm-B.2", doubles, "_cholesky_qr", cholesky_with_negative_pivots),
     ("conj-G.17", eq, "compress", minimal_ignored),
     ("sec-6-adam-symmetry", optimisers.Adam, "__init__", second_beta_is_the_first),
+    ("sec-6-muon", optimisers.Muon, "__call__", direction_doubled),
+    ("sec-6-rescaling", eq.Rescaling, "restricted", isometry_negated),
     ("lem-I.3", eq.Morphism, "is_isometric", always_true),
     ("prop-F.2", eq.Representation, "is_interpolating", always_true),
     ("pnn-quartics", pn.Architecture, "in_manifold", always_proved),
