@@ -15,14 +15,14 @@ from exactquiver.check.definedness import assumed_by, on_inputs, require_common_
 from exactquiver.check.equality import different_shapes
 from exactquiver.check.evidence import beside_jumps, holds, or_undecided, scope_of
 from exactquiver.check.gram import agreeing_match, paths_differ
-from exactquiver.check.separation import mostly_apart, refutation, separate
+from exactquiver.check.separation import drift, mostly_apart, refutation, separate
 from exactquiver.errors import Error, Undecided, require_type
 from exactquiver.exact import distinct, field, metered
 from exactquiver.expressions import Undefined
 from exactquiver.guard import guarded
 from exactquiver.networks import Network, Parameters, Radial, can_jump
 from exactquiver.quivers import BasisChange, Quiver, Representation
-from exactquiver.symmetry import Matching
+from exactquiver.symmetry import Matching, agreeing_paths
 from exactquiver.verdict import Scope, Verdict
 
 
@@ -90,16 +90,22 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None, n
     if witness is None and every in (None, "squash"):
         try:
             with system.working():
-                if (cause := paths_differ(a, b, tolerance)) is None:
-                    reason = "the Gram matrices of the paths agree at every hidden vertex, and the paths at the output"
-                    return agreed(reason)
-                if every is None and (found := agreeing_match(a, b, tolerance)):
-                    return agreed(found.reason)
-            causes.append(f"Their weights don't show that they agree, since {cause}")
+                cause = paths_differ(a, b, tolerance)
+                found = agreeing_match(a, b, tolerance) if cause and every is None else None
+            if cause and not found:
+                causes.append(f"Their weights don't show that they agree, since {cause}")
+            else:
+                verdict = agreed(found.reason if found else agreeing_paths(a))
+                if not (rounded and (drifted := drift(a, b, tolerance))):
+                    return verdict
+                gap, explained = drifted
+                if explained:
+                    return replace(verdict, reason=f"{verdict.reason}. Yet {gap}, as rounding the weights can cause")
+                causes.append(f"Although {verdict.reason}, {gap}, which is more than rounding the weights explains")
         except Undecided as error:
             causes.append(f"Comparing their weights stopped: {error}")
-    if witness is None and every is None and (verdict := by_cells(a, b, tolerance, agreed, causes)) is not None:
-        return verdict
+    if witness is None and every is None and (cells := by_cells(a, b, tolerance, agreed, causes)) is not None:
+        return cells
     witness = witness if rounded else separate(a, b, tolerance, stops)
     if witness is None and every is None:
         try:
@@ -111,8 +117,8 @@ def _compare(a: Network, b: Network, tolerance: Any, every: str | None = None, n
                 causes.append("Taken exactly they differ, but that may be only the rounding of their weights")
         except (Undecided, Undefined) as error:
             causes.insert(0, f"Comparing their formulas stopped: {error}")
-    if witness is None and every is None and (verdict := by_cells(a, b, tolerance, agreed, causes, True)) is not None:
-        return verdict
+    if witness is None and every is None and (cells := by_cells(a, b, tolerance, agreed, causes, True)) is not None:
+        return cells
     if witness is None:
         search = f"The search for an input that separates them {f'stopped: {stops[0]}' if stops else 'found none'}"
         return Verdict("undecided", "instance", " ".join(f"{cause.rstrip('.')}." for cause in (*causes, search)))

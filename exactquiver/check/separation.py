@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ from exactquiver.errors import Error, Undecided
 from exactquiver.exact import field, points
 from exactquiver.expressions import Undefined
 from exactquiver.networks import Network, forward
+from exactquiver.symmetry import apart, probes
 from exactquiver.verdict import Verdict
 
 Witness = dict[str, Any]
@@ -72,6 +73,27 @@ def mostly_apart(f: Network, g: Network, tolerance: Any) -> bool:
         return bool((np.abs(left - right) > size * max(tolerance, system.epsilon) ** 0.25).any(0).mean() > 1 / 4)
 
 
+def drift(f: Network, g: Network, tolerance: Any) -> tuple[str, bool] | None:
+    """Outputs of rounded networks that are over twice the tolerance apart, and whether rounded weights explain that.
+
+    Weights that each agree within the tolerance can do this, since their differences add up from layer to layer.
+    """
+    system: Any = f.weights.system
+    with system.working():
+        inputs = probes(f, g)
+        left, right = f.outputs(inputs), g.outputs(inputs)
+        if not (found := apart(left.array, right.array, 2 * tolerance)).any():
+            return None
+        # Storing moves a weight by half a unit in its last place, and computing it by some more of the arithmetic's.
+        level = getattr(system, "resolution", system.epsilon) / 2 + 16 * system.epsilon
+        slack = sum(_movements([(f, left), (g, right)], inputs, level, 0))  # eight times the mean movement
+        unexplained = apart(left.array, right.array, 2 * tolerance, slack)
+        sample, output = np.argwhere((unexplained if unexplained.any() else found).T)[0]
+        ours, theirs = (side.array[output, sample] for side in (left, right))
+        gap = float(abs(ours - theirs) / max(abs(ours), abs(theirs)))
+    return f"output {output} differs by {gap:.2g} of its size at a sampled input", not unexplained.any()
+
+
 def _directions(width: int) -> list[list[int]]:
     draw = random.Random(0).randint
     axes = [[int(k == axis) for k in range(width)] for axis in range(min(width, 4))]
@@ -89,8 +111,8 @@ def witness_among(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> Wit
     if f.weights.system.rounds:
         return _beyond_rounding(f, g, inputs, tolerance)
     left, right = f.outputs(inputs), g.outputs(inputs)
-    apart = np.flatnonzero((left.numbers() != right.numbers()).any(0))
-    return next((_witness(*(matrix[:, k : k + 1] for matrix in (inputs, left, right))) for k in apart), None)
+    unequal = np.flatnonzero((left.numbers() != right.numbers()).any(0))
+    return next((_witness(*(matrix[:, k : k + 1] for matrix in (inputs, left, right))) for k in unequal), None)
 
 
 def refutation(witness: Witness) -> Verdict:
@@ -171,23 +193,27 @@ def _certain(f: Network, g: Network, inputs: Matrix) -> Witness | None:
     return None
 
 
-def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> Witness | None:
-    """An input at which the two differ by far more than either moves when its weights move within the tolerance."""
-    system: Any = f.weights.system
-    inputs = system.convert(inputs)
-    generator = np.random.default_rng(0)
-    level = max(tolerance, 16 * system.epsilon)  # a smaller shake would itself be rounded away
+def _movements(values: list[tuple[Network, Matrix]], inputs: Any, level: Any, stretch: Any) -> Iterator[Any]:
+    """How far each network's outputs move, four times over, with its weights shaken and the inputs stretched."""
+    system, generator = inputs.arithmetic, np.random.default_rng(0)
 
-    def shaken(matrix: Any) -> Matrix:
+    def shaken(j: Any, i: Any, matrix: Any) -> Any:
         # Steps of equal size could cancel just as the weights do, and so hide how far a value can move.
         signs = generator.uniform(-1.5, 1.5, matrix.shape)
         sizes = np.abs(matrix.array) + tolerated_scales(matrix, level) / max(1, len(signs)) ** 0.5
         return system.matrix(matrix.array + signs * sizes * level, matrix.scales)
 
-    def moved(net: Network, sign: int) -> Matrix:
+    for (net, value), sign in product(values, (1, -1, 1, -1)):
         shifts = {i: system.matrix(t.array * (1 + sign * level)) for i, t in net.parameters.shifts.items()}
-        parameters = net.parameters._replace(weights=net.weights.mapped(lambda j, i, A: shaken(A)), shifts=shifts)
-        return Network.of(parameters, net.activations).outputs(system.matrix(inputs.array * (1 + 4 * sign * level)))
+        moved = Network.of(net.parameters._replace(weights=net.weights.mapped(shaken), shifts=shifts), net.activations)
+        yield np.abs((moved.outputs(system.matrix(inputs.array * (1 + sign * stretch))) - value).array)
+
+
+def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> Witness | None:
+    """An input at which the two differ by far more than either moves when its weights move within the tolerance."""
+    system: Any = f.weights.system
+    inputs = system.convert(inputs)
+    level = max(tolerance, 16 * system.epsilon)  # a smaller shake would itself be rounded away
 
     with system.working():
         left, right = f.outputs(inputs), g.outputs(inputs)
@@ -195,18 +221,18 @@ def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> 
         # Look closer if an output is off by the tolerance of the largest output, or by √tolerance of its own size.
         if not (gap > np.minimum(level * size.max(0, initial=0), max(level, level**0.5) * size)).any():
             return None
-        movements = (moved(net, sign) - value for net, value in ((f, left), (g, right)) for sign in (1, -1, 1, -1))
-        slack = level * size + 2 * sum(np.abs(movement.array) for movement in movements)
-        apart = np.flatnonzero((gap > slack).any(0))
+        movements = _movements([(f, left), (g, right)], inputs, level, 4 * level)
+        slack = level * size + 2 * sum(movements)
+        beyond = np.flatnonzero((gap > slack).any(0))
         # An underflow or overflow can make a difference that isn't there.
-        if apart.size and not all(system.stays_in_range(net.weights.blocks.values()) for net in (f, g)):
+        if beyond.size and not all(system.stays_in_range(net.weights.blocks.values()) for net in (f, g)):
             if max(f.weights.parameter_count, g.weights.parameter_count) > _MOST_WIDENED:
                 raise Undecided('they differ in float64, but products of their weights may underflow. Use to("mp").')
             wide = Multiprecision(53)
             return _beyond_rounding(
-                f.converted(wide), g.converted(wide), inputs.columns(apart[:8].tolist()), arb(level)
+                f.converted(wide), g.converted(wide), inputs.columns(beyond[:8].tolist()), arb(level)
             )
-        for k in apart:
+        for k in beyond:
             found = [matrix[:, k : k + 1] for matrix in (inputs, left, right)]
             if all(matrix.finite() for matrix in found):
                 return _witness(*found)

@@ -64,7 +64,7 @@ def compare(
     verdict = eq.check.same_function(a, b, tolerance=tolerance)
     facts, omitted = list(map(assumed, paths, files)), left_out(*files)
     compared = "the functions of the two networks, as they were read"
-    matching = _matching(a, b, tolerance) if "aligning" in verdict.reason else None
+    matching = _matching(a, b, tolerance) if verdict.status != "undecided" and "aligning" in verdict.reason else None
     if as_json:
         parts = {name: part for name, part in parts_of(verdict).items() if name != "trusts" or part}
         say_json(parts | {"assumed": facts, "compared": compared, "left_out": omitted, "matching": matching})

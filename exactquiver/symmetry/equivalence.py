@@ -14,7 +14,7 @@ from exactquiver.networks import Network, Parameters, is_radial
 from exactquiver.quivers import Representation, Vertex
 from exactquiver.symmetry import rows
 from exactquiver.symmetry.freedom import dilation_degree, freedom, same_activations
-from exactquiver.symmetry.matching import agree, sweep
+from exactquiver.symmetry.matching import agree, refined, sweep
 from exactquiver.symmetry.moves import Move, moved, moved_block
 from exactquiver.symmetry.narrowing import narrowed
 from exactquiver.symmetry.pruning import Pruning
@@ -37,8 +37,8 @@ class Matching(NamedTuple):
     def reason(self) -> str:
         count = sum(removal.count for side in (self.first, self.second) for removal in side.removed)
         removed = f"removing {count} spare neuron{'s' * (count != 1)} and " if count else ""
-        agreeing = "weights" if self.direct else "Gram matrices of the paths, and the paths at the output,"
-        return f"after {removed}aligning them by their activations' symmetries, the {agreeing} agree"
+        agreeing = "the weights agree" if self.direct else agreeing_paths(self.a)
+        return f"after {removed}aligning them by their activations' symmetries, {agreeing}"
 
     def neurons(self) -> dict[Vertex, dict[str, list[Any]]]:
         """At each vertex, neuron `first[k]` with its sum times `factors[k]` is the second network's `second[k]`."""
@@ -51,6 +51,18 @@ class Matching(NamedTuple):
             }
             for i, move in self.moves.items()
         }
+
+
+def agreeing_paths(net: Network) -> str:
+    """What the condition on Gram matrices has compared. Rounded differences add up along paths that it hasn't."""
+    hidden = net.weights.quiver.hidden
+    anew = [not (freedom(net, i).rotates or net.activations[i].rescaling()) for i in hidden]
+    agree = "the Gram matrices of the paths agree at every hidden vertex, and the paths at the output"
+    if not (net.weights.system.rounds and any(anew)):
+        return agree
+    if all(anew):
+        return "the weights agree edge by edge"
+    return "the paths from one vertex that isn't radial to the next agree, as do their Gram matrices in between"
 
 
 def matchings(a: Network, b: Network, tolerance: Any) -> Iterator[Matching]:
@@ -74,7 +86,9 @@ def matchings(a: Network, b: Network, tolerance: Any) -> Iterator[Matching]:
         if any(first.dims[i] != second.dims[i] for i in quiver.hidden if i not in rotating):
             continue
         for paths in [False] * (first.dims == second.dims) + [True] * bool(rotating):
-            moves = sweep(ours, B, paths)
+            # Only their outgoing weights tell near copies apart.
+            copies = not paths and (first.left_copies or second.left_copies)
+            moves = refined(ours, B) if copies else sweep(ours, B, paths)
             A = moved(ours.weights, moves)
             if system.rounds and A.dims == B.dims:
                 A = _forgiven(A, moves, first, second)
@@ -89,6 +103,10 @@ def _reductions(a: Network, b: Network, tolerance: Any) -> Iterator[tuple[Prunin
     first, second = Pruning(a, tolerance).run(), Pruning(b, tolerance).run()
     if first.removed or second.removed:
         yield first, second
+    if first.left_copies or second.left_copies:  # the two may not have merged the same ones
+        whole = Pruning(a), Pruning(b)
+        whole[0].left_copies = True
+        yield whole
     # Rounded products along paths can cancel to noise, which a pointwise vertex can't be asked to forgive.
     if a.weights.system.rounds and not is_radial(a):
         dims = first.dims, second.dims

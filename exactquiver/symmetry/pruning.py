@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +20,10 @@ from exactquiver.networks import Activation, Network
 from exactquiver.quivers import Edge, Representation, Vertex
 from exactquiver.symmetry import rows
 from exactquiver.symmetry.freedom import freedom, is_pointwise
+from exactquiver.symmetry.probing import cleared
 
 _CANCELLED = 1024  # a sum this much smaller than its terms has magnified their rounding by three digits
+_MOST_EXACT = 5000  # terms on an edge, beyond which rationals are slow and only sums that cancel get them
 
 
 class Removal(NamedTuple):
@@ -52,6 +55,8 @@ class Pruning:
         self.free = {i: freedom(net, i) for i in W.quiver.hidden if is_pointwise(net.activations[i])}
         self.kept = {i: np.arange(self.dims[i]) for i in W.quiver.hidden}
         self.sizes: dict[Edge, Array] = {}
+        self._lost: dict[Edge, Array] = {}  # what rounding took from the edges in `sizes`, which a later sum may need
+        self.left_copies = False  # whether near copies stayed apart
         self.removed: list[Removal] = []
         self._constants: dict[Vertex, dict[int, Any]] = {}  # the values of neurons that stand in for a bias
 
@@ -102,23 +107,41 @@ class Pruning:
         for k in self.quiver.outgoing(i):
             self.blocks[i, k] = self.blocks[i, k].columns(keep)
         for (j, k), size in self.sizes.items():
-            self.sizes[j, k] = size[keep] if k == i else size[:, keep] if j == i else size
+            part = np.s_[keep, :] if k == i else np.s_[:, keep] if j == i else np.s_[:, :]
+            self.sizes[j, k], self._lost[j, k] = size[part], self._lost[j, k][part]
 
-    def _add(self, i: Vertex, gone: Any, factors: Array, source: Any, columns: Any) -> None:
-        """Add multiples of some neurons' outgoing weights to these columns of the edges from `source(target)`."""
-        blocks, sizes = {}, {}
+    def _exact(self, edge: Edge, places: Any) -> Array:
+        """Some entries of an edge, as they were before any sum was rounded."""
+        found = rows.exactly(self.system, self._array(*edge)[places])
+        return found + self._lost[edge][places] if edge in self.sizes else found
+
+    def _add(self, i: Vertex, gone: Array, factors: Array, source: Any, columns: Array) -> None:
+        """Add exact multiples of some neurons' outgoing weights to these columns of the edges from `source(target)`."""
+        system, blocks, sizes, lost = self.system, {}, {}, {}
+        near = rows.nearest(system, factors)
         for k in self.quiver.outgoing(i):
             if (edge := (source(k), k)) not in self.blocks:
                 continue
             total = self._array(*edge).copy()
             with np.errstate(over="raise", under="raise"):
-                np.add.at(total.T, columns, (self._array(i, k)[:, gone] * factors).T)
-            blocks[edge] = rows.built(self.system, total)
-            if self.system.rounds:
-                sizes[edge] = self.size(edge).copy()
-                np.add.at(sizes[edge].T, columns, (self.size((i, k))[:, gone] * np.abs(factors)).T)
-        self.blocks |= blocks
-        self.sizes |= sizes
+                np.add.at(total.T, columns, (self._array(i, k)[:, gone] * near).T)
+            if system.rounds:
+                size = sizes[edge] = self.size(edge).copy()
+                np.add.at(size.T, columns, (self.size((i, k))[:, gone] * np.abs(near)).T)
+                lost[edge] = self._lost[edge].copy() if edge in self.sizes else np.zeros(total.shape, object)
+                # A sum within a factor of 16 of its terms has lost four bits at most.
+                redo = (np.abs(total) * 16 < size) | (len(total) * len(gone) <= _MOST_EXACT)
+                for column in np.unique(columns):
+                    readers, added = np.flatnonzero(redo[:, column]), columns == column
+                    places = readers, column
+                    exact = (
+                        self._exact(edge, places) + self._exact((i, k), np.ix_(readers, gone[added])) @ factors[added]
+                    )
+                    total[places] = rows.nearest(system, exact)
+                    lost[edge][places] = exact - rows.exactly(system, total[places])
+            blocks[edge] = rows.built(system, total)
+        # These are new dictionaries, so a copy can try a merge.
+        self.blocks, self.sizes, self._lost = self.blocks | blocks, self.sizes | sizes, self._lost | lost
 
     def _read(self, i: Vertex, targets: Any) -> Array:
         read = np.zeros(self.dims[i], bool)
@@ -135,15 +158,18 @@ class Pruning:
 
     def _constant_sums(self, i: Vertex) -> tuple[Array, Array]:
         """The neurons that read only constants, and their sums."""
-        varies, sums = np.zeros(self.dims[i], bool), rows.ones(self.system, self.dims[i]) * 0
+        varies, terms = np.zeros(self.dims[i], bool), []
         for j in self.quiver.incoming(i):
             known = self._constants.get(j, {})
             places = {k: known[name] for k, name in enumerate(self.kept[j].tolist()) if name in known} if known else {}
-            places = {0: rows.ones(self.system, 1)[0]} if j in self.quiver.bias else places
+            places = {0: fmpq(1)} if j in self.quiver.bias else places
             varies |= np.delete(rows.nonzero(self.system, self.blocks[j, i].array), list(places), 1).any(1)
-            for k, value in places.items():
-                sums = sums + rows.entries(self.blocks[j, i].columns([k]))[:, 0] * value
-        return np.flatnonzero(~varies), sums[~varies]
+            terms += [(j, k, value) for k, value in places.items()]
+        found = np.flatnonzero(~varies)
+        sums = rows.ones(EXACT, len(found)) * 0
+        for j, k, value in terms if found.size else ():
+            sums = sums + self._exact((j, i), (found, k)) * value
+        return found, rows.nearest(self.system, sums)
 
     def _fold_constants(self, i: Vertex) -> None:
         """A constant goes into the biases of its readers. If one has no bias, one neuron stays to stand in for it."""
@@ -157,9 +183,9 @@ class Pruning:
             value = activation.apply(rows.built(system, sums[:, None]), None, None, False)[0]
         if not value.finite():
             return
-        values = rows.entries(value)[:, 0]
+        values = value.numbers()[:, 0]
         unbiased = self._read(i, [k for k in self.quiver.outgoing(i) if self._bias(k) is None])
-        stuck = unbiased[found] & rows.nonzero(system, values)
+        stuck = unbiased[found] & rows.nonzero(EXACT, values)
         self._add(i, found[~stuck], values[~stuck], self._bias, np.zeros((~stuck).sum(), int))
         names = self.kept[i][found[stuck]]
         self._remove(i, found[~stuck], "constant")
@@ -167,7 +193,7 @@ class Pruning:
         self._constants.setdefault(i, {}).update(zip(names.tolist(), values, strict=True))
         if len(found) > 1 and (first := _divisor(system, values)) is not None:
             others = np.arange(len(found)) != first
-            ratios = values[others] * rows.inverted(system, values[first : first + 1])
+            ratios = values[others] * rows.inverted(EXACT, values[first : first + 1])
             self._add(i, found[others], ratios, lambda _: i, np.full(len(ratios), found[first]))
             self._remove(i, found[others], "constant")
 
@@ -208,22 +234,33 @@ class Pruning:
         if not pairs:
             return
         gone, into = np.array(pairs).T
-        with np.errstate(over="raise", under="raise"):
-            factors = rows.on_values(system, leads[gone] * rows.inverted(system, leads[into]), free)
-        if system.rounds:
-            safe = ~self._magnified(i, gone, into, factors, (units[gone] != units[into]).any(1))
+        ratios = rows.exactly(system, leads[gone]) * rows.inverted(EXACT, rows.exactly(system, leads[into]))
+        if system.rounds and free.degree is not None and free.degree.q != 1:  # a root is seldom rational
+            with np.errstate(over="raise", under="raise"):
+                factors = rows.exactly(system, rows.on_values(system, rows.nearest(system, ratios), free))
+        else:
+            factors = rows.on_values(EXACT, ratios, free)
+        if system.rounds and (unequal := (layer[gone] != layer[into]).any(1)).any():
+            safe = ~unequal | self._harmless(i, gone, into, factors)
+            for n in np.flatnonzero(~safe):
+                ours, theirs = rows.exactly(system, layer[[gone[n], into[n]]])
+                safe[n] = (ours == theirs * ratios[n]).all()
+            self.left_copies |= not safe.all()
             gone, into, factors = gone[safe], into[safe], factors[safe]
+        self._join(i, gone, into, factors)
+
+    def _join(self, i: Vertex, gone: Array, into: Array, factors: Array) -> None:
         self._add(i, gone, factors, lambda _: i, into)
         self._remove(i, gone, "merged", into)
 
-    def _magnified(self, i: Vertex, gone: Array, into: Array, factors: Array, unequal: Array) -> Array:
-        """Which merges join rows that differ in their last digits, whose readers cancel all but that difference."""
-        out = np.vstack([self._array(i, k) for k in self.quiver.outgoing(i)]).T
-        total, terms = out.copy(), np.abs(out)
-        np.add.at(total, into, out[gone] * factors[:, None])
-        np.add.at(terms, into, np.abs(out[gone] * factors[:, None]))
-        cancels = ~(np.abs(total) * _CANCELLED > terms).any(1)
-        return np.asarray(cancels[into] & np.isin(into, into[unequal]))
+    def _harmless(self, i: Vertex, gone: Array, into: Array, factors: Array) -> Array:
+        """Which rows can be merged though their last digits may differ, since nothing later magnifies that."""
+        trial = copy(self)
+        trial.dims, trial.kept, trial.removed = dict(self.dims), dict(self.kept), []
+        with suppress(Error, FloatingPointError):
+            trial._join(i, gone, into, factors)
+            return cleared(self.network, trial.network, i)[gone]
+        return np.zeros(len(gone), bool)
 
 
 _is_negative: Any = np.frompyfunc(lambda x: isinstance(x, fmpq) and x < 0, 1, 1)

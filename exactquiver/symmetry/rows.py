@@ -22,6 +22,21 @@ def built(system: Any, array: Array) -> Matrix:
     return system.matrix(array) if system.rounds else EXACT.matrix(array.flat, *array.shape)
 
 
+def exactly(system: Any, array: Array) -> Array:
+    """The same numbers, in the exact arithmetic."""
+    return system.matrix(array.reshape(1, -1)).numbers().reshape(array.shape) if system.rounds else array
+
+
+def nearest(system: Any, array: Array) -> Array:
+    """Exact numbers, each rounded once."""
+    if not system.rounds:
+        return array
+    found = system.convert(EXACT.matrix(array.flat, 1, array.size)).array.reshape(array.shape)
+    if ((found == 0) & array.astype(bool)).any():
+        raise FloatingPointError("underflow")
+    return np.asarray(found)
+
+
 def ones(system: Any, count: int) -> Array:
     return np.array(system.ones(1, count).array[0])
 

@@ -1,0 +1,82 @@
+"""Inputs of the magnitudes at which rounded networks bend, and where two sets of values at them are apart."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from exactquiver.arithmetic import Array, Matrix
+from exactquiver.networks import Network, forward
+from exactquiver.quivers import Vertex
+from exactquiver.symmetry import rows
+
+_GROUP = 16  # inputs of one magnitude
+_SEVERAL = 3  # inputs of a group, since one or two may lie next to a kink or a jump by chance
+_USUAL = (-10, -3, -1, 0, 1, 3, 10)  # powers of 4 that are tried whatever the weights
+_MOST_BENDS = 24  # further powers, which keeps a sweep quick
+
+
+def probes(*nets: Network) -> Matrix:
+    """Seeded random inputs as columns, in groups of one magnitude each."""
+    system: Any = nets[0].weights.system
+    with np.errstate(all="ignore"):
+        bends = np.concatenate([np.zeros(0), *(np.log2(sizes) / 2 for net in nets for sizes in _bends(net))])
+    bends = np.unique(np.floor(bends[np.abs(bends) < 500]))  # doubles end near 4^±511
+    bends = np.setdiff1d(bends[:, None] + np.arange(3), _USUAL)
+    powers = np.repeat([*_USUAL, *bends[:: 1 + len(bends) // _MOST_BENDS]], _GROUP)
+    generator, shape = np.random.default_rng(0), (nets[0].input_width, len(powers) // 2)
+    half = generator.choice([-1, 1], shape) * generator.uniform(1, 4, shape)
+    inputs = np.stack([half, -half], 2).reshape(shape[0], len(powers)) * 4.0**powers
+    return system.matrix(inputs)
+
+
+def _bends(net: Network) -> Iterator[Array]:
+    """For each neuron, roughly the size of input at which its sum outgrows its constant terms, or else 1."""
+    W = net.weights
+    reach = {j: np.tile([1.0, 0], (W.dims[j], 1)) for j in W.quiver.inputs}
+    reach |= {j: np.array([[0, 1.0]]) for j in W.quiver.bias}
+    for i in W.quiver.targets:
+        # Terms of random signs add as their squares do.
+        squares = (np.square(rows.doubles(W.blocks[j, i].array)) @ reach[j] for j in W.quiver.incoming(i))
+        reach[i] = sum(squares, np.zeros((W.dims[i], 2)))
+        slope, offset = np.sqrt(reach[i].T)
+        yield np.where(offset > 0, offset, 1) / slope
+
+
+def apart(left: Array, right: Array, tolerance: Any, slack: Any = 0) -> Array:
+    """Which values at the `probes` differ beyond `slack` and the relative tolerance, as do several of their group.
+
+    A value that is near 0 by chance is measured by the lower quartile of its group.
+    """
+    shape = len(left), left.shape[1] // _GROUP, _GROUP
+    sizes = np.maximum(np.abs(left), np.abs(right)).reshape(shape)
+    sizes = np.maximum(sizes, np.sort(sizes)[..., _GROUP // 4, None]).reshape(left.shape)
+    over = (np.abs(left - right) > np.maximum(sizes * tolerance, slack)).reshape(shape)
+    return np.asarray(over & (over.sum(2, keepdims=True) >= _SEVERAL)).reshape(left.shape)
+
+
+def cleared(before: Network, after: Network, vertex: Vertex) -> Array:
+    """The neurons that the probes activate, if a merge at their vertex keeps all other sums there. Otherwise none.
+
+    Hidden sums count too, since a later neuron may pass a difference on only at inputs that no probe meets.
+    """
+    inputs = probes(before)
+    ours, theirs = _swept(before, inputs), _swept(after, inputs)
+    tolerance = (rows.rounding(inputs.arithmetic) / 4) ** 0.75  # the default of checks, for float32 at the coarsest
+    others = (i for i in before.weights.quiver.targets if i != vertex)
+    with np.errstate(all="ignore"):
+        kept = not any(apart(ours["sum", i], theirs["sum", i], tolerance).any() for i in others)
+    return np.asarray(kept & (rows.nonzero(inputs.arithmetic, ours["value", vertex]).sum(1) >= _SEVERAL))
+
+
+def _swept(net: Network, inputs: Matrix) -> dict[tuple[str, Vertex], Array]:
+    seen = {}
+
+    def hook(stage: str, vertex: Vertex, v: Matrix) -> Matrix:
+        seen[stage, vertex] = v.array
+        return v
+
+    forward(net.parameters, net.activations, inputs, hook=hook)
+    return seen
