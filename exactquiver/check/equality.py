@@ -23,7 +23,7 @@ from exactquiver.arithmetic import (
 )
 from exactquiver.check.evidence import by_edge, decide, or_undecided
 from exactquiver.errors import Error
-from exactquiver.exact import assuming, distinct, is_defined, require_somewhere_defined, requirements
+from exactquiver.exact import assuming, distinct, is_defined, one_sided, require_somewhere_defined, requirements
 from exactquiver.quivers import Edge, Representation
 from exactquiver.verdict import Verdict
 
@@ -97,8 +97,7 @@ def _decided(
     entries = [x for side in sides for x in side.array.flat] if symbols else []
     # The sides come as the left ones and then the right ones. What only one half requires, an identity has cancelled.
     half = len(entries) // 2
-    cancelled = requirements(*entries[:half]) ^ requirements(*entries[half:])
-    assumed = divisors(*sides) + assuming(x for x in cancelled if not x.denominator)
+    assumed = divisors(*sides) + assuming(one_sided(entries[:half], entries[half:]))
     domain = Domain(symbols, lambda point: is_defined(requirements(*entries), point))
     verdict = decide((e._replace(domain=domain) for e in equations), system, tolerance, reason, assumed=assumed)
     if verdict:

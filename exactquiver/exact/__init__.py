@@ -4,7 +4,7 @@ from exactquiver.exact import atom_hooks
 from exactquiver.exact.activation_profile import Profile, Switch, X
 from exactquiver.exact.activation_values import Formulas, held, radial_coefficients, shown
 from exactquiver.exact.balls import FUNCTIONS, Balls, precision
-from exactquiver.exact.domains import assuming, condition, is_marked, marks, requirements, restored
+from exactquiver.exact.domains import assuming, condition, is_marked, marks, one_sided, requirements, restored
 from exactquiver.exact.evaluation import enclosure, to_sympy, value_in
 from exactquiver.exact.ring import distinct, pair_cost, product, ring_of, union
 from exactquiver.exact.roots_and_functions import (

@@ -87,9 +87,10 @@ class Profile:
             here = sp.Eq(X, point, evaluate=False)
             pieces = Piecewise((level + gain * (X - point), here), (pieces, True))
             slope = Piecewise((gain, here), (slope, True))
-        if pieces == written:
-            return unkinked(h), slope
-        return Sloped(unkinked(h), pieces) if _switching(h) else pieces, slope
+        if not _switching(h):
+            return unkinked(h) if pieces == written else pieces, slope
+        # The value comes from h as it is written, since that is where its switches are pinned.
+        return h if pieces == written and unkinked(h) == h else Sloped(h, pieces), slope
 
     def _singular_points(self, written: sp.Expr, pieces: sp.Expr, slope: sp.Expr) -> Iterator[tuple[sp.Expr, ...]]:
         """The points where h has a value but no branch gives its slope, with that value and the slope from a series.

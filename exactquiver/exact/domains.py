@@ -133,6 +133,16 @@ def marks(xs: Sequence[Number]) -> list[Factor]:
     return [Factor(x.ring, x.numerator, True) for x in found]
 
 
+def one_sided(left: Sequence[Number], right: Sequence[Number]) -> list[Scalar]:
+    """The roots and functions that one side requires and the other doesn't hold, even in a case."""
+    found = []
+    for ours, theirs in (left, right), (right, left):
+        if needed := [x for x in requirements(*ours) if not x.denominator]:
+            held = set().union(*map(scalar.descendants, theirs))
+            found += [x for x in needed if not any(g in held or g.head is sp.Piecewise for g in scalar.generators(x))]
+    return found
+
+
 def assuming(needed: Iterable[Scalar]) -> list[Factor]:
     """Some `requirements`, as factors for a verdict to assume."""
     return marks([_marks([x]) for x in sorted(needed, key=scalar.key)])

@@ -131,6 +131,8 @@ def refuse_other_notations(text: str, symbols: Container[str]) -> None:
     text = text.replace("\u2212", "-").replace("\u2013", "-")
     if "⁄" in text and (match := _SPLIT_FRACTION.search(text)):
         raise Error(f"{match[0][:40]} is ambiguous. Put brackets round the fraction, or write / for a division")
+    if "√" in text and (match := re.search("[²³⁴⁵⁶⁷⁸⁹ⁿ]√", text)):
+        raise Error(f"{match[0]} is ambiguous. Write (...)^(1/n) for a higher root, or {match[0][0]}*√ for a power")
     if "10" in text:
         _refuse_split_numbers(text)
     if not _SUSPECT.search(text):

@@ -106,8 +106,8 @@ class _Rounding:
                 x = columns(values[j].detach()) if j in values else weights.new_ones(1, 1)
                 drift = None
                 if j in self.drift:
-                    moved, rows = (part.to(weights) for part in self.drift[j])
-                    drift = Drift(torch.where(incoming.unchanged(j), moved, 0), rows)
+                    unchanged = incoming.unchanged(j)
+                    drift = Drift(*(torch.where(unchanged, part.to(weights), 0) for part in self.drift[j]))
                 terms.append(Term(weights, x, before[j].movements if j in before else None, drift))
                 additions += weights.shape[1]
         like = terms[0].weights

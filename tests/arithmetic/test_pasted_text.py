@@ -119,3 +119,8 @@ def test_a_domain_that_an_identity_cancels_is_a_condition(left, right, condition
 def test_a_tangent_in_a_weight_gives_a_condition():
     verdict = eq.check.same_function(*(eq.Network(layer(w), "identity") for w in ("tan(x)*cos(x)", "sin(x)")))
     assert verdict.conditions == (sp.cos(x),)
+
+
+def test_a_raised_digit_before_a_root_is_refused():
+    with pytest.raises(eq.Error, match="ambiguous"):
+        eq.check.equal("2³√8", 4)

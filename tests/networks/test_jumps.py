@@ -184,7 +184,15 @@ def test_a_step_does_not_hide_an_undefined_value(first, last):
 @everywhere
 @pytest.mark.parametrize(
     ("h", "x", "value"),
-    [("sign(asin(x))", 1, 1), ("floor(sqrt(x - 1) + 3/4)", 1, 0), ("sign(x^3)", 1e-120, 1), ("floor(sqrt(x))", 9, 3)],
+    [
+        ("sign(asin(x))", 1, 1),
+        ("floor(sqrt(x - 1) + 3/4)", 1, 0),
+        ("sign(x^3)", 1e-120, 1),
+        ("floor(sqrt(x))", 9, 3),
+        ("floor(max(x, 0)/49)", 49, 1),
+        ("floor(abs(x)^(1/3))", -64, 4),
+        ("floor(log(1 + abs(x))/log(2))", 7, 3),
+    ],
 )
 def test_steep_and_flat_switches(system, h, x, value):
     assert evaluated(eq.Network(chain([[[1]], [[1]]], system), eq.Pointwise(h)), [[x]], system).item() == value
@@ -222,3 +230,13 @@ def test_a_square_that_cancels_keeps_its_sign():
         [1],
         [0],
     ]
+
+
+@everywhere
+@pytest.mark.parametrize("neuron", range(4))
+def test_a_huge_neuron_that_is_scaled_down_again_meets_no_jump(system, neuron):
+    first, second = np.array([[1.0, 0, 0], [1, 1, 0], [1, 1, 1], [0, 0, 1]]), np.array([[1.0, 2, 3, 5], [1, 0, 1, 1]])
+    first[neuron] *= 1e15
+    second[:, neuron] /= 1e15
+    net, X = eq.Network(chain([first, second, [[1.0, 1]]], system), SIGMOID), [[1, 2, 3], [-1, 0.5, 2], [0.3, -2, 1]]
+    np.testing.assert_allclose(evaluated(eq.compress(net), X, system), evaluated(net, X, system), rtol=1e-6)

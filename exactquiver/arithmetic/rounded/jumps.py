@@ -60,13 +60,13 @@ class Namespace(Protocol):
 
 
 class Drift(NamedTuple):
-    """How far compression may have moved each of a matrix's `columns`, and the share of that in each of its `rows`.
+    """How far compression may have moved each of a matrix's `columns`, and how much of that its `entries` pass on.
 
-    A neuron with tiny weights has a tiny share. Otherwise the huge weights after it would magnify an error it lacks.
+    A neuron with tiny weights keeps its own digits, and later weights may be huge to make up for it.
     """
 
     columns: Any
-    rows: Any
+    entries: Any
 
 
 class Landing(NamedTuple):
@@ -111,8 +111,7 @@ class Slack:
             sizes = abs(values)
             box = kept = sizes * self.epsilon if weights is None else (abs(weights) * self.epsilon) @ sizes
             if drift is not None:
-                moved = drift.columns @ sizes
-                box, kept = box + moved, box + drift.rows * moved
+                box, kept = box + drift.columns @ sizes, box + drift.entries @ sizes if self.follows else None
             self.box, passed_on = _plus(self.box, box), _plus(passed_on, kept) if self.follows else None
             if movements is not None:
                 self.inherited = _plus(self.inherited, weights @ movements)

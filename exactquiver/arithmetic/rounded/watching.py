@@ -80,10 +80,11 @@ def drifts(blocks: Mapping[Any, Any], epsilon: Any) -> dict[Any, Drift]:
 
     def drift(block: Any) -> Drift:
         lengths = block.lengths()
-        # A row above 1/10,000 of a column may have become small by cancelling, and so have the column's whole error.
-        # A smaller one is taken for a neuron that was scaled down, with its error.
-        shares = (np.abs(block.array) / np.where(lengths > 0, lengths, 1)).max(1, initial=0, keepdims=True) * 10_000
-        return Drift(block.column_scales() * (SCALE_ROUNDINGS * epsilon), np.minimum(shares, 1))
+        # An entry above 1/10,000 of its column may have become small by cancelling, and so have the column's whole
+        # error. A smaller one is taken for that of a neuron that was scaled down, with its error.
+        shares = np.minimum(np.abs(block.array) / np.where(lengths > 0, lengths, 1) * 10_000, 1)
+        moved = block.column_scales() * (SCALE_ROUNDINGS * epsilon)
+        return Drift(moved, shares * moved)
 
     compressed = any(block.scales is not None for block in blocks.values())
     return {edge: drift(block) for edge, block in blocks.items()} if compressed else {}
