@@ -62,7 +62,12 @@ class Pruning:
 
     @property
     def weights(self) -> Representation:
-        return Representation.of(self.quiver, self.blocks, dict(self.dims), self.system)
+        blocks, shifts = dict(self.blocks), self.net.parameters.shifts
+        if self.sizes and any(a.may_jump(i in shifts) for i, a in self.activations.items()):
+            # The rule for jumps must still see how large the terms were that have now been added up.
+            for edge, size in self.sizes.items():
+                blocks[edge] = self.system.matrix(blocks[edge].array, self.system.norms(size))
+        return Representation.of(self.quiver, blocks, dict(self.dims), self.system)
 
     @property
     def network(self) -> Network:

@@ -240,3 +240,16 @@ def test_a_huge_neuron_that_is_scaled_down_again_meets_no_jump(system, neuron):
     second[:, neuron] /= 1e15
     net, X = eq.Network(chain([first, second, [[1.0, 1]]], system), SIGMOID), [[1, 2, 3], [-1, 0.5, 2], [0.3, -2, 1]]
     np.testing.assert_allclose(evaluated(eq.compress(net), X, system), evaluated(net, X, system), rtol=1e-6)
+
+
+@everywhere
+@pytest.mark.parametrize(
+    ("last", "hidden", "output"),
+    [([0, 0.1, 0.2, -0.3], "tanh", SIGMOID), ([-0.1, 1000.1, -1000, 0], "relu", eq.Pointwise("sign(x)"))],
+)
+def test_merged_neurons_keep_a_sample_on_its_jump(system, last, hidden, output):
+    W = eq.Representation.from_layers([[[0, 1.0]] * 3, [last]])
+    net = eq.Network(W.to("mp", digits=15) if system == "mp" else W, eq.Pointwise(hidden), output)
+    small = eq.compress(net)
+    assert small.weights.widths == (1, 1, 1)
+    assert evaluated(small, [[1]], system).item() == evaluated(net, [[1]], system).item() == 0
