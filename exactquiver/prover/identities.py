@@ -180,6 +180,7 @@ def _proved(translation: Translation, certificate: dict[str, Any], satisfiable: 
         reason += ". A short search met neither an example of what it assumes nor a contradiction"
     assumed = conditions(question.walk(), question)
     if extended:  # in which sizes start at 1
-        empty = [size for size in translation.sizes if size.is_nonnegative and not size.is_positive]
+        doubtful = [size for size in translation.sizes if not size.is_positive]
+        empty = [size if size.is_nonnegative else sp.Heaviside(size, 0, evaluate=False) for size in doubtful]
         assumed = tuple(dict.fromkeys([*assumed, *empty]))
     return Verdict("proved", "all widths", reason, assumed, certificate=certificate, legend=translation.legend)

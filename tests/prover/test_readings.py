@@ -133,3 +133,15 @@ def test_sizes_that_may_be_zero():
     A, B = sp.MatrixSymbol("A", 0, 0), sp.MatrixSymbol("B", 0, 0)
     with pytest.raises(eq.Error, match="has size 0"):
         eq.prove((sp.Trace(A * B), sp.Trace(B * A)))
+
+
+def test_a_size_that_may_be_below_one_is_a_condition():
+    n, m = sp.symbols("n m", integer=True, positive=True)
+    k = sp.Symbol("k")
+    for size, empty in (n - m, {n: 2, m: 2}), (n - 2, {n: 2}), (n - 2, {n: 1}), (n - 1, {n: 1}), (k, {k: 0}):
+        H = sp.MatrixSymbol("H", size, size)
+        verdict = eq.prove(sp.Gt(sp.Trace(H * H.T + sp.Identity(size)), 0, evaluate=False))
+        assert verdict.status == "proved"
+        [condition] = verdict.conditions
+        assert condition.subs(empty) == 0
+        assert condition.subs({n: 3, m: 2, k: 1}) != 0
