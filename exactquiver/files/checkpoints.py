@@ -3,6 +3,7 @@
 import re
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from exactquiver.files.inert_pickle import Inert
 from exactquiver.files.json_reader import FORMAT
 from exactquiver.files.layer_order import option, under, words
 from exactquiver.files.pickled_arrays import PickledArray
-from exactquiver.files.possible_weights import is_module, possible_weights
+from exactquiver.files.possible_weights import is_module, is_record, possible_weights
 from exactquiver.files.tensors import Contents, Header, Tensor, in_memory
 
 Prefix = str | Sequence[str] | None
@@ -21,6 +22,8 @@ _WRAPPERS = 4
 """How deep a state dict is looked for. Training frameworks put it one or two levels down."""
 _MATRIX = re.compile(r"(^|[./])(weight(_orig|_v)?|kernel(:0)?|original\d?)$")
 _PARAMETER = re.compile(r"[./]|(^|_)(weight|kernel|bias|shifts?|t|extra_state)\d*$")
+_COUNTERS = {"epoch", "epochs", "step", "steps", "iter", "iters", "iteration", "iterations", "seed", "version"}
+"""The last words of the names of numbers that describe a training run."""
 
 
 def prefixes(prefix: Prefix) -> list[str]:
@@ -166,7 +169,11 @@ def _is_stray_shift(key: str, value: Any) -> bool:
 def _is_aside(name: str, value: Any) -> bool:
     """Whether an entry among the tensors is a remark such as "epoch", and can't be a parameter."""
     tensor = isinstance(value, Tensor | np.ndarray) or hasattr(value, "detach") or "_rebuild" in type(value).__name__
-    return not (tensor or _PARAMETER.search(name))
+    first = value[0] if type(value) in (list, tuple) and value else value
+    pickled = isinstance(first, Inert) and type(first).__name__.endswith("scalar")  # a number of NumPy
+    number = pickled or (isinstance(first, Number) and not isinstance(first, bool))
+    record = is_record(name) or bool(_COUNTERS.intersection(words(name)[-1:]))
+    return not (tensor or _PARAMETER.search(name) or (number and not record))
 
 
 def _contents(state: Mapping[Any, Any], kept: set[str]) -> Contents:

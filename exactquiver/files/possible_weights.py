@@ -52,7 +52,7 @@ def _leaves(path: str, value: Any, own: set[int]) -> Iterator[tuple[str, Any]]:
         for key, item in value.items() if isinstance(value, Mapping) else listed:
             if not isinstance(item, str | int | float | None):
                 name = str(key) if isinstance(key, str | int) else "?"
-                if not _is_record(name):
+                if not is_record(name):
                     inner = path if name in ("_parameters", "_modules") else f"{path}.{name}".removeprefix(".")
                     pending.append((inner[:_PATH_LENGTH], item))
 
@@ -67,7 +67,7 @@ def _is_listed_matrix(path: str, value: Any) -> bool:
     return bool(rows and value[0] and type(value[0][0]) is float and {"weight", "weights", "w"} & set(words(path)[-2:]))
 
 
-def _is_record(key: str) -> bool:
+def is_record(key: str) -> bool:
     return bool(_RECORD.search(" ".join(word for word in words(key) if isinstance(word, str))))
 
 

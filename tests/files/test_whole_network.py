@@ -113,3 +113,17 @@ def test_numpy_arrays_in_a_checkpoint(tmp_path, protocol):
     torch.save({"fc.weight": base.astype(object)}, path, pickle_protocol=protocol)
     with pytest.raises(eq.Error, match="is object"):
         eq.load(path, SQUASH)
+
+
+@pytest.mark.parametrize("number", [2.0, 2, [2.0, 3.0], np.float64(2)])
+def test_a_plain_number_among_the_tensors_is_not_dropped(number, tmp_path):
+    state = nn.Sequential(nn.Linear(2, 3), nn.Tanh(), nn.Linear(3, 1)).state_dict()
+    path = tmp_path / "model.pt"
+    torch.save({**state, "scale": number}, path)
+    with pytest.raises(eq.Error, match="'scale'"):
+        eq.load(path, SQUASH)
+    with pytest.raises(eq.Error, match="'scale'"):
+        eq.from_torch({**state, "scale": number}, SQUASH)
+    whole = eq.from_torch(state, SQUASH)
+    assert eq.load(path, SQUASH, prefix=["0", "2"]) == whole
+    assert eq.from_torch({**state, "global_step": 3, "val_loss": 0.5}, SQUASH) == whole
