@@ -81,6 +81,8 @@ class Profile:
     def _sloped(self) -> tuple[sp.Expr, sp.Expr]:
         """h in branches that have its slope, and that slope."""
         h = self.expression
+        if h == sp.Max(X, X / 100):  # leaky ReLU, which takes PyTorch's slope at its kink
+            return sp.Piecewise((X, X > 0), (X / 100, True)), sp.Piecewise((1, X > 0), (sp.Rational(1, 100), True))
         pieces, written = sided(h, [X]), in_pieces(h)
         slope = slope_of(pieces, X)
         for point, level, gain in self._singular_points(written, pieces, slope):
@@ -92,16 +94,20 @@ class Profile:
         # The value comes from h as it is written, since that is where its switches are pinned.
         return h if pieces == written and unkinked(h) == h else Sloped(h, pieces), slope
 
+    @property
+    def slope(self) -> sp.Expr:
+        return self._sloped[1]
+
     def _singular_points(self, written: sp.Expr, pieces: sp.Expr, slope: sp.Expr) -> Iterator[tuple[sp.Expr, ...]]:
         """The points where h has a value but no branch gives its slope, with that value and the slope from a series.
 
         Such are a case for a single point, and the 0 of x·√|x|. Only 0 and the ties of linear comparisons are tried.
         """
-        ties = {test: point for test in written.atoms(Relational) if (point := tie(test, X)) is not None}
-        single = {point for test, point in ties.items() if isinstance(test, sp.Eq | sp.Ne)}
+        ties = {point for test in written.atoms(Relational) if (point := tie(test, X)) is not None}
+        single = {point for test in written.atoms(sp.Eq, sp.Ne) if (point := tie(test, X, symbolic=True)) is not None}
         if written.has(AppliedUndef) or not (single or parts(sp.Tuple(pieces, slope))):
             return
-        for point in sorted({sp.S.Zero, *ties.values()}, key=sp.default_sort_key):
+        for point in sorted({sp.S.Zero, *ties, *single}, key=sp.default_sort_key):
             with suppress(Error):
                 place = field().evaluate(tree(point))
                 backend = field({X: place})

@@ -1,4 +1,4 @@
-"""What the SymPy atoms `Nested`, `Sealed` and `SlopeAtZero` need of exact numbers: digits, enclosures and limits.
+"""What the SymPy atoms `Nested`, `Sealed`, `SlopeAtZero` and `Subs` need of exact numbers: digits, balls and limits.
 
 Exact numbers contain these atoms, so the atoms' modules can't import this one. `install` hands them the functions.
 """
@@ -18,7 +18,7 @@ from exactquiver.exact.balls import Balls, precision
 from exactquiver.exact.evaluation import to_sympy, value_in
 from exactquiver.exact.nested import Nested
 from exactquiver.exact.zero_testing import field, is_zero
-from exactquiver.expressions import RADIUS, ROUGH, Sealed, SlopeAtZero, binary_float, tree
+from exactquiver.expressions import RADIUS, ROUGH, Sealed, SlopeAtZero, Subs, binary_float, tree
 
 _BITS = 128  # the precision at which constants usually have an enclosure already
 
@@ -74,7 +74,13 @@ def _slope_at_zero(h: sp.Expr, shift: sp.Expr) -> sp.Expr:
     return to_sympy(Profile(h.xreplace({RADIUS: X})).origin(field().evaluate(tree(shift)))[1])
 
 
+@lru_cache(maxsize=256)
+def _slope(h: sp.Expr, variable: sp.Symbol) -> sp.Expr:
+    return Profile(h.xreplace({variable: X, X: variable})).slope.xreplace({X: variable, variable: X})
+
+
 # The package's `__init__` imports this module, which sets every hook.
 Nested.approximate = Sealed.approximate = staticmethod(_approximate)
 Sealed.enclose, Sealed.is_steady = staticmethod(_enclose), staticmethod(_is_steady)
 SlopeAtZero.find = staticmethod(_slope_at_zero)
+Subs.slope = staticmethod(_slope)

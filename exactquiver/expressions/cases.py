@@ -102,8 +102,10 @@ class SlopeAtZero(sp.Function):
 
     @staticmethod
     def is_open(h: sp.Expr, shift: sp.Expr) -> bool:
-        """Whether to wait for values: the limit has no formula, or a symbolic shift may land on a pole or root."""
-        singular = not is_constant(shift) and any(may_fail(part) for part in parts(h) if part.has(RADIUS))
+        """Whether to wait for values: the limit has no formula, or symbols may decide it at a pole or root."""
+        unknown = h.free_symbols - {RADIUS} or not is_constant(shift)
+        roots = [p for p in h.atoms(sp.Pow) if p.base.has(RADIUS) and not (p.exp.is_integer or p.base.is_positive)]
+        singular = bool(unknown and (roots or any(may_fail(part) for part in parts(h) if part.has(RADIUS))))
         return singular or SlopeAtZero.has_no_formula(h, shift)
 
     @staticmethod

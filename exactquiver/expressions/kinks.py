@@ -1,7 +1,7 @@
 """Expressions with kinks, written in branches, and their derivatives."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -86,7 +86,10 @@ def is_small_rational(expression: sp.Expr) -> bool:
 
 
 class Subs(sp.Subs):
-    """A derivative of an undefined function. When a function is put in, kinks get the slope of `derivative`."""
+    """A derivative of an undefined function. When a function is put in, it gets the slope that a network gives it."""
+
+    slope: ClassVar[Callable[[sp.Expr, sp.Symbol], sp.Expr]]
+    """An activation's slope, by its formula and variable. exact/atom_hooks.py sets this."""
 
     def __new__(cls, expr: sp.Expr, variables: Any, point: Any, **options: Any) -> Any:
         if not expr.has(sp.Derivative):
@@ -96,6 +99,6 @@ class Subs(sp.Subs):
         real = {variable: sp.Dummy(real=True) for variable in variables}
         body = expr.expr.xreplace(real)
         for variable in expr.variables:
-            body = derivative(body, real.get(variable, variable))
+            body = cls.slope(body, real.get(variable, variable))
         body = body.replace(sp.Piecewise, Piecewise)
         return at(body, dict(zip(real.values(), map(sp.S, point), strict=True)))

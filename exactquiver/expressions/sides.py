@@ -65,13 +65,13 @@ def from_one_side(pieces: Any, variables: Sequence[sp.Symbol], jumps: bool, alwa
     return rewrite(pieces) if tests else pieces
 
 
-def tie(test: sp.Basic, variable: sp.Symbol) -> sp.Expr | None:
-    """The number at which a comparison's two sides are equal, if they are linear in the variable."""
+def tie(test: sp.Basic, variable: sp.Symbol, symbolic: bool = False) -> sp.Expr | None:
+    """The number, or if `symbolic` the formula, at which a linear comparison's two sides are equal."""
     if not isinstance(test, Relational):
         return None
     constant, term = (test.lhs - test.rhs).as_independent(variable, as_Add=True)
     slope, rest = term.as_independent(variable, as_Add=False)
-    return -constant / slope if rest == variable and slope.is_number and constant.is_number else None
+    return -constant / slope if rest == variable and slope.is_number and (symbolic or constant.is_number) else None
 
 
 def _lone(tests: set[sp.Basic], variables: Sequence[sp.Symbol], jumps: bool) -> set[sp.Basic]:

@@ -9,8 +9,6 @@ import sympy as sp
 from exactquiver.exact import Profile, X
 from exactquiver.expressions import trees
 
-_LEAK = sp.Rational(1, 100)
-
 
 def _cubic(x: sp.Expr) -> sp.Expr:
     return sp.sqrt(2 / sp.pi) * (x + sp.Rational(44715, 10**6) * x**3)
@@ -23,7 +21,7 @@ def definitions(x: sp.Symbol) -> dict[str, sp.Expr]:
         "silu": x / (1 + sp.exp(-x)),
         "softplus": sp.log(1 + sp.exp(x)),
         "elu": sp.Piecewise((x, x > 0), (sp.exp(x) - 1, True)),
-        "leaky_relu": sp.Max(x, _LEAK * x),
+        "leaky_relu": sp.Max(x, x / 100),
     }
 
 
@@ -38,11 +36,7 @@ def _sigmoid(u: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     return sp.exp(sp.Min(u, 0, evaluate=False), evaluate=False) / (1 + small), small / (1 + small) ** 2
 
 
-def _value_and_slope(name: str | None, rounds: bool) -> tuple[sp.Expr, sp.Expr] | None:
-    if name == "leaky_relu":
-        return definitions(X)[name], sp.Piecewise((1, X > 0), (_LEAK, True))
-    if not rounds:
-        return None
+def _value_and_slope(name: str | None) -> tuple[sp.Expr, sp.Expr] | None:
     if name == "gelu":
         share = sp.erfc(-X / sp.sqrt(2), evaluate=False) / 2  # SymPy would write 2 - erfc, which cancels
         return X * share, share + X * sp.exp(-(X**2) / 2) / sp.sqrt(2 * sp.pi)
@@ -64,7 +58,7 @@ def evaluated_as(name: str | None, rounds: bool) -> Profile | None:
 
     It takes PyTorch's slope at a kink. For an arithmetic that `rounds`, it doesn't cancel or overflow in the tails.
     """
-    if (formulas := _value_and_slope(name, rounds)) is None:
+    if not rounds or (formulas := _value_and_slope(name)) is None:
         return None
     profile = Profile(formulas[0])
     profile.value_and_slope = trees(formulas)

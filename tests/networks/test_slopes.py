@@ -129,3 +129,41 @@ def test_a_limit_waits_for_its_parameters():
 def test_a_cost_with_a_case_for_one_point():
     loss = eq.Loss([[1]], [[0]], cost=lambda f, y: sp.Piecewise((0, sp.Eq(f[0], y[0])), (f[0] - y[0], True)))
     assert loss.gradient(eq.Network(chain([[0]], [[1]]), eq.Pointwise("identity"))).weights.layers[0][0] == 1
+
+
+@pytest.mark.parametrize(
+    ("formula", "point", "slope"),
+    [
+        ("Piecewise(((exp(x) - 1)/x, Ne(x, 0)), (1, True))", 0, "1/2"),
+        ("Piecewise((2, Eq(x, 1)), ((x**2 - 1)/(x - 1), True))", 1, "1"),
+        ("Piecewise((sin(x)/x + x, Ne(x, 0)), (1, True))", 0, "1"),
+        ("x*sqrt(Abs(x)) + x", 0, "1"),
+        ("Max(x, x/100)", 0, "1/100"),
+        ("Max(x, 0)", 0, "0"),
+    ],
+)
+def test_a_function_put_into_a_gradient_has_the_slope_of_its_network(formula, point, slope):
+    h, x = sp.Function("h"), sp.Symbol("x", real=True)
+    function = sp.Lambda(x, sp.sympify(formula, {"x": x}))
+    net = eq.Network(chain([[a]], [[1]]), eq.Pointwise(h))
+    general = OUTPUT.gradient(net).weights
+    found = [
+        general.subs({h: function, a: point}),
+        general.subs({h: function}).subs({a: point}),
+        general.subs({a: point}).subs({h: function}),
+        OUTPUT.gradient(net.subs({h: function, a: point})).weights,
+    ]
+    assert [W.layers[0][0, 0] for W in found] == [sp.S(slope)] * 4
+
+
+@pytest.mark.parametrize("h", ["r^2/(b + r)", "sqrt(r^2 + b^2) - abs(b)", "r^3/(b + r^2)", "b*sqrt(r) + r"])
+def test_a_parameter_can_decide_the_slope_at_the_origin(h):
+    general = OUTPUT.gradient(eq.Network(chain([[a]], [[1]]), eq.Radial(h, variable="r"))).weights
+    assert [general.subs({"a": 0, "b": b}).layers[0][0, 0] for b in (0, 1)] == [1, 0]
+
+
+def test_a_case_for_a_point_that_is_a_parameter_has_the_slope_of_its_limit():
+    h = eq.Pointwise("Piecewise(((exp(x) - exp(b))/(x - b), x != b), (exp(b), True))", variable="x")
+    general = OUTPUT.gradient(eq.Network(chain([[a]], [[1]]), h)).weights
+    assert general.subs({"a": 0, "b": 0}).layers[0][0, 0] == sp.S.Half
+    assert general.subs({"a": 1, "b": 1}).layers[0][0, 0] == sp.E / 2
