@@ -41,7 +41,7 @@ _MOST_WIDENED = 100_000  # weights, beyond which confirming a witness in mp woul
 def separate(a: Network, b: Network, tolerance: Any, stops: list[str]) -> Witness | None:
     """A confirmed witness, for two networks in one arithmetic. None proves nothing. `stops` gains what cut it short."""
     if (system := a.weights.system).rounds:
-        confirmed: Any = partial(_beyond_rounding, tolerance=tolerance)
+        confirmed: Any = partial(rounded_witness, tolerance=tolerance)
     else:
         confirmed, system = _certain, Multiprecision(160)  # enough bits to halve an interval around a kink 128 times
     symbols = a.symbols | b.symbols
@@ -106,10 +106,8 @@ def plain_inputs(width: int) -> Matrix:
     return read_matrix([*_directions(width), [0] * width], "inputs").matrix.T
 
 
-def witness_among(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> Witness | None:
-    """A witness among exact inputs, for networks that are rounded, or whose values are all rational."""
-    if f.weights.system.rounds:
-        return _beyond_rounding(f, g, inputs, tolerance)
+def rational_witness(f: Network, g: Network, inputs: Matrix) -> Witness | None:
+    """A witness among some inputs, for exact networks whose values are all rational."""
     left, right = f.outputs(inputs), g.outputs(inputs)
     unequal = np.flatnonzero((left.numbers() != right.numbers()).any(0))
     return next((_witness(*(matrix[:, k : k + 1] for matrix in (inputs, left, right))) for k in unequal), None)
@@ -209,7 +207,7 @@ def _movements(values: list[tuple[Network, Matrix]], inputs: Any, level: Any, st
         yield np.abs((moved.outputs(system.matrix(inputs.array * (1 + sign * stretch))) - value).array)
 
 
-def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> Witness | None:
+def rounded_witness(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> Witness | None:
     """An input at which the two differ by far more than either moves when its weights move within the tolerance."""
     system: Any = f.weights.system
     inputs = system.convert(inputs)
@@ -229,7 +227,7 @@ def _beyond_rounding(f: Network, g: Network, inputs: Matrix, tolerance: Any) -> 
             if max(f.weights.parameter_count, g.weights.parameter_count) > _MOST_WIDENED:
                 raise Undecided('they differ in float64, but products of their weights may underflow. Use to("mp").')
             wide = Multiprecision(53)
-            return _beyond_rounding(
+            return rounded_witness(
                 f.converted(wide), g.converted(wide), inputs.columns(beyond[:8].tolist()), arb(level)
             )
         for k in beyond:

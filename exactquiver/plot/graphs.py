@@ -62,7 +62,7 @@ def _graphs(nets: Sequence[Network], labels: Any, interval: tuple[float, float],
 
 @guarded
 def compression(net: Network, axes: Any = None, minimal: bool = False, interval: Any = (-3, 3)) -> tuple[Axes, ...]:
-    """On three axes: a radial network, its compression, and both functions, along x = (s, …, s) if x is a vector.
+    """On three axes: a network, its compression, and both functions, along x = (s, …, s) if x is a vector.
 
     An exact network is compressed exactly. Symbols need values.
 

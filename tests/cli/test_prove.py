@@ -47,7 +47,7 @@ def test_an_empty_question_is_undecided():
         (["A = A", "--where", "A"], "one declaration"),
         (["A = A", "--where", "A: n x m, B: n x m"], "one declaration"),
         (["A = A", "--where", "A: real", "--where", "A: n x n"], "twice"),
-        (["A = \x1b[2J"], "\\x1b"),
+        (["A = \x1b[H"], "\\x1b"),
     ],
 )
 def test_bad_input(arguments, message):

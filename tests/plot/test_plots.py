@@ -159,7 +159,10 @@ def test_without_matplotlib_the_error_says_how_to_install_it(monkeypatch):
         (lambda: eq.plot.compression(NET, axes=Figure().subplots()), "so 3 here"),
         (lambda: eq.plot.compression(NET, axes=[1, [2, 3], 4]), "each of the axes"),
         (lambda: eq.plot.function(NET, interval=(-1e308, 1e308)), "too large to draw"),
-        (lambda: eq.plot.compression(eq.Network(NET.weights, eq.Pointwise("relu"))), "pointwise"),
+        (
+            lambda: eq.plot.descents(eq.Network(NET.weights, eq.Pointwise("relu")), eq.Loss([[1]], [[1]]), 1, 1),
+            "radial",
+        ),
     ],
 )
 def test_bad_input(use, message):

@@ -15,7 +15,7 @@ from exactquiver.check.cells.circuits import statement
 from exactquiver.check.cells.feasibility import Point, Solver, height
 from exactquiver.check.cells.pieces import NotPiecewiseLinear
 from exactquiver.check.cells.relations import likely_relations
-from exactquiver.check.separation import Witness, plain_inputs, refutation, witness_among
+from exactquiver.check.separation import Witness, plain_inputs, rational_witness, refutation, rounded_witness
 from exactquiver.errors import Undecided
 from exactquiver.expressions import counted
 from exactquiver.kernel import Cell, Cells, Row
@@ -38,7 +38,7 @@ def by_cells(
         stated, steps = statement(a, b), list[Any]()
         cells = Cells(stated, "CELL_WORK" if last else "QUICK_CELL_WORK")
         # A plain input is the easiest to check by hand. Rounded networks have been tried there already.
-        if cells.whole.gaps and not rounded and (witness := witness_among(a, b, plain_inputs(a.input_width), 0)):
+        if cells.whole.gaps and not rounded and (witness := rational_witness(a, b, plain_inputs(a.input_width))):
             return refutation(witness)
         points = _differences(cells, steps)
         if (first := next(points, None)) is None:
@@ -48,7 +48,7 @@ def by_cells(
             reason = f"they are piecewise linear, and the kernel checked that their difference cancels {where}"
             return replace(agreed(reason), certificate=certificate)
         if not rounded:
-            if witness := witness_among(a, b, _columns([first]), 0):
+            if witness := rational_witness(a, b, _columns([first])):
                 return refutation(witness)
             raise Undecided("they differ on a cell, but evaluating the networks didn't confirm it.")
         if witness := _beyond_rounding(a, b, tolerance, first, points):
@@ -133,7 +133,7 @@ def _beyond_rounding(a: Network, b: Network, tolerance: Any, first: Point, other
     def among(points: list[Point]) -> Witness | None:
         # A double holds up to 2¹⁰²⁴, and half of that range is left for the weights.
         points = [point for point in points if max(map(abs, point)) < point[0] << 512]
-        return witness_among(a, b, _columns(points), tolerance) if points else None
+        return rounded_witness(a, b, _columns(points), tolerance) if points else None
 
     if witness := among([first]):
         return witness
