@@ -56,7 +56,7 @@ class Alignment(BasisChange):
 
     def plain(self, job: str) -> BasisChange:
         for i, move in self._moves.items():
-            if rows.nonzero(self.system, move.factors - move.gains).any():
+            if rows.of(self.system).nonzero(move.factors - move.gains).any():
                 raise Error(
                     f"at vertex {i!r} this alignment scales the outgoing edges by the activation's degree, so it is "
                     f"more than its matrices and can't {job}. Apply it to the weights instead."

@@ -47,20 +47,25 @@ class Matching(NamedTuple):
             i: {
                 "first": self.first.kept[i][move.order].tolist(),
                 "second": self.second.kept[i].tolist() if len(self.second.kept[i]) == len(move.order) else [],
-                "factors": rows.built(system, move.factors[None]).view().tolist()[0],
+                "factors": rows.of(system).built(move.factors[None]).view().tolist()[0],
             }
             for i, move in self.moves.items()
         }
 
 
+def _stops(net: Network) -> list[Vertex]:
+    """The vertices that products along paths don't pass: if they are rounded, those that can't be rotated."""
+    W = net.weights
+    return [i for i in W.quiver.hidden if not freedom(net, i).rotates] if W.system.rounds else []
+
+
 def agreeing_paths(net: Network) -> str:
     """What the condition on Gram matrices has compared. Rounded differences add up along paths that it hasn't."""
-    hidden = net.weights.quiver.hidden
-    anew = [not (freedom(net, i).rotates or net.activations[i].rescaling()) for i in hidden]
+    anew = [i for i in _stops(net) if not net.activations[i].rescaling()]
     agree = "the Gram matrices of the paths agree at every hidden vertex, and the paths at the output"
-    if not (net.weights.system.rounds and any(anew)):
+    if not anew:
         return agree
-    if all(anew):
+    if len(anew) == len(net.weights.quiver.hidden):
         return "the weights agree edge by edge"
     return "the paths from one vertex that isn't radial to the next agree, as do their Gram matrices in between"
 
@@ -68,13 +73,13 @@ def agreeing_paths(net: Network) -> str:
 def matchings(a: Network, b: Network, tolerance: Any) -> Iterator[Matching]:
     """Ways to match two networks in one arithmetic, the quickest first."""
     given, other, a, b = a, b, _unconjugated(a), _unconjugated(b)
-    quiver, system = a.weights.quiver, a.weights.system
+    quiver = a.weights.quiver
     if not quiver.same_graph(b.weights.quiver) or not same_activations(a, b):
         return
     if any(a.weights.dims[j] != b.weights.dims[j] for j in (*quiver.inputs, quiver.output)):
         return
     if a.activations != b.activations:  # a rescaling vertex has another basis, which only the paths can see through
-        first, second = Pruning(a, tolerance).run(), Pruning(b, tolerance).run()
+        first, second = Pruning.of(a, tolerance).run(), Pruning.of(b, tolerance).run()
         yield Matching(first.network, second.network, {}, first, second, False)
         return
     rotating = [i for i in quiver.hidden if freedom(a, i).rotates]
@@ -90,7 +95,7 @@ def matchings(a: Network, b: Network, tolerance: Any) -> Iterator[Matching]:
             copies = not paths and (first.left_copies or second.left_copies)
             moves = refined(ours, B) if copies else sweep(ours, B, paths)
             A = moved(ours.weights, moves)
-            if system.rounds and A.dims == B.dims:
+            if (first.sizes or second.sizes) and A.dims == B.dims:
                 A = _forgiven(A, moves, first, second)
             direct = not paths and agree(A, B, tolerance)
             if direct or paths:
@@ -99,16 +104,16 @@ def matchings(a: Network, b: Network, tolerance: Any) -> Iterator[Matching]:
 
 def _reductions(a: Network, b: Network, tolerance: Any) -> Iterator[tuple[Pruning, Pruning]]:
     """The networks as they are, and then with more and more removed, as long as something goes."""
-    yield Pruning(a), Pruning(b)
-    first, second = Pruning(a, tolerance).run(), Pruning(b, tolerance).run()
+    yield Pruning.of(a), Pruning.of(b)
+    first, second = Pruning.of(a, tolerance).run(), Pruning.of(b, tolerance).run()
     if first.removed or second.removed:
         yield first, second
     if first.left_copies or second.left_copies:  # the two may not have merged the same ones
-        whole = Pruning(a), Pruning(b)
+        whole = Pruning.of(a), Pruning.of(b)
         whole[0].left_copies = True
         yield whole
     # Rounded products along paths can cancel to noise, which a pointwise vertex can't be asked to forgive.
-    if a.weights.system.rounds and not is_radial(a):
+    if _stops(a) and not is_radial(a):
         dims = first.dims, second.dims
         with suppress(Error):
             first, second = narrowed(a, False, tolerance)[0], narrowed(b, False, tolerance)[0]

@@ -33,7 +33,7 @@ def levelled(a: Network, b: Network) -> Iterator[tuple[Network, Network]]:
     # Only in exact arithmetic is merging neurons free of error. It is worth its time if the widths differ.
     if a.weights.dims != b.weights.dims and max(net.weights.parameter_count for net in (a, b)) <= _MOST_EXACT:
         a, b = (net.converted(EXACT) for net in (a, b))
-        yield from _aligned(*(net.with_weights(Pruning(net).run().weights) for net in (a, b)))
+        yield from _aligned(*(net.with_weights(Pruning.of(net).run().weights) for net in (a, b)))
 
 
 def _aligned(a: Network, b: Network) -> Iterator[tuple[Network, Network]]:
@@ -63,7 +63,7 @@ def _require_range(array: Array, count: int) -> None:
 def _in_doubles(W: Representation) -> Representation:
     near = W.converted(FLOAT64)
     for edge, block in W.blocks.items():
-        _require_range(near.blocks[edge].array, rows.nonzero(W.system, block.array).sum())
+        _require_range(near.blocks[edge].array, rows.of(W.system).nonzero(block.array).sum())
     return near
 
 

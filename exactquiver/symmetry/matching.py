@@ -12,7 +12,7 @@ import numpy as np
 from flint import fmpq
 
 from exactquiver.arithmetic import Array, Matrix
-from exactquiver.exact import field, metered, reciprocal, sqrt, symbols
+from exactquiver.exact import metered
 from exactquiver.networks import Network
 from exactquiver.quivers import Representation, Vertex
 from exactquiver.symmetry import rows
@@ -58,7 +58,7 @@ def sweep(a: Network, B: Representation, paths: bool = False, earlier: Moves | N
                     theirs = [B.blocks[i, k] for k in quiver.outgoing(i)]
                     outgoing = [np.vstack(list(map(rows.entries, side))).T for side in (ours, theirs)]
                 if incoming[0].size:
-                    known[i] = _match(system, incoming, outgoing, free)
+                    known[i] = _match(rows.of(system), incoming, outgoing, free)
     return known
 
 
@@ -87,27 +87,17 @@ def distance(A: Representation, B: Representation) -> float:
 
 def agree(A: Representation, B: Representation, tolerance: Any = None) -> bool:
     """Whether all weights are equal: if rounded, each within the tolerance of its own size."""
-    if not A.system.rounds:
-        return A == B
-    tolerance = A.system.tolerance if tolerance is None else tolerance
-    with A.system.working():
-        pairs = ((block.array, B.blocks[edge].array) for edge, block in A.blocks.items())
-        return all((np.abs(x - y) <= np.abs(y) * tolerance).all() for x, y in pairs)
+    return rows.of(A.system).agree(A, B, tolerance)
 
 
 def _dilation(pair: list[Matrix], degree: fmpq) -> Move | None:
     ours, theirs = pair
-    system = ours.arithmetic
+    ops = rows.of(ours.arithmetic)
     x, y = (rows.entries(side.dot(side))[0, 0] for side in (ours, theirs))
-    if system.rounds:
-        factor = (y / x) ** 0.5 if x > 0 and y > 0 else None
-    else:
-        ratio = x and y * reciprocal(x)
-        factor = sqrt(ratio) if not symbols(ratio) and field().sign(ratio) > 0 else None
-    if factor is None:
+    if (factor := ops.stretch(x, y)) is None:
         return None
-    factors = rows.ones(system, ours.shape[0]) * factor
-    return Move(np.arange(len(factors)), factors, rows.powers(system, factors, degree))
+    factors = ops.ones(ours.shape[0]) * factor
+    return Move(np.arange(len(factors)), factors, ops.powers(factors, degree))
 
 
 def _lengths(array: Array) -> Array:
@@ -143,7 +133,7 @@ def _readers(out: Array, divisors: Array, fed: Any, free: Freedom) -> Array:
     return scaled if free.degree is None else np.where(fed, scaled, _balanced(out, True)[0])
 
 
-def _match(system: Any, incoming: list[Array], outgoing: list[Array] | None, free: Freedom) -> Move:
+def _match(ops: rows.Rows, incoming: list[Array], outgoing: list[Array] | None, free: Freedom) -> Move:
     n, scalable = len(incoming[0]), free.degree is not None
     near = np.vstack(list(map(rows.doubles, incoming)))
     features, divisors = _balanced(near, scalable)
@@ -156,28 +146,24 @@ def _match(system: Any, incoming: list[Array], outgoing: list[Array] | None, fre
         odd, even = (odd, out[n:] @ out[:n].T) if free.parity == 0 else (odd + out[n:] @ out[:n].T, even)
         squares += (out**2).sum(1)
     cost = np.nan_to_num(squares[n:, None] + squares[:n] - 2 * (even + (odd if free.parity is None else np.abs(odd))))
-    same = np.zeros((n, n), bool)
-    if not system.rounds:  # equal rows come first, since doubles can't see symbols or the twentieth digit
-        (our_leads, ours), (their_leads, theirs) = (rows.normalised(system, side, free) for side in incoming)
-        names: dict[tuple[Any, ...], int] = {}
-        x, y = (np.array([names.setdefault(tuple(r), len(names)) for r in side.tolist()]) for side in (ours, theirs))
-        same = (y[:, None] == x) & rows.nonzero(system, theirs).any(1, keepdims=True)
+    same, our_leads, their_leads = ops.multiples(incoming[0], incoming[1], free)
+    if same.any():  # equal rows come first, since doubles can't see symbols or the twentieth digit
         cost -= same * (1 + 2 * np.abs(cost).max())
     order, places = _assignment(cost), np.arange(n)
     flips = np.where(odd[places, order] < 0, -1, 1) if free.parity is not None else np.ones(n, int)
-    factors = rows.ones(system, n) * flips.astype(incoming[0].dtype)
+    factors = ops.ones(n) * flips.astype(incoming[0].dtype)
     if free.degree is not None:
-        found, ratios = _ratios(system, incoming[0][order], incoming[1], features[order], features[n:], flips)
+        found, ratios = _ratios(ops, incoming[0][order], incoming[1], features[order], features[n:], flips)
         factors[found] = ratios
-        if outgoing is not None and (idle := np.flatnonzero(~rows.nonzero(system, incoming[1]).any(1))).size:
+        if outgoing is not None and (idle := np.flatnonzero(~ops.nonzero(incoming[1]).any(1))).size:
             ours, theirs = outgoing[0][order[idle]], outgoing[1][idle]
             sides = flips[idle] if free.parity else np.ones(len(idle), int)
-            found, gains = _ratios(system, theirs, ours, rows.doubles(theirs), rows.doubles(ours), sides)
-            sign = rows.signs(system, gains)
-            factors[idle[found]] = rows.powers(system, gains * sign, 1 / free.degree) * sign
+            found, gains = _ratios(ops, theirs, ours, rows.doubles(theirs), rows.doubles(ours), sides)
+            sign = ops.signs(gains)
+            factors[idle[found]] = ops.powers(gains * sign, 1 / free.degree) * sign
     if (equal := np.flatnonzero(same[places, order])).size:
-        factors[equal] = their_leads[equal] * rows.inverted(system, our_leads[order[equal]])
-    return Move(order, factors, rows.on_values(system, factors, free))
+        factors[equal] = their_leads[equal] * ops.inverted(our_leads[order[equal]])
+    return Move(order, factors, ops.on_values(factors, free))
 
 
 def _assignment(cost: Array) -> Array:
@@ -190,7 +176,7 @@ def _assignment(cost: Array) -> Array:
     return np.asarray(linear_sum_assignment(cost)[1])
 
 
-def _ratios(system: Any, ours: Array, theirs: Array, x: Array, y: Array, signs: Array) -> tuple[Array, Array]:
+def _ratios(ops: rows.Rows, ours: Array, theirs: Array, x: Array, y: Array, signs: Array) -> tuple[Array, Array]:
     """The rows that have a quotient theirs/ours of the given sign, and the median one, which no single weight can move.
 
     x and y approximate the two up to positive factors. A quotient counts by the size of its two weights.
@@ -200,13 +186,7 @@ def _ratios(system: Any, ours: Array, theirs: Array, x: Array, y: Array, signs: 
     totals = np.take_along_axis(weights, ranked, 1).cumsum(1)
     found = np.flatnonzero(weights.any(1))
     if not found.size:
-        return found, rows.ones(system, 0)
+        return found, ops.ones(0)
     middle = ranked[found, (2 * totals[found] >= totals[found, -1:]).argmax(1)]
-    tops, bottoms = theirs[found, middle], ours[found, middle]
-    if system.rounds:
-        ratios = system.matrix((tops / bottoms)[None]).array[0]
-        usable = (ratios * signs[found].astype(ratios.dtype) > 0) & (np.abs(ratios) < np.inf)
-    else:
-        usable = np.array([field().sign(p * q) == s for p, q, s in zip(tops, bottoms, signs[found], strict=True)])
-        return found[usable], tops[usable] * rows.inverted(system, bottoms[usable])
-    return found[usable], ratios[usable]
+    usable, ratios = ops.quotients(theirs[found, middle], ours[found, middle], signs[found])
+    return found[usable], ratios

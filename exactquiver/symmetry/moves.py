@@ -22,10 +22,10 @@ class Move(NamedTuple):
 
     def inverse(self, system: Any) -> Move:
         back = np.argsort(self.order)
-        return Move(back, *(rows.inverted(system, part)[back] for part in self[1:]))
+        return Move(back, *(rows.of(system).inverted(part)[back] for part in self[1:]))
 
     def converted(self, source: Any, target: Any) -> Move:
-        return Move(self.order, *(rows.entries(target.convert(rows.built(source, p[None])))[0] for p in self[1:]))
+        return Move(self.order, *(rows.entries(target.convert(rows.of(source).built(p[None])))[0] for p in self[1:]))
 
 
 Moves = Mapping[Vertex, Move]
@@ -39,10 +39,10 @@ def moved_block(block: Matrix, source: Move | None, target: Move | None) -> Matr
         # A weight that underflowed to 0 would agree with a weight that is 0.
         with system.working(), np.errstate(over="raise", under="raise"):
             if source is not None:
-                array = array[:, source.order] * rows.inverted(system, source.gains)
+                array = array[:, source.order] * rows.of(system).inverted(source.gains)
             if target is not None:
                 array = array[target.order] * target.factors[:, None]
-            return rows.built(system, array)
+            return rows.of(system).built(array)
     except FloatingPointError:
         raise Undecided('rescaling the neurons leaves the range of float64. Use to("mp", digits=30).') from None
 

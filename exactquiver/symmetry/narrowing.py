@@ -86,7 +86,7 @@ def compression(net: Network, minimal: bool = False) -> Compression:
 
 
 def narrowed(net: Network, minimal: bool, tolerance: Any = None) -> tuple[Pruning, list[Factor]]:
-    pruning, assumed, before = Pruning(net, tolerance), [], None
+    pruning, assumed, before = Pruning.of(net, tolerance), [], None
     rotating = [i for i in net.weights.quiver.hidden if freedom(net, i).rotates or net.activations[i].rescaling()]
     pruning.free = {i: free for i, free in pruning.free.items() if i not in rotating}
     while before != pruning.dims:

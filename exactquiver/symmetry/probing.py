@@ -68,7 +68,7 @@ def cleared(before: Network, after: Network, vertex: Vertex) -> Array:
     others = (i for i in before.weights.quiver.targets if i != vertex)
     with np.errstate(all="ignore"):
         kept = not any(apart(ours["sum", i], theirs["sum", i], tolerance).any() for i in others)
-    return np.asarray(kept & (rows.nonzero(inputs.arithmetic, ours["value", vertex]).sum(1) >= _SEVERAL))
+    return np.asarray(kept & (rows.of(inputs.arithmetic).nonzero(ours["value", vertex]).sum(1) >= _SEVERAL))
 
 
 def _swept(net: Network, inputs: Matrix) -> dict[tuple[str, Vertex], Array]:

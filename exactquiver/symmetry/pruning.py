@@ -5,6 +5,7 @@ Only an exact 0 counts as 0. A small weight may feed a large one, so nothing is 
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
@@ -15,12 +16,13 @@ from flint import fmpq
 
 from exactquiver.arithmetic import EXACT, Array
 from exactquiver.errors import Error
-from exactquiver.exact import metered, symbols
+from exactquiver.exact import metered
 from exactquiver.networks import Activation, Network
 from exactquiver.quivers import Edge, Representation, Vertex
 from exactquiver.symmetry import rows
-from exactquiver.symmetry.freedom import freedom, is_pointwise
+from exactquiver.symmetry.freedom import Freedom, freedom, is_pointwise
 from exactquiver.symmetry.probing import cleared
+from exactquiver.symmetry.rows import EXACT_ROWS
 
 _CANCELLED = 1024  # a sum this much smaller than its terms has magnified their rounding by three digits
 _MOST_EXACT = 5000  # terms on an edge, beyond which rationals are slow and only sums that cancel get them
@@ -39,8 +41,8 @@ class Removal(NamedTuple):
     into: tuple[int, ...] = ()
 
 
-class Pruning:
-    """A network while it loses neurons. `kept` has the original places of those that remain.
+class Pruning(ABC):
+    """A network while it loses neurons. `kept` has the original places of those that remain. `of` starts one.
 
     For rounded weights, `sizes` has the size of the terms that were added to give each entry of a changed edge.
     Rows are merged if they agree to the relative `level`, which is their rounding or a stricter `tolerance`.
@@ -50,6 +52,7 @@ class Pruning:
         W = net.weights
         self.net, self.quiver, self.blocks, self.dims = net, W.quiver, dict(W.blocks), W.dims
         self.system: Any = W.system
+        self.ops = rows.of(W.system)
         self.activations = net.activations
         self.level = rows.rounding(W.system) if tolerance is None else min(tolerance, rows.rounding(W.system))
         self.free = {i: freedom(net, i) for i in W.quiver.hidden if is_pointwise(net.activations[i])}
@@ -59,6 +62,18 @@ class Pruning:
         self.left_copies = False  # whether near copies stayed apart
         self.removed: list[Removal] = []
         self._constants: dict[Vertex, dict[int, Any]] = {}  # the values of neurons that stand in for a bias
+
+    @staticmethod
+    def of(net: Network, tolerance: Any = None) -> Pruning:
+        return (_RoundedPruning if net.weights.system.rounds else _ExactPruning)(net, tolerance)
+
+    @abstractmethod
+    def _add(self, i: Vertex, gone: Array, factors: Array, source: Any, columns: Array) -> None:
+        """Add exact multiples of some neurons' outgoing weights to these columns of the edges from `source(target)`."""
+
+    @abstractmethod
+    def _merges(self, i: Vertex, layer: Array, leads: Array, units: Array) -> tuple[Array, Array, Array] | None:
+        """Neurons to merge, those that take them over, and the factors between their values, if any rows repeat."""
 
     @property
     def weights(self) -> Representation:
@@ -93,7 +108,7 @@ class Pruning:
         return self.sizes[edge] if edge in self.sizes else np.abs(self.blocks[edge].array)
 
     def _array(self, j: Vertex, i: Vertex) -> Array:
-        return rows.entries(self.blocks[j, i])
+        return self.ops.entries(self.blocks[j, i])
 
     def _is_partial(self, i: Vertex) -> bool:
         """Whether a neuron may be undefined, so that removing it would widen the domain."""
@@ -106,9 +121,7 @@ class Pruning:
         self.removed.append(Removal(i, cause, len(gone), *(tuple(names[list(k)].tolist()) for k in (gone, into))))
         self.kept[i], self.dims[i] = names[keep], len(keep)
         for j in self.quiver.incoming(i):
-            block: Any = self.blocks[j, i]
-            kept = block.T.columns(keep).T
-            self.blocks[j, i] = self.system.matrix(kept.array, block.scales) if self.system.rounds else kept
+            self.blocks[j, i] = self.ops.kept(self.blocks[j, i], keep)
         for k in self.quiver.outgoing(i):
             self.blocks[i, k] = self.blocks[i, k].columns(keep)
         for (j, k), size in self.sizes.items():
@@ -117,41 +130,22 @@ class Pruning:
 
     def _exact(self, edge: Edge, places: Any) -> Array:
         """Some entries of an edge, as they were before any sum was rounded."""
-        found = rows.exactly(self.system, self._array(*edge)[places])
+        found = self.ops.exactly(self._array(*edge)[places])
         return found + self._lost[edge][places] if edge in self.sizes else found
 
-    def _add(self, i: Vertex, gone: Array, factors: Array, source: Any, columns: Array) -> None:
-        """Add exact multiples of some neurons' outgoing weights to these columns of the edges from `source(target)`."""
-        system, blocks, sizes, lost = self.system, {}, {}, {}
-        near = rows.nearest(system, factors)
+    def _totals(self, i: Vertex, gone: Array, factors: Array, source: Any, columns: Array) -> Iterator[Any]:
+        """For `_add`, each edge that changes and its new entries, from factors in the network's own arithmetic."""
         for k in self.quiver.outgoing(i):
-            if (edge := (source(k), k)) not in self.blocks:
-                continue
-            total = self._array(*edge).copy()
-            with np.errstate(over="raise", under="raise"):
-                np.add.at(total.T, columns, (self._array(i, k)[:, gone] * near).T)
-            if system.rounds:
-                size = sizes[edge] = self.size(edge).copy()
-                np.add.at(size.T, columns, (self.size((i, k))[:, gone] * np.abs(near)).T)
-                lost[edge] = self._lost[edge].copy() if edge in self.sizes else np.zeros(total.shape, object)
-                # A sum within a factor of 16 of its terms has lost four bits at most.
-                redo = (np.abs(total) * 16 < size) | (len(total) * len(gone) <= _MOST_EXACT)
-                for column in np.unique(columns):
-                    readers, added = np.flatnonzero(redo[:, column]), columns == column
-                    places = readers, column
-                    exact = (
-                        self._exact(edge, places) + self._exact((i, k), np.ix_(readers, gone[added])) @ factors[added]
-                    )
-                    total[places] = rows.nearest(system, exact)
-                    lost[edge][places] = exact - rows.exactly(system, total[places])
-            blocks[edge] = rows.built(system, total)
-        # These are new dictionaries, so a copy can try a merge.
-        self.blocks, self.sizes, self._lost = self.blocks | blocks, self.sizes | sizes, self._lost | lost
+            if (edge := (source(k), k)) in self.blocks:
+                total = self._array(*edge).copy()
+                with np.errstate(over="raise", under="raise"):
+                    np.add.at(total.T, columns, (self._array(i, k)[:, gone] * factors).T)
+                yield edge, total
 
     def _read(self, i: Vertex, targets: Any) -> Array:
         read = np.zeros(self.dims[i], bool)
         for k in targets:
-            read |= rows.nonzero(self.system, self.blocks[i, k].array).any(0)
+            read |= self.ops.nonzero(self.blocks[i, k].array).any(0)
         return read
 
     def _drop_unread(self, i: Vertex) -> None:
@@ -168,37 +162,37 @@ class Pruning:
             known = self._constants.get(j, {})
             places = {k: known[name] for k, name in enumerate(self.kept[j].tolist()) if name in known} if known else {}
             places = {0: fmpq(1)} if j in self.quiver.bias else places
-            varies |= np.delete(rows.nonzero(self.system, self.blocks[j, i].array), list(places), 1).any(1)
+            varies |= np.delete(self.ops.nonzero(self.blocks[j, i].array), list(places), 1).any(1)
             terms += [(j, k, value) for k, value in places.items()]
         found = np.flatnonzero(~varies)
-        sums = rows.ones(EXACT, len(found)) * 0
+        sums = EXACT_ROWS.ones(len(found)) * 0
         for j, k, value in terms if found.size else ():
             sums = sums + self._exact((j, i), (found, k)) * value
-        return found, rows.nearest(self.system, sums)
+        return found, self.ops.nearest(sums)
 
     def _fold_constants(self, i: Vertex) -> None:
         """A constant goes into the biases of its readers. If one has no bias, one neuron stays to stand in for it."""
-        system, activation = self.system, self.net.activations[i]
+        activation = self.net.activations[i]
         found, sums = self._constant_sums(i)
-        if not found.size or (system.rounds and activation.may_jump(False)):
+        if not found.size:
             return
         if self._is_partial(i) and self.net.symbols:
             return
         with np.errstate(under="raise"):  # a large weight may read the value
-            value = activation.apply(rows.built(system, sums[:, None]), None, None, False)[0]
+            value = activation.apply(self.ops.built(sums[:, None]), None, None, False)[0]
         if not value.finite():
             return
         values = value.numbers()[:, 0]
         unbiased = self._read(i, [k for k in self.quiver.outgoing(i) if self._bias(k) is None])
-        stuck = unbiased[found] & rows.nonzero(EXACT, values)
+        stuck = unbiased[found] & EXACT_ROWS.nonzero(values)
         self._add(i, found[~stuck], values[~stuck], self._bias, np.zeros((~stuck).sum(), int))
         names = self.kept[i][found[stuck]]
         self._remove(i, found[~stuck], "constant")
         found, values = np.searchsorted(self.kept[i], names), values[stuck]
         self._constants.setdefault(i, {}).update(zip(names.tolist(), values, strict=True))
-        if len(found) > 1 and (first := _divisor(system, values)) is not None:
+        if len(found) > 1 and (first := self.ops.divisor(values)) is not None:
             others = np.arange(len(found)) != first
-            ratios = values[others] * rows.inverted(EXACT, values[first : first + 1])
+            ratios = values[others] * EXACT_ROWS.inverted(values[first : first + 1])
             self._add(i, found[others], ratios, lambda _: i, np.full(len(ratios), found[first]))
             self._remove(i, found[others], "constant")
 
@@ -215,48 +209,89 @@ class Pruning:
                 and self.free[j].degree is not None
                 and all(x is not None and x >= 0 for x in _at_units(activations[j]))
             )
-            fine = ~rows.nonzero(self.system, array)
+            fine = ~self.ops.nonzero(array)
             if one_sided:
-                fine |= array < 0 if self.system.rounds else _is_negative(array).astype(bool)
+                fine |= self.ops.negative(array)
             silent &= fine.all(1)
         self._remove(i, np.flatnonzero(silent), "inactive")
 
     def _merge(self, i: Vertex) -> None:
-        system, free = self.system, self.free[i]
         if self.dims[i] < 2:
             return
         layer = np.hstack([self._array(j, i) for j in self.quiver.incoming(i)])
         with np.errstate(over="raise", under="raise"):
-            leads, units = rows.normalised(system, layer, free)
-        if system.rounds:
-            sizes = np.hstack([self.size((j, i)) for j in self.quiver.incoming(i)]) / np.abs(leads)[:, None]
-            # Before a jump, a difference of one rounding can change the value by the whole jump.
-            level = 0 if self.net.activations[i].may_jump(False) else self.level
-            pairs = list(_near_copies(system.matrix(units).array, sizes, level))
-        else:
-            first: dict[tuple[Any, ...], int] = {}
-            pairs = [(k, m) for k, row in enumerate(units.tolist()) if (m := first.setdefault(tuple(row), k)) != k]
-        if not pairs:
-            return
-        gone, into = np.array(pairs).T
-        ratios = rows.exactly(system, leads[gone]) * rows.inverted(EXACT, rows.exactly(system, leads[into]))
-        if system.rounds and free.degree is not None and free.degree.q != 1:  # a root is seldom rational
-            with np.errstate(over="raise", under="raise"):
-                factors = rows.exactly(system, rows.on_values(system, rows.nearest(system, ratios), free))
-        else:
-            factors = rows.on_values(EXACT, ratios, free)
-        if system.rounds and (unequal := (layer[gone] != layer[into]).any(1)).any():
-            safe = ~unequal | self._harmless(i, gone, into, factors)
-            for n in np.flatnonzero(~safe):
-                ours, theirs = rows.exactly(system, layer[[gone[n], into[n]]])
-                safe[n] = (ours == theirs * ratios[n]).all()
-            self.left_copies |= not safe.all()
-            gone, into, factors = gone[safe], into[safe], factors[safe]
-        self._join(i, gone, into, factors)
+            leads, units = self.ops.normalised(layer, self.free[i])
+        if merges := self._merges(i, layer, leads, units):
+            self._join(i, *merges)
 
     def _join(self, i: Vertex, gone: Array, into: Array, factors: Array) -> None:
         self._add(i, gone, factors, lambda _: i, into)
         self._remove(i, gone, "merged", into)
+
+
+class _ExactPruning(Pruning):
+    def _add(self, i: Vertex, gone: Array, factors: Array, source: Any, columns: Array) -> None:
+        self.blocks |= {edge: self.ops.built(total) for edge, total in self._totals(i, gone, factors, source, columns)}
+
+    def _merges(self, i: Vertex, layer: Array, leads: Array, units: Array) -> tuple[Array, Array, Array] | None:
+        first: dict[tuple[Any, ...], int] = {}
+        pairs = [(k, m) for k, row in enumerate(units.tolist()) if (m := first.setdefault(tuple(row), k)) != k]
+        if not pairs:
+            return None
+        gone, into = np.array(pairs).T
+        return gone, into, self.ops.on_values(leads[gone] * self.ops.inverted(leads[into]), self.free[i])
+
+
+class _RoundedPruning(Pruning):
+    """Keeps track of what sums lose to rounding, and merges near copies only where nothing magnifies the difference."""
+
+    def _add(self, i: Vertex, gone: Array, factors: Array, source: Any, columns: Array) -> None:
+        blocks, sizes, lost, near = {}, {}, {}, self.ops.nearest(factors)
+        for edge, total in self._totals(i, gone, near, source, columns):
+            out = i, edge[1]
+            size = sizes[edge] = self.size(edge).copy()
+            np.add.at(size.T, columns, (self.size(out)[:, gone] * np.abs(near)).T)
+            lost[edge] = self._lost[edge].copy() if edge in self.sizes else np.zeros(total.shape, object)
+            # A sum within a factor of 16 of its terms has lost four bits at most.
+            redo = (np.abs(total) * 16 < size) | (len(total) * len(gone) <= _MOST_EXACT)
+            for column in np.unique(columns):
+                readers, added = np.flatnonzero(redo[:, column]), columns == column
+                places = readers, column
+                exact = self._exact(edge, places) + self._exact(out, np.ix_(readers, gone[added])) @ factors[added]
+                total[places] = self.ops.nearest(exact)
+                lost[edge][places] = exact - self.ops.exactly(total[places])
+            blocks[edge] = self.ops.built(total)
+        # These are new dictionaries, so a copy can try a merge.
+        self.blocks, self.sizes, self._lost = self.blocks | blocks, self.sizes | sizes, self._lost | lost
+
+    def _fold_constants(self, i: Vertex) -> None:
+        if not self.net.activations[i].may_jump(False):  # a rounded sum may lie on the wrong side of a jump
+            super()._fold_constants(i)
+
+    def _merges(self, i: Vertex, layer: Array, leads: Array, units: Array) -> tuple[Array, Array, Array] | None:
+        sizes = np.hstack([self.size((j, i)) for j in self.quiver.incoming(i)]) / np.abs(leads)[:, None]
+        # Before a jump, a difference of one rounding can change the value by the whole jump.
+        level = 0 if self.net.activations[i].may_jump(False) else self.level
+        if not (pairs := list(_near_copies(self.ops.built(units).array, sizes, level))):
+            return None
+        gone, into = np.array(pairs).T
+        ratios = self.ops.exactly(leads[gone]) * EXACT_ROWS.inverted(self.ops.exactly(leads[into]))
+        factors = self._gains(ratios, self.free[i])
+        if not (unequal := (layer[gone] != layer[into]).any(1)).any():
+            return gone, into, factors
+        safe = ~unequal | self._harmless(i, gone, into, factors)
+        for n in np.flatnonzero(~safe):
+            ours, theirs = self.ops.exactly(layer[[gone[n], into[n]]])
+            safe[n] = (ours == theirs * ratios[n]).all()
+        self.left_copies |= not safe.all()
+        return gone[safe], into[safe], factors[safe]
+
+    def _gains(self, ratios: Array, free: Freedom) -> Array:
+        """The factors between values, from those between sums. A root is seldom rational, so it is rounded."""
+        if free.degree is None or free.degree.q == 1:
+            return EXACT_ROWS.on_values(ratios, free)
+        with np.errstate(over="raise", under="raise"):
+            return self.ops.exactly(self.ops.on_values(self.ops.nearest(ratios), free))
 
     def _harmless(self, i: Vertex, gone: Array, into: Array, factors: Array) -> Array:
         """Which rows can be merged though their last digits may differ, since nothing later magnifies that."""
@@ -268,20 +303,10 @@ class Pruning:
         return np.zeros(len(gone), bool)
 
 
-_is_negative: Any = np.frompyfunc(lambda x: isinstance(x, fmpq) and x < 0, 1, 1)
-
-
 def _at_units(activation: Activation) -> list[fmpq | None]:
     """h(−1) and h(1) where they are rational. With its degree they determine a homogeneous h."""
     values = activation.apply(EXACT.matrix([fmpq(-1), fmpq(1)], 2, 1), None, None, False)[0].numbers()
     return [x if isinstance(x, fmpq) else None for x in values.flat]
-
-
-def _divisor(system: Any, values: Array) -> int | None:
-    """The place of a value that is certainly not 0."""
-    if system.rounds:
-        return int(np.abs(values).argmax())
-    return next((k for k, x in enumerate(values) if not symbols(x) and rows.constant_factor(x) is x), None)
 
 
 def _near_copies(units: Array, sizes: Array, level: Any) -> Iterator[tuple[int, int]]:

@@ -2,48 +2,252 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 from flint import arb, fmpq
 
 from exactquiver.arithmetic import EXACT, Array, Matrix
-from exactquiver.exact import Number, enclosure, field, reciprocal, symbols
+from exactquiver.exact import Number, enclosure, field, reciprocal, sqrt, symbols
+from exactquiver.quivers import Representation
 from exactquiver.symmetry.freedom import Freedom
 
 _HUGE = 1e300  # stands for anything beyond a double, where doubles only propose
 
 
-def entries(matrix: Matrix) -> Array:
-    return matrix.array if matrix.arithmetic.rounds else matrix.numbers()
+class Rows(ABC):
+    """Operations on arrays of one arithmetic's numbers. `of` chooses the exact or the rounded ones."""
+
+    def __init__(self, system: Any) -> None:
+        self.system = system
+
+    @abstractmethod
+    def entries(self, matrix: Matrix) -> Array: ...
+
+    @abstractmethod
+    def built(self, array: Array) -> Matrix: ...
+
+    @abstractmethod
+    def kept(self, block: Any, places: list[int]) -> Matrix:
+        """Some rows of a matrix."""
+
+    @abstractmethod
+    def exactly(self, array: Array) -> Array:
+        """The same numbers, in the exact arithmetic."""
+
+    @abstractmethod
+    def nearest(self, array: Array) -> Array:
+        """Exact numbers, each rounded at most once."""
+
+    @abstractmethod
+    def nonzero(self, array: Array) -> Array:
+        """False only where an entry is certainly 0."""
+
+    @abstractmethod
+    def negative(self, array: Array) -> Array:
+        """True only where an entry is plainly below 0."""
+
+    @abstractmethod
+    def signs(self, factors: Array) -> Array:
+        """±1 for each of some non-zero constants."""
+
+    @abstractmethod
+    def inverted(self, factors: Array) -> Array: ...
+
+    @abstractmethod
+    def quotients(self, tops: Array, bottoms: Array, signs: Array) -> tuple[Array, Array]:
+        """Which quotients are usable factors of the given signs, and those quotients."""
+
+    @abstractmethod
+    def stretch(self, x: Any, y: Any) -> Any:
+        """The positive constant that takes a squared length x to y, which is √(y/x), or None if there is none."""
+
+    @abstractmethod
+    def divisor(self, values: Array) -> int | None:
+        """Among exact values, the place of one that is certainly not 0 and by which to divide the others."""
+
+    @abstractmethod
+    def agree(self, A: Representation, B: Representation, tolerance: Any) -> bool: ...
+
+    @abstractmethod
+    def multiples(self, ours: Array, theirs: Array, free: Freedom) -> tuple[Array, Array, Array]:
+        """Whether their row k is certainly an allowed multiple of our row m, at [k, m], and a factor for each row.
+
+        Two such rows are equal once each is divided by its factor. Ours come first.
+        """
+
+    @abstractmethod
+    def _raised(self, sizes: Array, exponent: fmpq) -> Array: ...
+
+    @abstractmethod
+    def _constant_factors(self, values: Array) -> Array: ...
+
+    @abstractmethod
+    def _divided(self, rows: Array, factors: Array) -> Array: ...
+
+    def ones(self, count: int) -> Array:
+        return np.array(self.system.ones(1, count).array[0])
+
+    def _units(self, negative: Array) -> Array:
+        one = self.ones(len(negative))
+        return np.where(negative, -one, one)
+
+    def powers(self, sizes: Array, exponent: fmpq) -> Array:
+        """Powers of positive constants."""
+        if exponent in (0, 1):
+            return sizes if exponent else self.ones(len(sizes))
+        return self._raised(sizes, exponent)
+
+    def allowed(self, factors: Array, free: Freedom) -> Array:
+        """Of each non-zero constant, the part by which a neuron may be multiplied: its size, sign, both or neither."""
+        if free.degree is None:
+            return self.ones(len(factors)) if free.parity is None else self.signs(factors)
+        return factors * self.signs(factors) if free.parity is None else factors
+
+    def on_values(self, factors: Array, free: Freedom) -> Array:
+        """What the neurons' values are multiplied by, when their sums are multiplied by these `allowed` factors."""
+        sign = self.signs(factors)
+        sizes = self.powers(factors * sign, free.degree or fmpq(0))
+        return sizes * sign if free.parity else sizes
+
+    def normalised(self, rows: Array, free: Freedom) -> tuple[Array, Array]:
+        """Allowed factors, and the rows divided by them. Equivalent neurons get the same row."""
+        leads, present = self.ones(len(rows)), self.nonzero(rows)
+        if (live := np.flatnonzero(present.any(1))).size:
+            leads[live] = self.allowed(self._constant_factors(rows[live, present[live].argmax(1)]), free)
+        return leads, self._divided(rows, leads)
 
 
-def built(system: Any, array: Array) -> Matrix:
-    return system.matrix(array) if system.rounds else EXACT.matrix(array.flat, *array.shape)
+class ExactRows(Rows):
+    def entries(self, matrix: Matrix) -> Array:
+        return matrix.numbers()
 
+    def built(self, array: Array) -> Matrix:
+        return EXACT.matrix(array.flat, *array.shape)
 
-def exactly(system: Any, array: Array) -> Array:
-    """The same numbers, in the exact arithmetic."""
-    return system.matrix(array.reshape(1, -1)).numbers().reshape(array.shape) if system.rounds else array
+    def kept(self, block: Matrix, places: list[int]) -> Matrix:
+        return block.T.columns(places).T
 
-
-def nearest(system: Any, array: Array) -> Array:
-    """Exact numbers, each rounded once."""
-    if not system.rounds:
+    def exactly(self, array: Array) -> Array:
         return array
-    found = system.convert(EXACT.matrix(array.flat, 1, array.size)).array.reshape(array.shape)
-    if ((found == 0) & array.astype(bool)).any():
-        raise FloatingPointError("underflow")
-    return np.asarray(found)
+
+    def nearest(self, array: Array) -> Array:
+        return array
+
+    def nonzero(self, array: Array) -> Array:
+        return np.asarray(array.astype(bool))
+
+    def negative(self, array: Array) -> Array:
+        return _each(lambda x: isinstance(x, fmpq) and x < 0, array).astype(bool)
+
+    def signs(self, factors: Array) -> Array:
+        return self._units(_each(field().sign, factors) < 0)
+
+    def inverted(self, factors: Array) -> Array:
+        return _each(reciprocal, factors)
+
+    def quotients(self, tops: Array, bottoms: Array, signs: Array) -> tuple[Array, Array]:
+        usable = np.array([field().sign(p * q) == s for p, q, s in zip(tops, bottoms, signs, strict=True)])
+        return usable, tops[usable] * self.inverted(bottoms[usable])
+
+    def stretch(self, x: Any, y: Any) -> Any:
+        ratio = x and y * reciprocal(x)
+        return sqrt(ratio) if not symbols(ratio) and field().sign(ratio) > 0 else None
+
+    def divisor(self, values: Array) -> int | None:
+        return next((k for k, x in enumerate(values) if not symbols(x) and _constant_factor(x) is x), None)
+
+    def agree(self, A: Representation, B: Representation, tolerance: Any) -> bool:
+        return A == B
+
+    def multiples(self, ours: Array, theirs: Array, free: Freedom) -> tuple[Array, Array, Array]:
+        (our_leads, ours), (their_leads, theirs) = (self.normalised(side, free) for side in (ours, theirs))
+        names: dict[tuple[Any, ...], int] = {}
+        x, y = (np.array([names.setdefault(tuple(r), len(names)) for r in side.tolist()]) for side in (ours, theirs))
+        return (y[:, None] == x) & self.nonzero(theirs).any(1, keepdims=True), our_leads, their_leads
+
+    def _raised(self, sizes: Array, exponent: fmpq) -> Array:
+        return _each(lambda x: field().power(x, exponent), sizes)
+
+    def _constant_factors(self, values: Array) -> Array:
+        return _each(_constant_factor, values)
+
+    def _divided(self, rows: Array, factors: Array) -> Array:
+        return np.asarray(rows * self.inverted(factors)[:, None])
 
 
-def ones(system: Any, count: int) -> Array:
-    return np.array(system.ones(1, count).array[0])
+class RoundedRows(Rows):
+    def entries(self, matrix: Matrix) -> Array:
+        return matrix.array
+
+    def built(self, array: Array) -> Matrix:
+        return self.system.matrix(array)
+
+    def kept(self, block: Any, places: list[int]) -> Matrix:
+        return self.system.matrix(block.T.columns(places).T.array, block.scales)
+
+    def exactly(self, array: Array) -> Array:
+        return self.built(array.reshape(1, -1)).numbers().reshape(array.shape)
+
+    def nearest(self, array: Array) -> Array:
+        found = self.system.convert(EXACT.matrix(array.flat, 1, array.size)).array.reshape(array.shape)
+        if ((found == 0) & array.astype(bool)).any():
+            raise FloatingPointError("underflow")
+        return np.asarray(found)
+
+    def nonzero(self, array: Array) -> Array:
+        return np.asarray(~(array == 0))
+
+    def negative(self, array: Array) -> Array:
+        return array < 0
+
+    def signs(self, factors: Array) -> Array:
+        return self._units(factors < 0)
+
+    def inverted(self, factors: Array) -> Array:
+        return 1 / factors
+
+    def quotients(self, tops: Array, bottoms: Array, signs: Array) -> tuple[Array, Array]:
+        ratios = self.built((tops / bottoms)[None]).array[0]
+        usable = (ratios * signs.astype(ratios.dtype) > 0) & (np.abs(ratios) < np.inf)
+        return usable, ratios[usable]
+
+    def stretch(self, x: Any, y: Any) -> Any:
+        return (y / x) ** 0.5 if x > 0 and y > 0 else None
+
+    def divisor(self, values: Array) -> int | None:
+        return int(np.abs(values).argmax())
+
+    def agree(self, A: Representation, B: Representation, tolerance: Any) -> bool:
+        tolerance = self.system.tolerance if tolerance is None else tolerance
+        with self.system.working():
+            pairs = ((block.array, B.blocks[edge].array) for edge, block in A.blocks.items())
+            return all((np.abs(x - y) <= np.abs(y) * tolerance).all() for x, y in pairs)
+
+    def multiples(self, ours: Array, theirs: Array, free: Freedom) -> tuple[Array, Array, Array]:
+        """None is certain, since dividing a row rounds it."""
+        return np.zeros((len(theirs), len(ours)), bool), self.ones(len(ours)), self.ones(len(theirs))
+
+    def _raised(self, sizes: Array, exponent: fmpq) -> Array:
+        return sizes ** (arb(exponent) if sizes.dtype == object else float(exponent))
+
+    def _constant_factors(self, values: Array) -> Array:
+        return values
+
+    def _divided(self, rows: Array, factors: Array) -> Array:
+        return np.asarray(rows / factors[:, None])
 
 
-def nonzero(system: Any, array: Array) -> Array:
-    """False only where an entry is certainly 0."""
-    return np.asarray(~(array == 0) if system.rounds else array.astype(bool))
+EXACT_ROWS = ExactRows(EXACT)
+
+
+def of(system: Any) -> Rows:
+    return RoundedRows(system) if system.rounds else EXACT_ROWS
+
+
+def entries(matrix: Matrix) -> Array:
+    return of(matrix.arithmetic).entries(matrix)
 
 
 def _each(function: Any, array: Array) -> Array:
@@ -63,54 +267,11 @@ def doubles(array: Array) -> Array:
     return np.nan_to_num(_each(_double, array).astype(float), posinf=_HUGE, neginf=-_HUGE)
 
 
-def inverted(system: Any, factors: Array) -> Array:
-    return 1 / factors if system.rounds else _each(reciprocal, factors)
-
-
-def signs(system: Any, factors: Array) -> Array:
-    """±1 for each of some non-zero constants."""
-    negative = factors < 0 if system.rounds else _each(field().sign, factors) < 0
-    one = ones(system, len(factors))
-    return np.where(negative, -one, one)
-
-
-def powers(system: Any, sizes: Array, exponent: fmpq) -> Array:
-    """Powers of positive constants."""
-    if exponent in (0, 1):
-        return sizes if exponent else ones(system, len(sizes))
-    if not system.rounds:
-        return _each(lambda x: field().power(x, exponent), sizes)
-    return sizes ** (arb(exponent) if sizes.dtype == object else float(exponent))
-
-
-def allowed(system: Any, factors: Array, free: Freedom) -> Array:
-    """Of each non-zero constant, the part by which a neuron may be multiplied: its size, sign, both or neither."""
-    if free.degree is None:
-        return ones(system, len(factors)) if free.parity is None else signs(system, factors)
-    return factors * signs(system, factors) if free.parity is None else factors
-
-
-def on_values(system: Any, factors: Array, free: Freedom) -> Array:
-    """What the neurons' values are multiplied by, when their sums are multiplied by these `allowed` factors."""
-    sign = signs(system, factors)
-    sizes = powers(system, factors * sign, free.degree or fmpq(0))
-    return sizes * sign if free.parity else sizes
-
-
-def constant_factor(x: Number) -> Number:
+def _constant_factor(x: Number) -> Number:
     """A non-zero constant that scales with x: x itself, or if it has symbols its leading coefficient."""
     if symbols(x):
         return fmpq(x.numerator.leading_coefficient())
     return x if field().sign(x) else fmpq(1)
-
-
-def normalised(system: Any, rows: Array, free: Freedom) -> tuple[Array, Array]:
-    """Allowed factors, and the rows divided by them. Equivalent neurons get the same row."""
-    leads, present = ones(system, len(rows)), nonzero(system, rows)
-    if (live := np.flatnonzero(present.any(1))).size:
-        first = rows[live, present[live].argmax(1)]
-        leads[live] = allowed(system, first if system.rounds else _each(constant_factor, first), free)
-    return leads, rows / leads[:, None] if system.rounds else rows * inverted(system, leads)[:, None]
 
 
 def rounding(system: Any) -> Any:
