@@ -18,6 +18,7 @@ from exactquiver.exact import Balls, precision
 from exactquiver.expressions import Defined, Node, tree
 from exactquiver.files.json_reader import FORMAT
 from exactquiver.files.metadata import MetadataWriter
+from exactquiver.files.onnx_exponentials import Sigmoid, Softplus, tamed
 from exactquiver.files.tensor_files import own_layout, rounded, with_rounding
 from exactquiver.networks import Activation, Network, Pointwise, Softmax, can_jump
 
@@ -36,12 +37,12 @@ _NATIVE = {
 }
 _IN_SINGLE = {Pointwise("elu"): "Elu", Pointwise("leaky_relu"): "LeakyRelu", Pointwise("softplus"): "Softplus"}
 """ONNX Runtime has these only in single precision, and their attributes are single too."""
-_X = Pointwise.VARIABLE
-_FORMULAS: dict[Activation, sp.Expr] = {Pointwise(name): h for name, h in Pointwise.NAMES.items()} | {
-    Pointwise("softplus"): sp.Max(_X, 0) + sp.log(1 + sp.exp(-abs(_X)))  # which doesn't overflow
-}
+_FORMULAS: dict[Activation, sp.Expr] = {Pointwise(name): h for name, h in Pointwise.NAMES.items()}
 _SAME_NAME = "exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf floor Abs Max Min Pow"
 _FUNCTIONS = {getattr(sp, name): name.capitalize() for name in _SAME_NAME.split()} | {sp.ceiling: "Ceil"}
+_FUNCTIONS |= {Sigmoid: "Sigmoid", Softplus: "Softplus"}
+_PROBES = np.geomspace(1.1, 1.1e6, 61)
+"""The sizes at which a formula is tried for overflow. They reach far past 710, where exp overflows a double."""
 
 
 def write(net: Any, path: Path) -> None:
@@ -60,6 +61,9 @@ def write(net: Any, path: Path) -> None:
     arrays = {layout.edges[j, i]: array[:, 0] if j in W.quiver.bias else array for (j, i), array in edges.items()}
     arrays |= {name: rounded(name, np.array(net.shifts[i]), dtype) for i, name in layout.shifts.items()}
     graph = _Nodes(net).graph()
+    for activation in dict.fromkeys(a.unconjugated()[0] for a in net.activations.values()):
+        if activation not in _NATIVE and activation not in _FORMULAS:
+            _require_no_overflow(net, activation)
     graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in arrays.items())
     opsets = [helper.make_opsetid("", _OPSET)]
     model = helper.make_model(graph, producer_name=FORMAT, opset_imports=opsets, ir_version=_IR_VERSION)
@@ -73,6 +77,28 @@ def computes(model: onnx.ModelProto, net: Network) -> bool:
     ours, theirs = _Nodes(net).graph(), model.graph
     same_opset = [(entry.domain, entry.version) for entry in model.opset_import] == [("", _OPSET)]
     return same_opset and all(getattr(ours, part) == getattr(theirs, part) for part in ("node", "input", "output"))
+
+
+def _require_no_overflow(net: Network, activation: Activation) -> None:
+    """Run an activation's formula, as it is exported, on large numbers."""
+    curve, nodes = activation.curve(fmpq(0)), _Nodes(net)
+    h = curve.profile.expression
+    from onnx.reference import ReferenceEvaluator  # which is slow to import
+
+    nodes.native = _NATIVE  # the reference evaluator's own Softplus overflows, unlike a runtime's
+    x = (_PROBES if curve.radial else np.outer(_PROBES, [1, -1]).ravel()).astype(nodes.dtype)
+    result = nodes.spread(tree(tamed(h)), "x")
+    start, end = ([helper.make_empty_tensor_value_info(name)] for name in ("x", result))
+    evaluator = ReferenceEvaluator(helper.make_graph(nodes.nodes, "formula", start, end), opsets={"": _OPSET})
+    with np.errstate(all="ignore"), FLOAT64.working():
+        [theirs] = evaluator.run(None, {"x": x})
+        ours = FLOAT64.at(curve.profile.value, x.astype(float), {})[0]
+    # A value near the end of the type's range is lost in the next layer, however it is written.
+    if (lost := x[~np.isfinite(theirs) & (np.abs(ours) < np.finfo(nodes.dtype).max ** 0.5)]).size:
+        raise Error(
+            f"in ONNX a step of {activation!r} would overflow {nodes.dtype} at {lost[0]:.3g}, where the value is "
+            "finite. Write the formula so that its steps stay in range, or save the network as .json."
+        )
 
 
 def _dtype(net: Network) -> str:
@@ -130,9 +156,9 @@ class _Nodes:
         if activation in self.native:
             return self.add(self.native[activation], v)
         if activation in _FORMULAS:
-            return self.formula(tree(_FORMULAS[activation]), v, {})
+            return self.formula(tree(tamed(_FORMULAS[activation])), v, {})
         curve = activation.curve(fmpq(0))
-        h = tree(curve.profile.expression)
+        h = tree(tamed(curve.profile.expression))
         if not curve.radial:
             return self.spread(h, v)
         r, zero = self.add("ReduceL2", v, axes=[1]), self.constant(0)
@@ -164,6 +190,10 @@ class _Nodes:
             return self.add("Where", self.add("GreaterOrEqual", parts[0], self.constant(0)), *parts[1:])
         if node.value is Defined:
             return self.add("Add", self.add("Mul", *parts, self.constant(0)), self.constant(1))
+        if node.value is Softplus and "Softplus" not in self.native.values():
+            small = self.add("Exp", self.add("Neg", self.add("Abs", *parts)))
+            rest = self.add("Log", self.add("Add", self.constant(1), small))
+            return self.add("Add", self.add("Max", *parts, self.constant(0)), rest)
         if node.value is sp.erfc:
             return self.add("Sub", self.constant(1), self.add("Erf", *parts))
         if node.value not in _FUNCTIONS:

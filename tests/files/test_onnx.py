@@ -239,3 +239,40 @@ def test_the_commands(path, tmp_path):
     np.savez(state, **{"0.weight": TENSORS["A"], "1.weight": TENSORS["B"].T})
     assert [run("compare", path, state, "--pointwise", name) for name in ("tanh", "relu")] == [0, 1]
     assert run("compress", state, small, "--radial", "squash") == 0
+
+
+def one_neuron(path, formula, dtype):
+    np.savez(path.with_suffix(".npz"), **{"0.weight": np.ones((1, 1), dtype), "1.weight": np.ones((1, 1), dtype)})
+    return eq.load(path.with_suffix(".npz"), eq.Pointwise(formula))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("log(1 + exp(10*x))/10", lambda x: np.logaddexp(0, 10 * x) / 10),
+        ("-log(1 + exp(-x))", lambda x: -np.logaddexp(0, -x)),
+        ("log(1/(1 + exp(-x)))", lambda x: -np.logaddexp(0, -x)),
+        ("x*log(1 + exp(x))", lambda x: x * np.logaddexp(0, x)),
+        ("log(2 + 3*exp(x - 1))", lambda x: np.logaddexp(np.log(2), np.log(3) + x - 1)),
+        ("log(exp(x) + exp(-x))", lambda x: np.logaddexp(x, -x)),
+        ("x*exp(x)/(1 + exp(x))", lambda x: x * (1 + np.tanh(x / 2)) / 2),
+        ("exp(x)/(1 + exp(x))^2", lambda x: (1 - np.tanh(x / 2) ** 2) / 4),
+        ("Max(1/2, log(1 + exp(x)))", lambda x: np.maximum(0.5, np.logaddexp(0, x))),
+    ],
+)
+def test_sums_of_exponentials_dont_overflow(path, formula, expected, dtype):
+    net = one_neuron(path, formula, dtype)
+    eq.save(net, path)
+    x = np.array([[0, 0.5, 9, 15, 90, 100, 800, 1e4]]).T * [1, -1]
+    close(runtime(path, x.reshape(-1, 1).astype(dtype)), expected(x.reshape(-1, 1)))
+    assert eq.load(path) == net
+
+
+def test_a_formula_that_would_overflow_is_refused(path):
+    for formula in "log(cosh(x))", "log(1 + exp(x) + exp(2*x))":
+        with pytest.raises(eq.Error, match="would overflow float32"):
+            eq.save(one_neuron(path, formula, np.float32), path)
+    assert not path.exists()
+    eq.save(one_neuron(path, "exp(x)", np.float32), path)  # its value itself overflows
+    close(runtime(path, np.ones((1, 1), np.float32)), [[math.e]])
