@@ -64,13 +64,17 @@ def named(name: str) -> Callable[[sp.Expr], sp.Expr]:
 
 
 def leaky_relu(x: sp.Expr, slope: sp.Expr) -> sp.Expr:
-    return (sp.Max if slope <= 1 else sp.Min)(x, slope * x)
+    """At 0, max(x, 0) takes the slope on the left, and so does PyTorch."""
+    if slope == sp.Rational(1, 100):
+        return named("leaky_relu")(x)
+    return slope * x + (1 - slope) * sp.Max(x, 0)
 
 
 def elu(x: sp.Expr, alpha: sp.Expr, inner: Any = 1) -> sp.Expr:
     if alpha == inner == 1:
         return named("elu")(x)
-    return sp.Max(x, 0) + alpha * (sp.exp(sp.Min(x, 0) / inner) - 1)
+    # With min(x, 0) there would be two kinks at 0, and those take the slope on the right, unlike PyTorch.
+    return sp.Max(x, 0) + alpha * (sp.exp((x - sp.Max(x, 0)) / inner) - 1)
 
 
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from exactquiver.arithmetic import Array, Float64
 from exactquiver.errors import Error
 from exactquiver.networks import Network, can_jump
+from exactquiver.pytorch.activations import ActivationModule
+from exactquiver.pytorch.memory import changed, versions
 from exactquiver.pytorch.module import NetworkModule
 from exactquiver.pytorch.tensors import as_array
 
@@ -23,6 +27,8 @@ MARGIN = 32
 """How many times the effect of rounding every weight once is still put down to rounding."""
 SHAKES = 4
 """Pairs of opposite movements that look for a jump beside a sample. One alone can happen to run along the jump."""
+LINEAR_SOFTPLUS = 20
+"""Past this, PyTorch takes softplus to be the identity. The two differ there by less than e⁻²⁰."""
 
 
 def require_same(module: nn.Module, net: Network, advice: str) -> None:
@@ -83,6 +89,43 @@ def accepts(module: nn.Module, width: int) -> bool:
     return True
 
 
+def changes_in_place(module: nn.Module, width: int) -> bool:
+    """Whether the forward pass overwrites a tensor, outside our own activations."""
+    watch = _Watch()
+    with ExitStack() as stack:
+        for part in module.modules():
+            if isinstance(part, ActivationModule):
+                stack.enter_context(part.register_forward_pre_hook(lambda *_: setattr(watch, "paused", True)))
+                stack.enter_context(
+                    part.register_forward_hook(lambda *_: setattr(watch, "paused", False), prepend=True)
+                )
+        with torch.inference_mode(False), watch:
+            accepts(module, width)
+    return watch.seen
+
+
+class _Watch(TorchFunctionMode):
+    seen = paused = False
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        before = versions([*args, *(kwargs or {}).values()])
+        result = func(*args, **(kwargs or {}))
+        # An assignment to .data isn't counted among a tensor's changes.
+        self.seen |= not self.paused and (bool(changed(before)) or func.__name__ == "__set__")
+        return result
+
+
+class _WholeSoftplus(TorchFunctionMode):
+    """Moves the threshold of softplus out to 40, since a double shows the 2e-9 that PyTorch drops at 20."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return (self._softplus if func is nn.functional.softplus else func)(*args, **(kwargs or {}))
+
+    @staticmethod
+    def _softplus(input: Tensor, beta: float = 1, threshold: float = LINEAR_SOFTPLUS) -> Tensor:
+        return nn.functional.softplus(input, beta, max(threshold, 40) if threshold >= LINEAR_SOFTPLUS else threshold)
+
+
 def _beyond_jumps(net: Network, x: Tensor, theirs: Array, ours: Array) -> Array:
     """How far each of their outputs is from those that the network has within rounding of that one sample."""
     samples, step, random = as_array(x), MARGIN * torch.finfo(x.dtype).eps, np.random.default_rng(1)
@@ -137,7 +180,8 @@ def _run(module: nn.Module, x: Tensor) -> object:
 
 def _forward(module: nn.Module, x: Tensor) -> Array:
     try:
-        y = _run(module, x)
+        with _WholeSoftplus():
+            y = _run(module, x)
     except Exception as error:
         raise Error(
             f"the module failed on a batch of shape {tuple(x.shape)}, so it can't be compared ({error}). To read the "

@@ -12,14 +12,12 @@ import sympy as sp
 import torch
 
 from exactquiver import graphs
-from exactquiver.arithmetic import RESOLUTIONS
 from exactquiver.errors import Error
 from exactquiver.graphs import Graph, rearranged
+from exactquiver.pytorch.comparison import LINEAR_SOFTPLUS
 
 _SELU = 1.6732632423543772, 1.0507009873554805
 """α and λ of Klambauer and others, "Self-normalizing neural networks" (2017)."""
-_LINEAR_SOFTPLUS = 20
-"""Past this, PyTorch takes softplus to be the identity. The two differ there by less than e⁻²⁰."""
 
 
 def _moved(name: str, x: Any, *args: Any, **options: Any) -> Any:
@@ -41,12 +39,10 @@ def _graph(x: Any) -> Graph:
     return (x.of if isinstance(x, graphs.Length) else x).graph
 
 
-def _attribute(x: Any, name: str) -> Any:
-    [dtype] = (getattr(torch, name) for name, eps in RESOLUTIONS.items() if eps == _graph(x).resolution)
-    known = {"shape": torch.Size(x.shape), "ndim": len(x.shape), "device": torch.device("cpu"), "dtype": dtype}
-    if name not in known:
+def _attribute(x: Any, name: str) -> None:
+    """The tracer takes the value from the real tensor."""
+    if name not in ("device", "dtype", "ndim", "shape"):
         raise Error(f"it reads the attribute {name!r} of a tensor, which a network here can't follow.")
-    return known[name]
 
 
 def _converted(x: Any, *args: Any, **options: Any) -> Any:
@@ -112,9 +108,9 @@ def _normalize(input: Any, p: float = 2, dim: int = 1, eps: float = 1e-12, out: 
     return graphs.divide(input, graphs.clip(_norm(input, p, dim, True), eps))
 
 
-def _softplus(input: Any, beta: float = 1, threshold: float = _LINEAR_SOFTPLUS) -> Any:
-    if threshold < _LINEAR_SOFTPLUS:
-        raise Error(f"a threshold below {_LINEAR_SOFTPLUS} makes it another function than softplus.")
+def _softplus(input: Any, beta: float = 1, threshold: float = LINEAR_SOFTPLUS) -> Any:
+    if threshold < LINEAR_SOFTPLUS:
+        raise Error(f"a threshold below {LINEAR_SOFTPLUS} makes it another function than softplus.")
     return graphs.entrywise(lambda x, b: graphs.named("softplus")(b * x) / b, input, beta)
 
 
@@ -148,6 +144,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     **_each("cat concat concatenate", _concatenated),
     **_each("clamp clamp_min clip", _clamp),
     **_each("clone contiguous cpu detach double float to type type_as", _converted),
+    **_each("dim size", lambda x, dim=None: None),
     **_each("div true_divide truediv", graphs.divide),
     **_each("linalg_norm linalg_vector_norm norm", _norm),
     **_each("matmul mm", _product),
@@ -155,7 +152,6 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "batch_norm": _batch_norm,
     "celu": lambda input, alpha=1: graphs.entrywise(graphs.elu, input, alpha, alpha),
     "clamp_max": lambda input, max: graphs.clip(input, None, max),
-    "dim": lambda x: len(x.shape),
     "elu": lambda input, alpha=1: graphs.entrywise(graphs.elu, input, alpha),
     "gelu": _gelu,
     "getattr": _attribute,
@@ -178,7 +174,6 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "relu6": lambda input: graphs.clip(input, 0, 6),
     "rms_norm": _rms_norm,
     "selu": lambda input: graphs.multiply(graphs.entrywise(graphs.elu, input, _SELU[0]), _SELU[1]),
-    "size": lambda x, dim=None: torch.Size(x.shape) if dim is None else x.shape[dim],
     "softmax": partial(_softmax, False),
     "softplus": _softplus,
     "sub": graphs.subtract,

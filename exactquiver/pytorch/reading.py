@@ -13,7 +13,7 @@ from exactquiver.errors import Error
 from exactquiver.files import OpenOrder, Prefix, Source, locate, prefixes
 from exactquiver.networks import Network, Radial
 from exactquiver.pytorch.activations import ActivationModule, ConjugatedModule
-from exactquiver.pytorch.comparison import require_same
+from exactquiver.pytorch.comparison import changes_in_place, require_same
 from exactquiver.pytorch.module import NetworkModule
 from exactquiver.pytorch.tracing import trace
 from exactquiver.quivers import Quiver, Vertex
@@ -41,7 +41,10 @@ def read(source: Any, activation: Any, output: Any, shifts: Any, prefix: Prefix,
         return trace(module, inputs)
     except Error as error:
         with suppress(Error):  # a chain with our own activations needs no tracing
-            return chain()
+            net = chain()
+            # A chain changes nothing in place, and the compared samples might not show such a step.
+            if not changes_in_place(module, net.input_width):
+                return net
         raise type(error)(
             f"{error} If it is a chain of linear layers, name the activation, as in from_torch(model, "
             'eq.Pointwise("relu")).'

@@ -16,11 +16,14 @@ from exactquiver.graphs import BATCH, Graph, Signal, depends
 from exactquiver.networks import Network
 from exactquiver.pytorch.activations import ActivationModule
 from exactquiver.pytorch.comparison import accepts, first_tensor, require_same, undisturbed
+from exactquiver.pytorch.memory import Memory, changed, versions
 from exactquiver.pytorch.operations import OPERATIONS
 from exactquiver.pytorch.tensors import as_array
 
 _SIDE_BY_SIDE = 8
 """Layers whose widths are added in pairs, for a module that splits its input."""
+_AUGMENTED = {f"i{name}": name for name in ("add", "sub", "mul", "truediv", "pow")}
+"""The operators such as +=, which change a tensor in place."""
 
 
 def trace(module: nn.Module, inputs: int | None) -> Network:
@@ -28,7 +31,7 @@ def trace(module: nn.Module, inputs: int | None) -> Network:
         raise Error("a TorchScript module can't be traced.")
     if inputs is not None and (not is_whole(inputs) or inputs < 1):
         raise Error(f"inputs= is the number of inputs in a sample, not {inputs!r}.")
-    tracer = _Tracer(int(inputs or _input_width(module)))
+    tracer = _Tracer(int(inputs or _input_width(module)), first_tensor(module))
     tracer.built.stored_as(dtype_name(first_tensor(module)))
     with undisturbed(module), np.errstate(all="ignore"):
         try:
@@ -39,7 +42,7 @@ def trace(module: nn.Module, inputs: int | None) -> Network:
         except Exception as error:
             raise Error(f"the module can't be traced ({type(error).__name__}: {error!s:.200}).") from error
         net = tracer.built.network(tracer.result)
-    require_same(module, net, "The tracer missed a step, such as one that changes a tensor in place.")
+    require_same(module, net, "The tracer missed a step, such as one that depends on the number of samples.")
     return net
 
 
@@ -59,14 +62,34 @@ def _input_width(module: nn.Module) -> int:
     return width
 
 
-class _Tracer(fx.Tracer):
-    """Gives each node its value as it is recorded, so that a module may branch on shapes."""
+class _Proxy(fx.Proxy):
+    """PyTorch's own proxy takes h += y for h = h + y, and lets an assignment to h.data pass unseen."""
 
-    def __init__(self, width: int) -> None:
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("data", "real"):
+            raise Error(f"the module assigns to a tensor's .{name}, which a network here can't follow.")
+        super().__setattr__(name, value)
+
+
+def _augmented(name: str) -> Any:
+    return lambda a, b: a.tracer.create_proxy("call_function", getattr(operator, name), (a, b), {})
+
+
+for _name in (*_AUGMENTED, "ifloordiv", "imod", "iand", "ior", "ixor"):
+    setattr(_Proxy, f"__{_name}__", _augmented(_name))
+
+
+class _Tracer(fx.Tracer):
+    """Runs each node as it is recorded, so that a module may branch on shapes, and changes in place show."""
+
+    def __init__(self, width: int, like: Tensor) -> None:
         super().__init__()
-        self.built = Graph(BATCH, width)
-        self.values: dict[fx.Node, Any] = {}
+        self.built, self.memory, self.like = Graph(BATCH, width), Memory(), like
+        self.real: dict[fx.Node, Any] = {}
         self.result: Any = None
+
+    def proxy(self, node: fx.Node) -> fx.Proxy:
+        return _Proxy(node, self)
 
     def is_leaf_module(self, m: nn.Module, module_qualified_name: str) -> bool:
         return isinstance(m, ActivationModule)
@@ -76,36 +99,53 @@ class _Tracer(fx.Tracer):
         return attr_val
 
     def to_bool(self, obj: fx.Proxy) -> bool:
-        if depends(value := self.values[obj.node]):
+        if depends(value := self._value(obj.node)):
             raise Error("the module branches on its input's values, so it can't be traced.")
         return bool(value)
 
     def create_node(self, kind: str, target: Any, args: Any, kwargs: Any, *rest: Any, **options: Any) -> fx.Node:
         node = super().create_node(kind, target, args, kwargs, *rest, **options)
-        given: Any = fx.node.map_arg(args, self.values.__getitem__)
-        named: Any = fx.node.map_arg(kwargs, self.values.__getitem__)
-        if kind == "placeholder":
-            self.values[node] = Signal(self.built, (BATCH, self.built.dims[0]), {0: None})
-        elif kind == "get_attr":
-            self.values[node] = operator.attrgetter(target)(self.root)
-        elif kind == "output":
-            self.result = given[0]
-        elif kind == "call_module":
-            part: Any = self.root.get_submodule(target)
-            x = given[0] if given else named["v"]
-            x.require_vector([-1])
-            self.values[node] = x.activated(part.activation, None if part.shift is None else part.shift.item())
-        else:
-            name = target if kind == "call_method" else target.__name__
-            if any(_depends(self.values[source]) for source in node.all_input_nodes):
-                self.values[node] = self._applied(name, given, dict(named))
-                if name.endswith("_") or named.get("inplace"):
-                    self.values[args[0]] = self.values[node]
-            elif kind == "call_method":
-                self.values[node] = getattr(given[0], name)(*given[1:], **named)
-            else:
-                self.values[node] = target(*given, **named)
+        # In inference mode PyTorch doesn't count a tensor's changes.
+        with torch.inference_mode(False), torch.no_grad():
+            self.real[node] = self._run(node)
         return node
+
+    def _value(self, node: fx.Node) -> Any:
+        return self.memory.value(self.real[node])
+
+    def _run(self, node: fx.Node) -> Any:
+        """A node's real value. If it depends on the input, its signal goes into the memory."""
+        target: Any = node.target
+        if node.op == "placeholder":
+            x = self.like.new_ones((BATCH, self.built.dims[0]))
+            self.memory.record(x, Signal(self.built, tuple(x.shape), {0: None}))
+            return x
+        if node.op == "get_attr":
+            return operator.attrgetter(target)(self.root)
+        given: Any = fx.node.map_arg(node.args, self._value)
+        named: Any = fx.node.map_arg(node.kwargs, self._value)
+        if node.op == "output":
+            self.result = given[0]
+            return None
+        args: Any = fx.node.map_arg(node.args, self.real.__getitem__)
+        kwargs: Any = fx.node.map_arg(node.kwargs, self.real.__getitem__)
+        if node.op == "call_module":
+            part: Any = self.root.get_submodule(target)
+            v = given[0] if given else named["v"]
+            v.require_vector([-1])
+            value = v.activated(part.activation, None if part.shift is None else part.shift.item())
+            step = part.forward
+        else:
+            name, step = (target, _method(target)) if node.op == "call_method" else (target.__name__, target)
+            if not any(_depends(self._value(source)) for source in node.all_input_nodes):
+                return step(*args, **kwargs)
+            value = self._applied(_AUGMENTED.get(name, name), given, dict(named))
+        before = versions(self.real[source] for source in node.all_input_nodes)
+        result = step(*args, **kwargs)
+        if changed(before):  # each step in the table of operations returns the tensor that it changes
+            self.memory.overwrite(result, value)
+        self.memory.record(result, value)
+        return result
 
     def _applied(self, name: str, given: Any, named: dict[str, Any]) -> Any:
         if (operation := OPERATIONS.get(name.strip("_"))) is None:
@@ -124,11 +164,17 @@ class _Tracer(fx.Tracer):
     def _constant(self, value: Any) -> Any:
         if not isinstance(value, Tensor):
             return value
+        if value.numel() == 1:  # a formula is written out later, when the module may have changed this number
+            value = value.clone()
         if not value.is_floating_point():
             return value.numpy(force=True)
         self.built.stored_as(dtype_name(value))
         # A single number keeps its type, which says what decimal it stands for in an activation.
         return value.numpy(force=True) if value.dtype == torch.float32 else as_array(value)
+
+
+def _method(name: str) -> Any:
+    return lambda x, *args, **kwargs: getattr(x, name)(*args, **kwargs)
 
 
 def _depends(value: Any) -> bool:

@@ -135,12 +135,6 @@ def test_a_bottleneck_is_not_multiplied_out():
     assert traced(nn.Sequential(nn.Linear(1100, 2), nn.Linear(2, 1100))).weights.widths == (1100, 2, 1100)
 
 
-def aliasing(m, x):
-    h = m.a(x)
-    h[:, :2].relu_()
-    return m.c(h)
-
-
 @pytest.mark.parametrize(
     ("function", "message"),
     [
@@ -151,7 +145,6 @@ def aliasing(m, x):
         (lambda m, x: F.dropout(m.a(x)), "evaluation mode"),
         (lambda m, x: (m.a(x), x), "one tensor"),
         (lambda m, x: m.a(x) / x.size(0), "different function"),
-        (aliasing, "different function"),
     ],
 )
 def test_refusals(function, message):
