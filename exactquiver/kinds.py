@@ -42,6 +42,7 @@ KINDS = {
     "Steps": Kind(None),
     "Diagram": Kind(None, "svg"),
     "Dimension": Kind(None, "value lower upper expected ambient defect derivation verdict"),
+    "FunctionDimension": Kind(None, "value lower upper parameters derivation verdict"),
     "MinimalFilling": Kind(None),
     "Rank": Kind(None),
 }

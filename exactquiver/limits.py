@@ -205,6 +205,17 @@ RANK_TOTAL_BITS = 200_000
 RANK_SEARCH = 3_000_000
 """Bits in the discriminant that decides a binary form's real rank past degree 5. With more, the bounds may differ."""
 
+# Dimension and conservation laws of any network
+
+RANKED_WEIGHTS = 1_500
+"""Weights and shifts in a network whose dimension or conservation laws are sought."""
+
+BALL_ELIMINATION = 160
+"""Weights up to which a rank in balls is sought with more digits than doubles have. Past it, the bounds may differ."""
+
+BALL_BRACKETS = 600_000
+"""Entries of Lie brackets in balls, tripled for each level. Past it none is taken, and the bounds may differ."""
+
 # Exercises and plots
 
 EXERCISE_NEURONS = 200

@@ -3,6 +3,7 @@
 from exactquiver.arithmetic.documents import are_light, described, entry, shortened, side_by_side
 from exactquiver.arithmetic.exact.comparison import avoiding, divisors, shown
 from exactquiver.arithmetic.exact.matrices import EXACT
+from exactquiver.arithmetic.jets import Irrational, Jet, Jets
 from exactquiver.arithmetic.matrix import (
     QR,
     Arithmetic,
@@ -15,6 +16,7 @@ from exactquiver.arithmetic.matrix import (
     Watcher,
 )
 from exactquiver.arithmetic.modular import ResidueMatrix, Residues, reduced
+from exactquiver.arithmetic.ranks import enclosed_rank
 from exactquiver.arithmetic.reading import (
     FLOAT64,
     Read,

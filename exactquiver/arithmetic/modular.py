@@ -83,6 +83,10 @@ class ResidueMatrix:
     def _flint(self) -> nmod_mat:
         return nmod_mat(fmpz_mat(self.array.tolist()), self.prime)
 
+    def shuffled(self) -> ResidueMatrix:
+        """The columns in a random order, for `rank`: neighbours may be dependent, but these leading ones seldom are."""
+        return ResidueMatrix(self.array.T[np.random.default_rng(0).permutation(self.shape[1])].T, self.prime)
+
     def rank(self) -> int:
         """By Schur complements while the top left block is invertible, since passing entries to FLINT is slow."""
         rest, found = self, 0

@@ -107,3 +107,15 @@ def backward(W: Representation, trace: Trace, at_output: Matrix, hook: Hook = un
     with W.system.working():
         deltas, shifts = backward_vectors(W, trace, at_output, hook)
         return Parameters(W.mapped(lambda j, i, _: deltas[i] @ trace.values[j].T), shifts)
+
+
+def gradient_factors(
+    parameters: Parameters, activations: Mapping[Vertex, Activation], inputs: Matrix, covectors: Matrix
+) -> tuple[dict[tuple[Vertex, Vertex], tuple[Matrix, Matrix]], dict[Vertex, Matrix]]:
+    """The gradient of c·f(x) for each sample, whose rank bounds a dimension, and the sum of those of the shifts.
+
+    Each edge has two matrices with a column for each sample. The gradient is the outer product of two columns.
+    """
+    trace = forward(parameters, activations, inputs, differentiate=True)
+    deltas, shifts = backward_vectors(parameters.weights, trace, covectors)
+    return {(j, i): (deltas[i], trace.values[j]) for j, i in parameters.weights.quiver.edges}, shifts

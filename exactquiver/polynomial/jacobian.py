@@ -18,7 +18,7 @@ from flint import fmpz
 
 from exactquiver import limits
 from exactquiver.arithmetic import Array, ResidueMatrix, Residues, reduced
-from exactquiver.networks import Parameters, backward_vectors, forward
+from exactquiver.networks import Parameters, gradient_factors
 from exactquiver.polynomial.counts import Degrees, Widths, parameters, power
 from exactquiver.quivers import Quiver, Representation
 
@@ -61,9 +61,8 @@ def factors(degrees: Degrees, at: Point) -> list[tuple[Array, Array]]:
     dims = {0: len(at.inputs)} | {k: len(layer) for k, layer in enumerate(at.layers, 1)}
     W = Representation.of(Quiver.chain(depth, bias=False), blocks, dims, Residues(prime))  # type: ignore[arg-type]
     activations = {k: power(degree) for k, degree in enumerate(degrees, 1)}
-    trace = forward(Parameters(W, {}), activations, matrix(at.inputs, prime), differentiate=True)
-    deltas = backward_vectors(W, trace, matrix(at.covectors, prime))[0]
-    return [(deltas[k + 1].array, trace.values[k].array) for k in range(depth)]
+    edges, _ = gradient_factors(Parameters(W, {}), activations, matrix(at.inputs, prime), matrix(at.covectors, prime))
+    return [(delta.array, value.array) for delta, value in edges.values()]
 
 
 def gradients(degrees: Degrees, at: Point) -> Array:
@@ -81,9 +80,7 @@ def rank(widths: Widths, degrees: Degrees, most: int, trial: int = 0) -> int:
     """
     limits.require("JACOBIAN", most * parameters(widths), "Entries in the Jacobian", "Use smaller widths")
     at = point(widths, most, trial)
-    rows = gradients(degrees, at)
-    # A layer's columns may depend on each other. Shuffled, the leading ones seldom do.
-    return ResidueMatrix(rows.T[np.random.default_rng(0).permutation(rows.shape[1])].T, at.prime).rank()
+    return ResidueMatrix(gradients(degrees, at), at.prime).shuffled().rank()
 
 
 def error_probability(widths: Widths, degrees: Degrees, most: int | None = None) -> float:

@@ -88,6 +88,7 @@ RECORDS = {
     "Steps": lambda: eq.decompose(W).steps,
     "Diagram": W.diagram,
     "Dimension": lambda: pn.Architecture((3, 2, 1), 2).dimension(),
+    "FunctionDimension": lambda: eq.dimension(NET),
     "MinimalFilling": lambda: pn.minimal_filling(2, 1, 2, 2),
     "Rank": lambda: pn.waring_rank("x^3 - 3*x*y^2", "complex"),
 }
