@@ -3,7 +3,7 @@
 import difflib
 
 import exactquiver as eq
-from exactquiver.claims.beyond import extensions, laws
+from exactquiver.claims.beyond import extensions, laws, widths
 from exactquiver.claims.paper import (
     adam,
     compression,
@@ -80,6 +80,7 @@ SECTIONS: dict[str, tuple[Claim, ...]] = {
         descent.wide_gradient,
     ),
     "Beyond the paper": (
+        widths.optimal,
         extensions.muon,
         extensions.rescaling,
         laws.linear,
