@@ -43,6 +43,8 @@ KINDS = {
     "Diagram": Kind(None, "svg"),
     "Dimension": Kind(None, "value lower upper expected ambient defect derivation verdict"),
     "FunctionDimension": Kind(None, "value lower upper parameters derivation verdict"),
+    "Law": Kind(None, lambda law: {"vertex": law.vertex, "meaning": law.meaning, "expression": str(law.expression)}),
+    "Conserved": Kind(None),
     "MinimalFilling": Kind(None),
     "Rank": Kind(None),
 }

@@ -46,17 +46,17 @@ def flattened(vector: Vector, count: int) -> Array:
     return np.concatenate([np.broadcast_to(a, (count, *a.shape[1:])).reshape(count, a[0].size) for a in parts], 1)
 
 
-def specimen(net: Network) -> Network:
-    """The network with values for the symbols and undefined functions of its activations."""
+def specimen(net: Network) -> dict[Any, Any]:
+    """Values for the symbols and undefined functions of a network's activations."""
     values: dict[Any, Any] = {}
     for k, unknown in enumerate(sorted({s for a in net.activations.values() for s in a.symbols}, key=str), 1):
         if isinstance(unknown, sp.Symbol):
             value = sp.Integer(2 * k + 1) if unknown.is_integer else sp.Rational(7 * k + 4, 13)
             values[unknown] = -value if unknown.is_nonpositive else value
         else:  # a wave and a step, which satisfy no simple identity together
-            x = sp.Dummy("x", real=True)
+            x = sp.Symbol("x", real=True)
             values[unknown] = sp.Lambda(x, sp.sin(2 * x + k) / 2 + sp.atan(x + sp.Rational(1, k + 2)))
-    return net.subs(values) if values else net
+    return values
 
 
 class Fields:
@@ -65,13 +65,13 @@ class Fields:
     The point is random, unless an activation has branches. Then it is `local`: beside the network's own weights.
     """
 
-    def __init__(self, net: Network, narrow: Mapping[Vertex, int] | None = None, exactly: bool = True) -> None:
-        self.generic = any(a.symbols for a in net.activations.values())
-        self.net, self.random = specimen(net), np.random.default_rng(0)
+    def __init__(self, net: Network, narrow: Mapping[Vertex, int] | None = None) -> None:
+        self.chosen = specimen(net)
+        self.net, self.random = net.subs(self.chosen) if self.chosen else net, np.random.default_rng(0)
         self.dims, self.local = dict(net.weights.dims), False
         with precision(BITS), np.errstate(all="ignore"):
             try:
-                self._try(PRIME if exactly else None)
+                self._try(PRIME)
             except Irrational:
                 self._try(None)
         self.local = self.system.branched and not self.net.symbols
@@ -161,8 +161,11 @@ class Fields:
         """What a verdict must add on where it holds."""
         near = "the network's own weights, moved by at most 2^-40 of their size" if self.local else "one random point"
         branches = f". An activation has branches, so this holds near {near}" * self.system.branched
-        generic = ". This is for a generic choice of what is unknown in the activations, and a special one may differ"
-        return branches + generic * self.generic
+        values = ", ".join(f"{unknown} = {value}" for unknown, value in self.chosen.items())
+        generic = (
+            f". This is for {values}, and so for a generic member of any analytic family that includes this choice"
+        )
+        return branches + generic * bool(values)
 
 
 def _bracket(first: Field, second: Field, point: Vector, bit: int) -> Vector:

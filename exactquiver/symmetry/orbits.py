@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from flint import fmpq
+from flint import fmpq, nmod_mat
 
 from exactquiver.arithmetic import Jet, Jets, ResidueMatrix
 from exactquiver.networks import SOFTMAXES, Network
@@ -23,6 +23,13 @@ Move = tuple[tuple[Vertex, Vertex], Jet]
 def softmaxes(net: Network) -> list[Vertex]:
     """The vertices at which adding one number to every coordinate changes nothing."""
     return [i for i, a in net.activations.items() if a in SOFTMAXES and net.weights.dims[i]]
+
+
+def has_room(net: Network, i: Vertex) -> bool:
+    """Whether a vertex rotates, and is wider than its weights in and out can span. A linear one has finer laws."""
+    quiver, dims, free = net.weights.quiver, net.weights.dims, freedom(net, i)
+    neighbours = sum(dims[j] for j in (*quiver.incoming(i), *quiver.outgoing(i)))
+    return free.rotates and not free.linear and dims[i] > neighbours > 0
 
 
 class Directions:
@@ -64,6 +71,18 @@ class Directions:
         for i in softmaxes(self.net):
             ones = self.system.ones(self.dims[i], 1)
             yield from (((j, i), ones @ self.random(1, self.dims[j])) for j in self.quiver.incoming(i))
+
+    def conserved(self) -> Iterator[Move]:
+        """The gradients of all laws. Those of a span are the changes that are orthogonal to it."""
+        yield from self.symmetric()
+        for i in filter(lambda i: has_room(self.net, i), self.quiver.hidden):
+            into = {(j, i): self.W[j, i] for j in self.quiver.incoming(i)}
+            out = {(i, k): self.W[i, k].T for k in self.quiver.outgoing(i)}
+            spanning = self.system.join([*into.values(), *out.values()], 1).T.parts[0][0]
+            basis, nullity = nmod_mat(spanning.tolist(), PRIME).nullspace()
+            normals = self.system.of(np.array([[[fmpq(int(x)) for x in row[:nullity]] for row in basis.tolist()]]))
+            yield from ((edge, normals @ self.random(nullity, w.shape[1])) for edge, w in into.items())
+            yield from ((edge, (normals @ self.random(nullity, w.shape[1])).T) for edge, w in out.items())
 
     def orbit(self) -> Iterator[Move]:
         yield from self.symmetric()
