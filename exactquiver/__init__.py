@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from exactquiver.prover import differentiate, prove, theorem
     from exactquiver.pytorch import from_torch
     from exactquiver.quivers import BasisChange, Decomposition, Morphism, Quiver, Representation, decompose, hom_basis
-    from exactquiver.symmetry import align, compress, compression, conserved, dimension, error_bound
+    from exactquiver.symmetry import align, compress, compression, conserved, dimension, error_bound, symmetries
     from exactquiver.training import Loss, train
     from exactquiver.verdict import Verdict
 
@@ -30,7 +30,7 @@ _NAMES = {
     "prover": ("differentiate", "prove", "theorem"),
     "pytorch": ("from_torch",),
     "quivers": ("BasisChange", "Decomposition", "Morphism", "Quiver", "Representation", "decompose", "hom_basis"),
-    "symmetry": ("align", "compress", "compression", "conserved", "dimension", "error_bound"),
+    "symmetry": ("align", "compress", "compression", "conserved", "dimension", "error_bound", "symmetries"),
     "training": ("Loss", "train"),
     "verdict": ("Verdict",),
 }

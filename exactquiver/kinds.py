@@ -45,6 +45,9 @@ KINDS = {
     "FunctionDimension": Kind(None, "value lower upper parameters derivation verdict"),
     "Law": Kind(None, lambda law: {"vertex": law.vertex, "meaning": law.meaning, "expression": str(law.expression)}),
     "Conserved": Kind(None),
+    "Symmetries": Kind(
+        None, lambda found: {"dimension": found.dimension, "groups": {i: str(g) for i, g in found.groups.items()}}
+    ),
     "MinimalFilling": Kind(None),
     "Rank": Kind(None),
 }

@@ -210,6 +210,9 @@ RANK_SEARCH = 3_000_000
 RANKED_WEIGHTS = 1_500
 """Weights and shifts in a network whose dimension or conservation laws are sought."""
 
+MOVED_WIDTH = 256
+"""Neurons at a hidden vertex of a network that is moved by a random symmetry."""
+
 BALL_ELIMINATION = 160
 """Weights up to which a rank in balls is sought with more digits than doubles have. Past it, the bounds may differ."""
 

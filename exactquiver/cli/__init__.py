@@ -11,6 +11,7 @@ from exactquiver.cli.options import limit_option
 from exactquiver.cli.program import Program
 from exactquiver.cli.prove import prove
 from exactquiver.cli.rank import rank
+from exactquiver.cli.symmetries import symmetries
 from exactquiver.cli.verify import verify
 
 
@@ -31,6 +32,7 @@ def main() -> None:
 main.add_command(verify)
 main.add_command(compress)
 main.add_command(compare)
+main.add_command(symmetries)
 main.add_command(prove)
 main.add_command(check)
 main.add_command(dimension)

@@ -7,6 +7,7 @@ from exactquiver.plot.activations import activation, activation_map
 from exactquiver.plot.cubics import hesse
 from exactquiver.plot.dimensions import defect, dimension
 from exactquiver.plot.graphs import compression, descents, function
+from exactquiver.plot.laws import drift
 from exactquiver.plot.neurons import network
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "defect",
     "descents",
     "dimension",
+    "drift",
     "function",
     "hesse",
     "network",

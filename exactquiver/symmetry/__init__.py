@@ -5,7 +5,8 @@ from exactquiver.symmetry.bounds import error_bound
 from exactquiver.symmetry.equivalence import Matching, agreeing_paths, matchings
 from exactquiver.symmetry.freedom import same_activations
 from exactquiver.symmetry.functions import dimension
-from exactquiver.symmetry.laws import conserved
+from exactquiver.symmetry.groups import symmetries
+from exactquiver.symmetry.laws import conserved, laws_of
 from exactquiver.symmetry.narrowing import compress, compression, listed, sentence
 from exactquiver.symmetry.probing import apart, probes
 from exactquiver.symmetry.pruning import Removal

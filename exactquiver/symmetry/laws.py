@@ -77,7 +77,7 @@ class Conserved(Boxed):
         return Section(head, [*(law.document() for law in self.laws), self.complete.document()])
 
 
-def _laws(net: Network) -> Iterator[Law]:
+def laws_of(net: Network) -> Iterator[Law]:
     """Their gradients span the directions of `Directions.conserved`."""
     quiver, dims = net.weights.quiver, net.weights.dims
     W = {(j, i): sp.MatrixSymbol(f"W[{j!r}→{i!r}]", dims[i], dims[j]) for j, i in quiver.edges if dims[i] and dims[j]}
@@ -132,4 +132,4 @@ def conserved(net: Network) -> Conserved:
         verdict = Verdict("proved", "instance", f"{found}, so there are no other laws{fields.reach}")
     else:
         verdict = Verdict("undecided", "instance", f"{found}, which leaves room for other laws{fields.reach}")
-    return Conserved(tuple(_laws(net)), count, upper, verdict)
+    return Conserved(tuple(laws_of(net)), count, upper, verdict)

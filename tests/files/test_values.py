@@ -91,6 +91,7 @@ RECORDS = {
     "FunctionDimension": lambda: eq.dimension(NET),
     "Law": lambda: eq.conserved(eq.Network(W, eq.Pointwise("relu"))).laws[0],
     "Conserved": lambda: eq.conserved(eq.Network(W, eq.Pointwise("relu"))),
+    "Symmetries": lambda: eq.symmetries(NET),
     "MinimalFilling": lambda: pn.minimal_filling(2, 1, 2, 2),
     "Rank": lambda: pn.waring_rank("x^3 - 3*x*y^2", "complex"),
 }

@@ -76,3 +76,25 @@ def test_a_value_by_hand():
 
 def test_unknowns_are_named_with_the_values_that_were_tried():
     assert "a = 11/13" in eq.conserved(network((1, 2, 1), eq.Pointwise("x + a*x^2", variable="x"))).complete.reason
+
+
+@pytest.mark.parametrize(("activation", "degree"), [(LINEAR, 1), (eq.Pointwise("x^3"), 3), (eq.Pointwise("relu"), 1)])
+def test_a_candidate_is_proved_and_a_corrupted_one_is_refuted(activation, degree):
+    def balance(factor):
+        return lambda W: (W[0, 1] * W[0, 1].T - factor * W[1, 2].T * W[1, 2])[0, 0]
+
+    net = network((2, 2, 1), activation, bias=False)
+    assert [eq.check.conserved(net, balance(d)).status for d in (degree, degree + 1)] == ["proved", "refuted"]
+
+
+@pytest.mark.parametrize("rough", [sp.sign, sp.floor, lambda w: sp.Piecewise((1, w > 0), (0, True))])
+def test_a_candidate_with_a_jump_is_refused(rough):
+    with pytest.raises(eq.Error, match="smooth"):
+        eq.check.conserved(network((1, 1, 1), LINEAR), lambda W: rough(W[0, 1][0, 0]))
+
+
+def test_the_drift_of_a_balance_falls_with_the_square_of_the_rate():
+    pytest.importorskip("matplotlib")
+    net, loss = network((2, 3, 1), LINEAR), eq.Loss([[1, 2]], [[3]])
+    large, small = (eq.plot.drift(net, loss, rate, 1).lines[0].get_ydata()[-1] for rate in (0.02, 0.01))
+    assert large / small == pytest.approx(4)

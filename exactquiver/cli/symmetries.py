@@ -1,0 +1,59 @@
+"""`exactquiver symmetries`: a network's group, the dimension of its functions, and its conservation laws."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from exactquiver.cli.assumptions import assumed, assumed_lines
+from exactquiver.cli.options import (
+    activation,
+    for_each_file,
+    json_option,
+    load,
+    order_option,
+    output_radial_option,
+    pointwise_option,
+    prefix_option,
+    radial_option,
+)
+from exactquiver.cli.output import EXIT_STATUS, say, say_json
+from exactquiver.kinds import parts_of
+
+
+@click.command()
+@click.argument("path", metavar="FILE", type=click.Path(path_type=Path))
+@radial_option
+@pointwise_option
+@output_radial_option
+@prefix_option
+@order_option
+@json_option
+def symmetries(
+    path: Path,
+    radial: str | None,
+    pointwise: str | None,
+    output_radial: str | None,
+    prefix: list[list[str]],
+    order: list[list[str]],
+    as_json: bool,
+) -> None:
+    """Report a network's symmetries, dimension and conservation laws.
+
+    FILE is a network file. A state dict needs its activation named.
+    """
+    import exactquiver as eq
+
+    [start], [names] = for_each_file("prefix", prefix, 1), for_each_file("order", order, 1)
+    file = load(path, activation(radial, pointwise), activation(output_radial), start, names, if_needed=True)
+    if not isinstance(net := file.value, eq.Network):
+        raise eq.Error(
+            f"{path} holds no network. If it holds weights, name an activation with --radial or --pointwise."
+        )
+    group, size, laws, facts = eq.symmetries(net), eq.dimension(net), eq.conserved(net), assumed(path, file)
+    if as_json:
+        found = {"symmetries": group, "dimension": size, "conserved": laws}
+        say_json({name: parts_of(value) for name, value in found.items()} | {"assumed": facts})
+    else:
+        say(*f"{group}\n{size}\n{laws}".split("\n"), *assumed_lines(facts))
+    sys.exit(max(EXIT_STATUS[verdict.status] for verdict in (size.verdict, laws.complete)))
