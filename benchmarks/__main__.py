@@ -14,6 +14,7 @@ from benchmarks import (
     everyday,
     gradient,
     large_file,
+    laws,
     polynomial,
     proving,
 )
@@ -24,6 +25,7 @@ SECTIONS = {
     "decomposition": decomposition,
     "compression": compression,
     "equivalence": equivalence,
+    "laws": laws,
     "gradient": gradient,
     "everyday": everyday,
     "large-file": large_file,
