@@ -55,6 +55,8 @@ def conserved(net: Network, candidate: Callable[[Representation], Any]) -> Verdi
         raise Error(f"the candidate must be smooth, and {rough[0]} isn't known to be.")
     if law.has(sp.Float):
         raise Error("the candidate has a float. Write it exactly, as with sympy.Rational(1, 2).")
+    if (defined := equal(law, law)).status != "proved":  # its derivative may have a value where it has none
+        return defined
     taken += [s.name for s in law.free_symbols - W.symbols]
     shifts = dict(zip(net.shifts, row("t", len(net.shifts)), strict=True))
     loss = Loss([row("x", net.input_width)], [row("c", net.output_width)], cost=lambda f, c: f.dot(c))

@@ -33,7 +33,7 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Symmetries(Boxed):
-    """The `groups` at the hidden vertices of a `network`. Special weights or a special function may have more."""
+    """The `groups` at the hidden vertices of a `network`. They are those that are known, and there may be more."""
 
     network: Network
     groups: Mapping[Vertex, Group]
@@ -67,7 +67,7 @@ class Symmetries(Boxed):
 
     def document(self) -> Document:
         rows = [Row(f"vertex {i}", str(group)) for i, group in self.groups.items()]
-        return Section(Paragraph(f"Symmetries: a group of dimension {self.dimension}"), rows)
+        return Section(Paragraph(f"Symmetries found: a group of dimension {self.dimension}"), rows)
 
 
 def _group(net: Network, i: Vertex) -> Group:

@@ -98,3 +98,12 @@ def test_the_drift_of_a_balance_falls_with_the_square_of_the_rate():
     net, loss = network((2, 3, 1), LINEAR), eq.Loss([[1, 2]], [[3]])
     large, small = (eq.plot.drift(net, loss, rate, 1).lines[0].get_ydata()[-1] for rate in (0.02, 0.01))
     assert large / small == pytest.approx(4)
+
+
+def test_a_candidate_with_no_value_is_no_law():
+    net = network((1, 1, 1), LINEAR, bias=False)
+    for value in sp.nan, sp.zoo:
+        with pytest.raises(eq.Error):
+            eq.check.conserved(net, lambda W, value=value: value)
+    nowhere = eq.check.conserved(net, lambda W: sp.log(-1 - (W[0, 1][0, 0] ** 2 - W[1, 2][0, 0] ** 2) ** 2))
+    assert nowhere.status == "undecided"
