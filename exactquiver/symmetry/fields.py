@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from flint import arb
 
 from exactquiver import limits
-from exactquiver.arithmetic import FLOAT64, Array, Irrational, Jet, Jets, ResidueMatrix, enclosed_rank
-from exactquiver.errors import require_type
+from exactquiver.arithmetic import Array, Irrational, Jet, Jets, ResidueMatrix, enclosed_rank
+from exactquiver.errors import Error, require_type
 from exactquiver.exact import precision
 from exactquiver.networks import Network, Parameters, gradient_factors
 from exactquiver.quivers import Representation, Vertex
 
 PRIME = 2**31 - 1
 BITS = 512  # elimination in balls loses a few bits at each pivot
-NUDGE = 2.0**-40  # enough to move a weight of ordinary size off a tie, such as that of a bias of 0
+NUDGE = 200  # bits below the smallest weight
 
 Vector = dict[tuple[Vertex, ...], Jet]
 """A matrix for each edge (j, i), and one for the shift at each (i,)."""
@@ -62,39 +63,47 @@ def specimen(net: Network) -> dict[Any, Any]:
 class Fields:
     """The fields of a network at one point, with other widths `narrow` if the answer doesn't depend on the point.
 
-    The point is random, unless an activation has branches. Then it is `local`: beside the network's own weights.
+    The point is random, unless an activation has branches. Then it is beside the network's own weights.
     """
 
     def __init__(self, net: Network, narrow: Mapping[Vertex, int] | None = None) -> None:
         self.chosen = specimen(net)
         self.net, self.random = net.subs(self.chosen) if self.chosen else net, np.random.default_rng(0)
-        self.dims, self.local = dict(net.weights.dims), False
+        self.dims = dict(net.weights.dims)
         with precision(BITS), np.errstate(all="ignore"):
             try:
                 self._try(PRIME)
             except Irrational:
                 self._try(None)
-        self.local = self.system.branched and not self.net.symbols
         self.dims = self.dims if self.system.branched else dict(narrow or self.dims)
-        self.point = self.drawn(1)
+        self.point = self.beside() if self.system.branched else self.drawn()
 
     def _try(self, prime: int | None) -> None:
         self.system = Jets(prime)
-        self.gradient(*self.samples(1), self.drawn(1), 1)
+        self.gradient(*self.samples(1), self.drawn(), 1)
 
-    def drawn(self, count: int) -> Vector:
-        """A stack of points."""
-        own: dict[Any, Any] = {**self.net.weights.blocks, **{(i,): t for i, t in self.net.parameters.shifts.items()}}
-        point = {}
-        for key, shape in shapes(self.net, self.dims).items():
-            floats = self.random.normal(size=(count, *shape))
-            if self.local:
-                centre = FLOAT64.convert(own[key]).array
-                floats = centre + floats.clip(-1, 1) * NUDGE * (abs(centre).max(initial=0) or 1) / 2
-            else:  # large enough for a saturating activation to bend, which keeps the gradients far from dependent
-                floats *= 2 / np.sqrt(max(shape[1], 2))
-            point[key] = self.system.near(floats, self.random)
-        return point
+    def drawn(self) -> Vector:
+        """A random point, at which a saturating activation bends, so that gradients are far from dependent."""
+        return {
+            key: self.system.near(self.random.normal(size=(1, *shape)) * 2 / np.sqrt(max(shape[1], 2)), self.random)
+            for key, shape in shapes(self.net, self.dims).items()
+        }
+
+    def beside(self) -> Vector:
+        """The network's own weights, moved off any tie, such as that of a bias of 0, by too little to change a sign."""
+        if self.net.symbols:
+            raise Error(
+                "an activation has branches, so the answer depends on the weights, and "
+                f"{min(s.name for s in self.net.symbols)} has no value. Give it one with subs."
+            )
+        W, shifts = self.net.to("exact").parameters
+        own: dict[Any, Any] = {**W.blocks, **{(i,): t for i, t in shifts.items()}}
+        with precision(BITS):
+            centres = {key: Jets(None).convert(own[key]).parts[0] for key in shapes(self.net, self.dims)}
+            sizes = [x.abs_lower() for centre in centres.values() for x in centre.flat if x != 0]
+            step = min([arb(1), *sizes]) / 2**NUDGE
+            moved = {key: x + self.random.uniform(-1, 1, x.shape).astype(object) * step for key, x in centres.items()}
+            return {key: self.system.near(x, self.random) for key, x in moved.items()}
 
     def samples(self, count: int) -> tuple[Jet, Jet]:
         """Inputs, of many sizes if they must reach many regions, and covectors on the outputs."""
@@ -159,8 +168,10 @@ class Fields:
     @property
     def reach(self) -> str:
         """What a verdict must add on where it holds."""
-        near = "the network's own weights, moved by at most 2^-40 of their size" if self.local else "one random point"
-        branches = f". An activation has branches, so this holds near {near}" * self.system.branched
+        branches = self.system.branched * (
+            f". An activation has branches, so this holds in a region within 2^-{NUDGE} of the network's own weights. "
+            "If several meet there, others may differ"
+        )
         values = ", ".join(f"{unknown} = {value}" for unknown, value in self.chosen.items())
         generic = (
             f". This is for {values}, and so for a generic member of any analytic family that includes this choice"

@@ -107,3 +107,21 @@ def test_a_candidate_with_no_value_is_no_law():
             eq.check.conserved(net, lambda W, value=value: value)
     nowhere = eq.check.conserved(net, lambda W: sp.log(-1 - (W[0, 1][0, 0] ** 2 - W[1, 2][0, 0] ** 2) ** 2))
     assert nowhere.status == "undecided"
+
+
+@pytest.mark.parametrize("small", ["1e-15", "1e-30", "1e-300"])
+def test_a_tiny_weight_keeps_its_region(small):
+    # Both neurons are multiples of relu(x), so the functions are a line, and there are three laws.
+    net = eq.Network(eq.Representation.from_layers([[[small], [1]], [[3, 1]]], bias=False), eq.Pointwise("relu"))
+    for same in net, net.to("float64"), net.to("mp"):
+        assert (eq.dimension(same).lower, eq.conserved(same).upper) == (1, 3)
+
+
+def test_a_near_cancellation_keeps_its_region():
+    layers = [[[1]], [[1], [1]], [[1, "-1.000000000000001"]], [[1]]]
+    assert eq.dimension(eq.Network(eq.Representation.from_layers(layers, bias=False), eq.Pointwise("relu"))).lower == 0
+
+
+def test_symbolic_weights_have_no_region():
+    with pytest.raises(eq.Error, match="subs"):
+        eq.conserved(eq.Network(eq.Representation.symbolic((1, 2, 1)), eq.Pointwise("relu")))
