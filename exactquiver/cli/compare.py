@@ -7,18 +7,7 @@ from typing import Any
 import click
 
 from exactquiver.cli.assumptions import assumed, assumed_lines, left_out
-from exactquiver.cli.options import (
-    activation,
-    for_each_file,
-    json_option,
-    load,
-    number,
-    order_option,
-    output_radial_option,
-    pointwise_option,
-    prefix_option,
-    radial_option,
-)
+from exactquiver.cli.options import activation, for_each_file, json_option, load, number, reading_options
 from exactquiver.cli.output import EXIT_STATUS, say, say_json
 from exactquiver.kinds import parts_of
 
@@ -26,11 +15,7 @@ from exactquiver.kinds import parts_of
 @click.command()
 @click.argument("first", metavar="A", type=click.Path(path_type=Path))
 @click.argument("second", metavar="B", type=click.Path(path_type=Path))
-@radial_option
-@pointwise_option
-@output_radial_option
-@prefix_option
-@order_option
+@reading_options
 @click.option(
     "--tolerance", type=number, metavar="T", help="For rounded weights; by default it follows from their precision."
 )

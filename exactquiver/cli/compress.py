@@ -10,17 +10,7 @@ import click
 
 from exactquiver.cli.assumptions import assumed, assumed_lines, left_out
 from exactquiver.cli.interrupts import tidily
-from exactquiver.cli.options import (
-    activation,
-    for_each_file,
-    json_option,
-    load,
-    order_option,
-    output_radial_option,
-    pointwise_option,
-    prefix_option,
-    radial_option,
-)
+from exactquiver.cli.options import activation, for_each_file, json_option, load, reading_options
 from exactquiver.cli.output import say, say_json
 
 if TYPE_CHECKING:
@@ -32,11 +22,7 @@ _SAMPLES = 64
 @click.command()
 @click.argument("source", metavar="IN", type=click.Path(path_type=Path))
 @click.argument("target", metavar="OUT", type=click.Path(path_type=Path))
-@radial_option
-@pointwise_option
-@output_radial_option
-@prefix_option
-@order_option
+@reading_options
 @click.option("--minimal", is_flag=True, help="Take the widths from the ranks of the weights, not from their shapes.")
 @json_option
 def compress(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -50,6 +51,11 @@ order_option = click.option(
     callback=_names,
     help="The layers of a state dict from input to output, as in head,mid,tail.",
 )
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that say how a network file is read."""
+    return radial_option(pointwise_option(output_radial_option(prefix_option(order_option(command)))))
 
 
 def for_each_file(option: str, uses: list[list[str]], files: int) -> list[list[str] | None]:

@@ -6,28 +6,14 @@ from pathlib import Path
 import click
 
 from exactquiver.cli.assumptions import assumed, assumed_lines
-from exactquiver.cli.options import (
-    activation,
-    for_each_file,
-    json_option,
-    load,
-    order_option,
-    output_radial_option,
-    pointwise_option,
-    prefix_option,
-    radial_option,
-)
+from exactquiver.cli.options import activation, for_each_file, json_option, load, reading_options
 from exactquiver.cli.output import EXIT_STATUS, say, say_json
 from exactquiver.kinds import parts_of
 
 
 @click.command()
 @click.argument("path", metavar="FILE", type=click.Path(path_type=Path))
-@radial_option
-@pointwise_option
-@output_radial_option
-@prefix_option
-@order_option
+@reading_options
 @json_option
 def symmetries(
     path: Path,
