@@ -49,3 +49,10 @@ def test_the_command(tmp_path):
     assert "GL(3)" in text.stdout
     eq.save(eq.Network(eq.Representation.random((1, 2, 3, 1)), eq.Radial("r/(1 + r^2)")), path)
     assert CliRunner().invoke(main, ["symmetries", str(path)]).exit_code == 3
+
+
+def test_what_a_move_refuses():
+    with pytest.raises(eq.Error, match="seed"):
+        eq.symmetries(eq.Network(eq.Representation.initial((1, 2, 1)), eq.Pointwise("relu"))).moved(-1)
+    with pytest.raises(eq.LimitError, match="MOVED_WIDTH"):
+        eq.symmetries(eq.Network(eq.Representation.initial((1, 257, 1)), eq.Pointwise("relu"))).moved()

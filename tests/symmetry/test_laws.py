@@ -125,3 +125,10 @@ def test_a_near_cancellation_keeps_its_region():
 def test_symbolic_weights_have_no_region():
     with pytest.raises(eq.Error, match="subs"):
         eq.conserved(eq.Network(eq.Representation.symbolic((1, 2, 1)), eq.Pointwise("relu")))
+
+
+@pytest.mark.parametrize("question", [eq.dimension, eq.conserved])
+def test_a_symmetry_that_the_network_lacks_proves_nothing(question, monkeypatch):
+    monkeypatch.setattr("exactquiver.symmetry.orbits.softmaxes", lambda net: [1])
+    with pytest.raises(AssertionError, match="rank at least"):
+        question(network((2, 3, 2), eq.Pointwise("x + x^2 + x^5")))
