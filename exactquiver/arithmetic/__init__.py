@@ -26,6 +26,7 @@ from exactquiver.arithmetic.reading import (
     is_whole,
     located,
     named,
+    read_count,
     read_entries,
     read_expression,
     read_matrix,

@@ -80,6 +80,12 @@ def is_whole(value: Any) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
+def read_count(value: Any, name: str, least: int) -> int:
+    if not is_whole(value) or value < least:
+        raise Error(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)
+
+
 def coarsest(arithmetics: Iterable[Arithmetic]) -> Arithmetic:
     """The arithmetic in which values of several are combined."""
     return max([EXACT, *arithmetics], key=lambda a: arb(a.tolerance))

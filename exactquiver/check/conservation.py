@@ -22,7 +22,7 @@ _SMOOTH = sp.exp, sp.log, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.atan
 
 @guarded
 def conserved(net: Network, candidate: Callable[[Representation], Any]) -> Verdict:
-    """Whether gradient flow keeps `candidate(W)`, for all weights, data and costs. Only the network's shape counts.
+    """Whether gradient flow on this architecture keeps `candidate(W)`, for all weights, data and costs.
 
     The candidate is given symbolic weights, and returns a smooth SymPy expression or matrix. The verdict is on its
     derivative along the gradient of c·f(x) being 0. Any cost's gradient is a sum of such.

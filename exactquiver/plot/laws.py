@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactquiver.arithmetic import is_whole
+from exactquiver.arithmetic import read_count
 from exactquiver.errors import Error
 from exactquiver.guard import guarded
 from exactquiver.networks import Network
@@ -31,8 +31,7 @@ def drift(net: Network, loss: Loss, rate: Any, steps: int, ax: Axes | None = Non
     ['vertex 1, balance of each neuron']
     """
     nets = [canvas.in_floats(net)]
-    if not is_whole(steps) or steps < 1:
-        raise Error(f"the number of steps is a whole number from 1, not {steps!r}.")
+    steps = read_count(steps, "the number of steps", 1)
     if not (laws := tuple(laws_of(net))):
         raise Error("no conservation law is known for this network, so there is nothing to draw.")
     marks = sorted({steps * k // _POINTS for k in range(_POINTS + 1)})

@@ -11,9 +11,9 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from exactquiver import limits
-from exactquiver.arithmetic import Matrix, is_whole, read_matrix
+from exactquiver.arithmetic import Matrix, read_count, read_matrix
 from exactquiver.display import Boxed, Document, Paragraph, Row, Section
-from exactquiver.errors import Error, require_type
+from exactquiver.errors import require_type
 from exactquiver.guard import guarded
 from exactquiver.networks import Network
 from exactquiver.quivers import Vertex
@@ -21,7 +21,7 @@ from exactquiver.symmetry.freedom import dilation_degree, freedom
 
 
 class Group(NamedTuple):
-    """The group at one vertex: its `continuous` part, of this `dimension`, and the `finite` changes that it lacks."""
+    """The group at one vertex: its `continuous` part, of this `dimension`, and the `finite` changes beside it."""
 
     continuous: str
     dimension: int
@@ -46,9 +46,7 @@ class Symmetries(Boxed):
     @guarded
     def moved(self, seed: int = 0) -> Network:
         """The network after a random element of the group, with rational entries. It computes the same function."""
-        if not is_whole(seed) or seed < 0:
-            raise Error(f"the seed is a whole number from 0, not {seed!r}.")
-        W, random = self.network.weights, np.random.default_rng(seed)
+        W, random = self.network.weights, np.random.default_rng(read_count(seed, "the seed", 0))
         limits.require("MOVED_WIDTH", max([0, *(W.dims[i] for i in self.groups)]), "Neurons", "Use smaller widths")
         pairs = {i: _element(self.network, i, random) for i in self.groups if W.dims[i]}
 

@@ -11,7 +11,7 @@ from typing import Any
 import mpmath
 import numpy as np
 
-from exactquiver.arithmetic import Arithmetic, Matrix, is_whole, located, named, read_scalar, shortened
+from exactquiver.arithmetic import Arithmetic, Matrix, located, named, read_count, read_scalar, shortened
 from exactquiver.display import Document, Paragraph, Row, Section, Typeset
 from exactquiver.errors import Diverged, Error, require_type
 from exactquiver.expressions import counted
@@ -45,12 +45,6 @@ def step(parameters: Parameters, gradient: Parameters, rate: Matrix, projected: 
     direction = rule(Parameters(gradient.weights.projected(), gradient.shifts) if projected else gradient)
     weights = parameters.weights.mapped(lambda j, i, block: block - direction.weights.blocks[j, i] * rate)
     return Parameters(weights, {i: t - direction.shifts[i] * rate for i, t in parameters.shifts.items()})
-
-
-def read_count(value: Any, name: str, least: int) -> int:
-    if not is_whole(value) or value < least:
-        raise Error(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    return int(value)
 
 
 @dataclass(frozen=True)
